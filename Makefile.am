@@ -1,0 +1,91 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS)
+# Seeded inputs must be the same bits on every machine, which rules out fused multiply-add.
+AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -fstack-protector-strong \
+	-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wno-format-truncation -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla $(WERROR)
+
+# The library. The tests link the inner archive, where hidden symbols are still within reach.
+
+lib_LTLIBRARIES = libkbundle.la
+noinst_LTLIBRARIES = libinner.la
+include_HEADERS = src/kbundle.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = src/kbundle.pc
+
+libkbundle_la_SOURCES =
+libkbundle_la_LIBADD = libinner.la
+libkbundle_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+
+libinner_la_LIBADD = $(DEPS_LIBS) -lm
+nodist_libinner_la_SOURCES = embedded.c
+libinner_la_SOURCES = \
+	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c \
+	src/base/digest.h src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h \
+	src/base/file.c src/base/file.h src/base/json.c src/base/json.h src/base/output.c src/base/output.h \
+	src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h \
+	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/decompress.c \
+	src/archive/decompress.h src/archive/fileset.c src/archive/fileset.h src/archive/key.c \
+	src/archive/key.h src/archive/layout.h src/archive/manifest.c src/archive/manifest.h \
+	src/archive/members.c src/archive/members.h src/archive/name.c src/archive/name.h \
+	src/archive/password.c src/archive/signature.c src/archive/signature.h src/archive/tar.h \
+	src/archive/tar_read.c src/archive/tar_write.c \
+	src/pin/capture.c src/pin/capture.h src/pin/object.c src/pin/object.h src/pin/pattern.c \
+	src/pin/pattern.h src/pin/proof.c src/pin/proof.h src/pin/repository.c src/pin/repository.h \
+	src/record/index.c src/record/index.h src/record/samples.c src/record/samples.h \
+	src/record/statistics.c src/record/statistics.h src/record/student.c src/record/student.h \
+	src/record/verdict.c src/record/verdict.h \
+	src/spec/protocol.c src/spec/protocol.h src/spec/recipe.c src/spec/recipe.h src/spec/spec.c \
+	src/spec/spec.h src/spec/workload.c src/spec/workload.h \
+	src/bundle/attestation.c src/bundle/attestation.h src/bundle/bundle.h src/bundle/compare.c \
+	src/bundle/compare.h src/bundle/find.c src/bundle/gate.c src/bundle/gate.h src/bundle/manifests.c \
+	src/bundle/manifests.h src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h \
+	src/bundle/result.c src/bundle/result.h src/bundle/unpack.c src/bundle/verify.c \
+	src/import/kernelindex.c src/import/scan.c src/import/scan.h \
+	src/publish/summary.c \
+	src/run/command.c src/run/compile.c src/run/compile.h src/run/device.c src/run/device.h \
+	src/run/embedded.h src/run/host.c src/run/host.h src/run/job.c src/run/job.h src/run/native.c \
+	src/run/probe.c src/run/probe.h src/run/process.c src/run/process.h src/run/rerun.c src/run/run.c \
+	src/run/sandbox.c src/run/sandbox.h src/run/tensor.c src/run/tensor.h
+
+harness_files = $(srcdir)/src/harness/kbundle_kernel.h $(srcdir)/src/harness/backend.h \
+	$(srcdir)/src/harness/main.c $(srcdir)/src/harness/cpu.c $(srcdir)/src/harness/cuda.c
+
+embedded.c: $(srcdir)/src/harness/embed.sh $(harness_files)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/src/harness/embed.sh $(harness_files) >$@.tmp && mv $@.tmp $@
+
+CLEANFILES = embedded.c
+
+# The command. It takes in the library's objects, so that the one file can be copied to a GPU machine.
+
+bin_PROGRAMS = kbundle
+kbundle_LDADD = libinner.la
+kbundle_SOURCES = \
+	src/cli/args.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_compare.c src/cli/cmd_import.c \
+	src/cli/cmd_keygen.c src/cli/cmd_pack.c src/cli/cmd_rerun.c src/cli/cmd_run.c src/cli/cmd_show.c \
+	src/cli/cmd_unpack.c src/cli/cmd_verify.c src/cli/comparison.c src/cli/keys.c src/cli/main.c \
+	src/cli/print.c
+
+# The same, but looking for its libraries in lib/ beside itself; see ./bootstrap portable.
+EXTRA_PROGRAMS = kbundle-portable
+kbundle_portable_SOURCES = $(kbundle_SOURCES)
+kbundle_portable_LDADD = $(kbundle_LDADD)
+kbundle_portable_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/lib'
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
+dist_doc_DATA = README.md doc/bundle.schema.json doc/code.md doc/testing.md doc/tutorial.md doc/verdict.md
+
+check_PROGRAMS = tests/probe
+tests_probe_SOURCES = tests/probe.c
+tests_probe_LDADD = libinner.la
+
+check-local: kbundle tests/probe libkbundle.la
+	BUILD='$(abs_builddir)' $(srcdir)/tests/run
+
+clean-local:
+	rm -rf test-work
+
+EXTRA_DIST = $(harness_files) src/harness/embed.sh bootstrap bundles kernels tests/gpu tests/kernels tests/lib.sh \
+	tests/requirements.txt tests/run tests/simgpu tests/suite tests/tools

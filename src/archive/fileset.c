@@ -1,0 +1,299 @@
+#include "archive/fileset.h"
+
+#include "archive/layout.h"
+#include "archive/name.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static kb_status changed(const char *path, kb_error *err)
+{
+	return kb_fail(err, KB_ECONTENTS, "%s: changed while it was being read; try again", path);
+}
+
+/* Hash exactly `file->size` bytes into `file`, passing them to `sink` if that has a function. */
+static kb_status pump(kb_file *file, bool git_blob, kb_source source, kb_sink sink, kb_error *err)
+{
+	char chunk[KB_CHUNK];
+	kb_hash sha256, blob = {0};
+	uint64_t left = file->size;
+	size_t got;
+	kb_status rc;
+
+	kb_hash_begin_sha256(&sha256);
+	if (git_blob)
+		kb_hash_begin_git(&blob, "blob", file->size);
+	do {
+		KB_TRY(kb_cancel_check(err));
+		KB_TRY(kb_source_fill(chunk, &got, sizeof chunk, source, err));
+		if (got > left || (got < sizeof chunk && got != left))
+			KB_TRY(changed(file->path, err));
+		left -= got;
+		kb_hash_add(&sha256, chunk, got);
+		kb_hash_add(&blob, chunk, got);
+		if (sink.write != NULL)
+			KB_TRY(sink.write(chunk, got, sink.context, err));
+	} while (got == sizeof chunk);
+	KB_TRY(kb_hash_end(file->sha256, &sha256, err));
+	if (git_blob)
+		rc = kb_hash_end(file->git_blob, &blob, err);
+done:
+	kb_hash_dispose(&sha256);
+	kb_hash_dispose(&blob);
+	return rc;
+}
+
+static void file_dispose(kb_file *file)
+{
+	free(file->path);
+	free(file->data);
+	free(file->disk_path);
+}
+
+/* Fill the slot after the last file, without counting it yet. */
+static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned want, kb_error *err)
+{
+	kb_file *grown = kb_array_reserve(set->files, &set->capacity, set->count + 1, sizeof *grown);
+	kb_file file = {.size = member->size};
+	kb_buf data = {0};
+	kb_status rc;
+
+	if (grown == NULL)
+		return kb_fail_memory(err);
+	set->files = grown;
+	if (set->want != NULL)
+		want |= set->want(member->path);
+	if (kb_tag_index(member->path) < KB_TAG_COUNT)
+		want |= KB_WANT_DATA;
+	if (want & KB_WANT_DATA && (file.size > KB_KEEP_FILE_MAX || (set->kept += file.size) > KB_KEEP_TOTAL_MAX))
+		return kb_fail(err, KB_ELIMIT, "%s: is over the limit for metadata (%zu MiB a file, %zu MiB in all)",
+		               member->path, KB_KEEP_FILE_MAX / KB_MIB, KB_KEEP_TOTAL_MAX / KB_MIB);
+	file.path = strdup(member->path);
+	file.disk_path = member->disk_path != NULL ? strdup(member->disk_path) : NULL;
+	if (file.path == NULL || (member->disk_path != NULL && file.disk_path == NULL))
+		rc = kb_fail_memory(err);
+	else
+		rc = pump(&file, want & KB_WANT_GIT_BLOB, member->source,
+		          want & KB_WANT_DATA ? kb_sink_buf(&data) : (kb_sink){0}, err);
+	file.data = data.data;
+	if (rc == KB_OK)
+		set->files[set->count] = file;
+	else
+		file_dispose(&file);
+	return rc;
+}
+
+static kb_status append_member(const kb_member *member, void *context, kb_error *err)
+{
+	kb_fileset *set = context;
+
+	KB_PASS(take_member(set, member, 0, err));
+	set->count++;
+	return KB_OK;
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp(((const kb_file *)a)->path, ((const kb_file *)b)->path);
+}
+
+kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
+{
+	kb_visitor visitor = {.visit = append_member, .context = set};
+	kb_status rc = kb_members_walk(&visitor, path, err);
+
+	if (set->count > 1)
+		qsort(set->files, set->count, sizeof *set->files, by_path);
+	set->ignored = visitor.ignored;
+	memcpy(set->first_ignored, visitor.first_ignored, sizeof set->first_ignored);
+	return rc;
+}
+
+/* The index of the first file that does not sort before `path`. */
+static size_t position(const kb_fileset *set, const char *path)
+{
+	size_t low = 0, high = set->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(set->files[middle].path, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static kb_status put_member(kb_fileset *set, const kb_member *member, unsigned want, kb_error *err)
+{
+	size_t at = position(set, member->path);
+	kb_file file;
+
+	KB_PASS(kb_name_check(member->path, err));
+	KB_PASS(take_member(set, member, want, err));
+	file = set->files[set->count];
+	if (at < set->count && kb_text_equal(set->files[at].path, file.path))
+		file_dispose(&set->files[at]);
+	else
+		memmove(set->files + at + 1, set->files + at, (set->count++ - at) * sizeof file);
+	set->files[at] = file;
+	return KB_OK;
+}
+
+typedef struct {
+	const char *data;
+	size_t left;
+} span;
+
+static kb_status read_span(void *data, size_t *got, size_t size, void *context, kb_error *err)
+{
+	span *rest = context;
+
+	(void)err;
+	*got = rest->left < size ? rest->left : size;
+	memcpy(data, rest->data, *got);
+	rest->data += *got;
+	rest->left -= *got;
+	return KB_OK;
+}
+
+kb_status kb_fileset_put(kb_fileset *set, const char *path, const void *data, size_t len, kb_error *err)
+{
+	span rest = {data, len};
+
+	return put_member(set, &(kb_member){.path = path, .size = len, .source = {read_span, &rest}}, KB_WANT_DATA,
+	                  err);
+}
+
+kb_status kb_fileset_put_buf(kb_fileset *set, const char *path, const kb_buf *buf, kb_error *err)
+{
+	KB_PASS(kb_buf_check(buf, err));
+	return kb_fileset_put(set, path, kb_buf_text(buf), buf->len, err);
+}
+
+kb_status kb_fileset_put_file(kb_fileset *set, const char *path, const char *folder, const char *relative,
+                              kb_error *err)
+{
+	char disk_path[PATH_MAX];
+	int fd = -1;
+	kb_member member = {.path = path, .source = kb_source_fd(&fd), .disk_path = disk_path};
+
+	KB_PASS(kb_path_join(disk_path, folder, relative, err));
+	KB_PASS(kb_file_open_beneath(&fd, &member.size, folder, relative, err));
+	return kb_file_close(fd, put_member(set, &member, 0, err), err);
+}
+
+kb_file *kb_fileset_find(const kb_fileset *set, const char *path)
+{
+	size_t at = position(set, path);
+
+	return at < set->count && kb_text_equal(set->files[at].path, path) ? &set->files[at] : NULL;
+}
+
+kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *prefix)
+{
+	size_t first = position(set, prefix), end = first;
+
+	while (end < set->count && kb_text_starts(set->files[end].path, prefix))
+		end++;
+	*count = end - first;
+	return *count > 0 ? &set->files[first] : NULL;
+}
+
+kb_status kb_fileset_check_names(const kb_fileset *set, kb_error *err)
+{
+	kb_list paths = {0};
+	kb_status rc;
+
+	for (size_t i = 0; i < set->count; i++)
+		kb_list_add(&paths, set->files[i].path);
+	rc = kb_names_check_distinct(&paths, err);
+	kb_list_dispose(&paths);
+	return rc;
+}
+
+static kb_status send_checked(const kb_file *file, kb_source source, kb_sink sink, kb_error *err)
+{
+	kb_file seen = {.path = file->path, .size = file->size};
+
+	KB_PASS(pump(&seen, false, source, sink, err));
+	return kb_text_equal(seen.sha256, file->sha256) ? KB_OK : changed(file->path, err);
+}
+
+kb_status kb_file_send(const kb_file *file, kb_sink sink, kb_error *err)
+{
+	int fd;
+
+	if (file->data != NULL)
+		return sink.write(file->data, file->size, sink.context, err);
+	if ((fd = open(file->disk_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) < 0)
+		return kb_fail_errno(err, file->disk_path);
+	return kb_file_close(fd, send_checked(file, kb_source_fd(&fd), sink, err), err);
+}
+
+/* A NULL `source` means the file's own bytes. */
+static kb_status save(const kb_file *file, const kb_source *source, const char *folder, const char *relative,
+                      kb_error *err)
+{
+	char path[PATH_MAX];
+	kb_status rc;
+	int fd;
+
+	KB_PASS(kb_path_join(path, folder, relative, err));
+	KB_PASS(kb_file_create(&fd, path, file->executable, err));
+	rc = source != NULL ? send_checked(file, *source, kb_sink_fd(&fd), err)
+	                    : kb_file_send(file, kb_sink_fd(&fd), err);
+	return kb_file_close(fd, rc, err);
+}
+
+kb_status kb_file_save(const kb_file *file, const char *folder, const char *relative, kb_error *err)
+{
+	return save(file, NULL, folder, relative, err);
+}
+
+typedef struct {
+	const kb_fileset *set;
+	const char *folder;
+	bool (*pick)(const char *path);
+	size_t seen;
+} extraction;
+
+static kb_status extract_member(const kb_member *member, void *context, kb_error *err)
+{
+	extraction *job = context;
+	const kb_file *file = kb_fileset_find(job->set, member->path);
+
+	if (file == NULL)
+		return changed(member->path, err);
+	if (job->pick != NULL && !job->pick(file->path))
+		return KB_OK;
+	job->seen++;
+	return save(file, &member->source, job->folder, file->path, err);
+}
+
+kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const char *folder,
+                             bool (*pick)(const char *path), kb_error *err)
+{
+	extraction job = {set, folder, pick, 0};
+	kb_visitor visitor = {.visit = extract_member, .context = &job};
+	size_t wanted = 0;
+	kb_status rc = kb_members_walk(&visitor, origin, err);
+
+	if (rc == KB_EINPUT)
+		return kb_fail(err, KB_EINPUT, "cannot be read a second time; if it is a pipe, save it to a file");
+	KB_PASS(rc);
+	for (size_t i = 0; i < set->count; i++)
+		wanted += pick == NULL || pick(set->files[i].path);
+	return job.seen == wanted ? KB_OK : changed("the bundle", err);
+}
+
+void kb_fileset_dispose(kb_fileset *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		file_dispose(&set->files[i]);
+	free(set->files);
+	*set = (kb_fileset){0};
+}

@@ -1,0 +1,63 @@
+/* Named files with their digests: what was read from a bundle, or what is about to become one. */
+#ifndef KB_ARCHIVE_FILESET_H
+#define KB_ARCHIVE_FILESET_H
+
+#include "archive/members.h"
+#include "base/digest.h"
+
+#define KB_KEEP_FILE_MAX (64 * KB_MIB)
+#define KB_KEEP_TOTAL_MAX (256 * KB_MIB)
+
+typedef struct {
+	char *path;
+	uint64_t size;
+	char sha256[KB_SHA256_HEX + 1];
+	char git_blob[KB_SHA1_HEX + 1]; /* empty unless asked for */
+	char *data;                     /* NUL-terminated, or NULL if not kept */
+	char *disk_path;                /* NULL unless it came from a file on disk */
+	bool executable;                /* used when writing a folder */
+} kb_file;
+
+/* Besides its SHA-256, what to take from a file as it passes. Tag files are always kept. */
+enum { KB_WANT_DATA = 1, KB_WANT_GIT_BLOB = 2 };
+typedef unsigned (*kb_want_fn)(const char *path);
+
+/* Starts as {0}, or with `want` set. */
+typedef struct {
+	kb_want_fn want;
+	kb_file *files; /* sorted bytewise by path */
+	size_t count, capacity;
+	uint64_t kept;
+	size_t ignored;
+	char first_ignored[256];
+} kb_fileset;
+
+/* Add every file of a tar file or folder, in one pass. */
+kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err);
+
+/* These add one file, or replace the one of that name. */
+kb_status kb_fileset_put(kb_fileset *set, const char *path, const void *data, size_t len, kb_error *err);
+kb_status kb_fileset_put_buf(kb_fileset *set, const char *path, const kb_buf *buf, kb_error *err);
+/* No link in `relative` is followed. The file must stay on disk until the set is written. */
+kb_status kb_fileset_put_file(kb_fileset *set, const char *path, const char *folder, const char *relative,
+                              kb_error *err);
+
+kb_file *kb_fileset_find(const kb_fileset *set, const char *path); /* NULL if absent */
+/* The files whose paths start with `prefix`, which are adjacent. */
+kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *prefix);
+
+/* KB_EINPUT if two names clash. */
+kb_status kb_fileset_check_names(const kb_fileset *set, kb_error *err);
+
+/* Pass on a file that is kept or on disk. KB_ECONTENTS if it no longer has its digest. */
+kb_status kb_file_send(const kb_file *file, kb_sink sink, kb_error *err);
+/* The same, to a new file at `relative` below `folder`. */
+kb_status kb_file_save(const kb_file *file, const char *folder, const char *relative, kb_error *err);
+
+/* Read `origin` again and write the files that `pick` accepts below `folder`, checking each digest. */
+kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const char *folder,
+                             bool (*pick)(const char *path), kb_error *err);
+
+void kb_fileset_dispose(kb_fileset *set);
+
+#endif

@@ -1,0 +1,18 @@
+/* The names that a bundle may hold. Faults are KB_EINPUT and name the file. */
+#ifndef KB_ARCHIVE_NAME_H
+#define KB_ARCHIVE_NAME_H
+
+#include "base/buf.h"
+
+#define KB_NAME_MAX 3072
+
+/* Check a relative path, which is then safe to put after any folder. */
+kb_status kb_name_check(const char *path, kb_error *err);
+
+/* Check that all of these paths can exist side by side, also on a disk that ignores case. */
+kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err);
+
+/* Whether this is one of the files that macOS leaves in folders and archives. */
+bool kb_name_is_ignored(const char *path);
+
+#endif

@@ -1,0 +1,228 @@
+#include "archive/tar.h"
+
+#include "archive/decompress.h"
+#include "archive/layout.h"
+#include "base/text.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdio.h>
+
+enum { BLOCK = 512, END_MARKER = 2 * BLOCK, MAGIC_OFFSET = 257 };
+
+typedef struct {
+	struct archive *archive;
+	kb_source input;
+	kb_error input_error; /* libarchive would flatten its status */
+	uint64_t total;       /* the bytes read so far */
+	uint64_t content_end; /* where the last byte that is not zero ends */
+	bool has_magic;
+	char top[NAME_MAX + 2]; /* with its slash; empty until the first file */
+	kb_list folders;
+	uint8_t buffer[KB_CHUNK];
+} reader;
+
+kb_status kb_tar_locale_enter(locale_t *previous, kb_error *err)
+{
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+
+	if (utf8 == (locale_t)0)
+		return kb_fail(err, KB_ETOOL, "the C.UTF-8 locale is missing; install it");
+	*previous = uselocale(utf8);
+	return KB_OK;
+}
+
+void kb_tar_locale_leave(locale_t previous)
+{
+	freelocale(uselocale(previous));
+}
+
+bool kb_tar_sniff(const void *data, size_t len)
+{
+	return kb_is_compressed(data, len) ||
+	       (len >= MAGIC_OFFSET + 5 && memcmp((const char *)data + MAGIC_OFFSET, "ustar", 5) == 0);
+}
+
+static la_ssize_t supply(struct archive *archive, void *context, const void **data)
+{
+	reader *in = context;
+	size_t got, end;
+
+	(void)archive;
+	*data = in->buffer;
+	if (in->input_error.status != KB_OK ||
+	    kb_source_fill(in->buffer, &got, sizeof in->buffer, in->input, &in->input_error) != KB_OK)
+		return -1;
+	if (in->total == 0)
+		in->has_magic = kb_tar_sniff(in->buffer, got);
+	for (end = got; end > 0 && in->buffer[end - 1] == 0;)
+		end--;
+	if (end > 0)
+		in->content_end = in->total + end;
+	in->total += got;
+	return (la_ssize_t)got;
+}
+
+static kb_status broken(reader *in, kb_error *err)
+{
+	const char *cause = archive_error_string(in->archive);
+
+	if (in->input_error.status != KB_OK) {
+		*err = in->input_error;
+		return err->status;
+	}
+	if (!in->has_magic && in->top[0] == '\0')
+		return kb_fail(err, KB_EINPUT, "is %s; a bundle is a tar file (plain, gzip, zstd or xz) or its folder",
+		               in->total == 0 ? "empty" : "not a bundle");
+	return kb_fail(err, KB_ECONTENTS, "the tar file is damaged or truncated (%s); get a fresh copy",
+	               cause != NULL ? cause : "it ends early");
+}
+
+static kb_status read_member(void *data, size_t *got, size_t size, void *context, kb_error *err)
+{
+	reader *in = context;
+	la_ssize_t len = archive_read_data(in->archive, data, size);
+
+	if (len < 0)
+		return broken(in, err);
+	*got = (size_t)len;
+	return KB_OK;
+}
+
+static const char *without_dots(const char *name)
+{
+	while (kb_text_starts(name, "./"))
+		name += 2;
+	return name;
+}
+
+/* `tar -C NAME .` makes "." the top folder. The second test keeps a bundle that is called "data" apart. */
+static bool top_is_dot(const char *name)
+{
+	const char *path = without_dots(name), *below;
+
+	if (path == name)
+		return false;
+	if (!kb_text_starts(path, KB_PAYLOAD))
+		return kb_tag_index(path) < KB_TAG_COUNT;
+	below = path + strlen(KB_PAYLOAD);
+	return kb_tag_index(below) == KB_TAG_COUNT && !kb_text_starts(below, KB_PAYLOAD);
+}
+
+/* The first file names the top folder. Returns the rest of `name`, or NULL if it lies outside. */
+static const char *below_top(reader *in, const char *name)
+{
+	const char *path = without_dots(name);
+	size_t len = strcspn(path, "/");
+
+	if (in->top[0] == '\0' && top_is_dot(name))
+		snprintf(in->top, sizeof in->top, "./");
+	else if (in->top[0] == '\0' && path[len] == '/')
+		snprintf(in->top, sizeof in->top, "%.*s/", (int)len, path);
+	if (kb_text_equal(in->top, "./"))
+		return path;
+	return in->top[0] != '\0' && kb_text_starts(path, in->top) ? path + strlen(in->top) : NULL;
+}
+
+static kb_status outside(const char *name, kb_error *err)
+{
+	return kb_fail(err, KB_ECONTENTS, "%s: lies outside the bundle's one top folder", name);
+}
+
+static kb_status read_folder(reader *in, kb_visitor *visitor, const char *name, kb_error *err)
+{
+	char path[PATH_MAX];
+	size_t len;
+	bool ignored;
+
+	KB_PASS(kb_path_join(path, "", without_dots(name), err));
+	len = strlen(path);
+	if (len > 1 && path[len - 1] == '/')
+		path[len - 1] = '\0';
+	if (len == 0 || kb_text_equal(path, "."))
+		return KB_OK;
+	KB_PASS(kb_visitor_admit(&ignored, visitor, path, false, err));
+	/* The top folder may not be known yet, so note each different first part for later. */
+	len = strcspn(path, "/");
+	snprintf(path + len, sizeof path - len, "/");
+	if (in->folders.count < 2 && !kb_list_has(&in->folders, path))
+		kb_list_add(&in->folders, path);
+	return kb_list_check(&in->folders, err);
+}
+
+static kb_status read_entry(reader *in, kb_visitor *visitor, struct archive_entry *entry, kb_error *err)
+{
+	const char *name = archive_entry_pathname(entry);
+	kb_member member = {.size = (uint64_t)archive_entry_size(entry), .source = {read_member, in}};
+	bool ignored;
+
+	if (name == NULL || archive_entry_size(entry) < 0)
+		return broken(in, err);
+	if (archive_entry_hardlink(entry) != NULL || archive_entry_filetype(entry) == AE_IFLNK)
+		return kb_fail(err, KB_ECONTENTS, "%s: is a link", name);
+	if (archive_entry_filetype(entry) == AE_IFDIR)
+		return read_folder(in, visitor, name, err);
+	if (archive_entry_filetype(entry) != AE_IFREG)
+		return kb_fail(err, KB_ECONTENTS, "%s: is a special file", name);
+	if (archive_entry_sparse_count(entry) > 0)
+		return kb_fail(err, KB_ECONTENTS, "%s: is a sparse file", name);
+	KB_PASS(kb_visitor_admit(&ignored, visitor, without_dots(name), true, err));
+	if (ignored)
+		return KB_OK;
+	if ((member.path = below_top(in, name)) == NULL)
+		return outside(name, err);
+	return visitor->visit(&member, visitor->context, err);
+}
+
+/* libarchive stops at the first zero block or at the end of its input, and never looks further. */
+static kb_status check_end(reader *in, kb_error *err)
+{
+	uint64_t end = (uint64_t)archive_read_header_position(in->archive);
+	const void *data;
+	la_ssize_t got = 1;
+
+	while (got > 0 && in->content_end <= end)
+		got = supply(in->archive, in, &data);
+	if (got < 0 || !(in->has_magic || in->top[0] != '\0'))
+		return broken(in, err);
+	if (in->content_end <= end && in->total < end + END_MARKER)
+		return kb_fail(err, KB_ECONTENTS, "the tar file is truncated; get a fresh copy");
+	if (in->content_end > end || in->total % BLOCK != 0)
+		return kb_fail(err, KB_ECONTENTS, "the tar file has bytes after its end; get a fresh copy");
+	for (size_t i = 0; i < in->folders.count && in->top[0] != '\0'; i++)
+		if (!kb_text_equal(in->folders.items[i], kb_text_equal(in->top, "./") ? KB_PAYLOAD : in->top))
+			return outside(in->folders.items[i], err);
+	return KB_OK;
+}
+
+static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
+{
+	struct archive_entry *entry;
+	int code;
+
+	if (archive_read_support_format_tar(in->archive) != ARCHIVE_OK ||
+	    archive_read_open(in->archive, in, NULL, supply, NULL) != ARCHIVE_OK)
+		return broken(in, err);
+	while ((code = archive_read_next_header(in->archive, &entry)) == ARCHIVE_OK)
+		KB_PASS(read_entry(in, visitor, entry, err));
+	return code == ARCHIVE_EOF ? check_end(in, err) : broken(in, err);
+}
+
+kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err)
+{
+	reader in = {0};
+	kb_decoder *decoder = NULL;
+	locale_t previous;
+	kb_status rc;
+
+	KB_PASS(kb_tar_locale_enter(&previous, err));
+	KB_TRY(kb_decoder_open(&decoder, &in.input, input, err));
+	in.archive = archive_read_new();
+	rc = in.archive != NULL ? read_entries(&in, visitor, err) : kb_fail_memory(err);
+done:
+	archive_read_free(in.archive);
+	kb_list_dispose(&in.folders);
+	kb_decoder_free(decoder);
+	kb_tar_locale_leave(previous);
+	return rc;
+}

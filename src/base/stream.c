@@ -1,0 +1,65 @@
+#include "base/stream.h"
+
+#include <unistd.h>
+
+static kb_status read_fd(void *data, size_t *got, size_t size, void *context, kb_error *err)
+{
+	ssize_t len;
+
+	do {
+		KB_PASS(kb_cancel_check(err));
+		len = read(*(int *)context, data, size);
+	} while (len < 0 && errno == EINTR);
+	if (len < 0)
+		return kb_fail_errno(err, "cannot read");
+	*got = (size_t)len;
+	return KB_OK;
+}
+
+kb_status kb_fd_write(int fd, const void *data, size_t len, kb_error *err)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t wrote = write(fd, (const char *)data + done, len - done);
+
+		if (wrote < 0 && errno != EINTR)
+			return kb_fail_errno(err, "cannot write");
+		if (wrote > 0)
+			done += (size_t)wrote;
+	}
+	return KB_OK;
+}
+
+static kb_status write_fd(const void *data, size_t len, void *context, kb_error *err)
+{
+	return kb_fd_write(*(int *)context, data, len, err);
+}
+
+static kb_status write_buf(const void *data, size_t len, void *context, kb_error *err)
+{
+	kb_buf_add(context, data, len);
+	return kb_buf_check(context, err);
+}
+
+kb_source kb_source_fd(int *fd)
+{
+	return (kb_source){read_fd, fd};
+}
+
+kb_sink kb_sink_fd(int *fd)
+{
+	return (kb_sink){write_fd, fd};
+}
+
+kb_sink kb_sink_buf(kb_buf *buf)
+{
+	return (kb_sink){write_buf, buf};
+}
+
+kb_status kb_source_fill(void *data, size_t *got, size_t size, kb_source source, kb_error *err)
+{
+	size_t len = 1;
+
+	for (*got = 0; *got < size && len > 0; *got += len)
+		KB_PASS(source.read((char *)data + *got, &len, size - *got, source.context, err));
+	return KB_OK;
+}

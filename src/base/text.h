@@ -1,0 +1,50 @@
+/* Text as people save it, and text as a terminal may show it. */
+#ifndef KB_BASE_TEXT_H
+#define KB_BASE_TEXT_H
+
+#include "base/buf.h"
+
+#include <string.h>
+
+/*
+ * Read a file that a person wrote as UTF-8 with LF line ends and no NUL, whether it was saved as UTF-8,
+ * UTF-16 or UTF-32, with a byte-order mark or without, and with LF, CRLF or CR. Errors name `path`.
+ */
+kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err);
+
+/* The line, counted from 1, that holds byte `offset`. */
+size_t kb_text_line(const char *text, size_t offset);
+
+/* The length in bytes of the first `count` characters of UTF-8 text. */
+size_t kb_text_prefix(const char *text, size_t count);
+
+/* Reduce `text` to lower-case letters, digits and `keep`, with '-' for the rest. Never empty. */
+char *kb_text_slug(char *out, size_t size, const char *text, const char *keep);
+
+/* Whether `text` is exactly `len` lower-case hex digits. */
+bool kb_text_is_hex(const char *text, size_t len);
+
+static inline bool kb_text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool kb_text_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool kb_text_ends(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), tail = strlen(suffix);
+
+	return len >= tail && strcmp(text + len - tail, suffix) == 0;
+}
+
+/* The ending of a counted noun. */
+static inline const char *kb_plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif

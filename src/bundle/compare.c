@@ -1,0 +1,124 @@
+#include "bundle/compare.h"
+
+#include "base/text.h"
+#include "bundle/bundle.h"
+#include "bundle/gate.h"
+#include "record/index.h"
+#include "record/statistics.h"
+#include "record/verdict.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const json_t *new_device, kb_error *err)
+{
+	kb_comparison *self = *out = malloc(sizeof *self);
+
+	if (self == NULL)
+		return kb_fail_memory(err);
+	*self = (kb_comparison){
+	        .verdict = KB_VERDICT_INCONCLUSIVE,
+	        .ratio = NAN,
+	        .low = NAN,
+	        .high = NAN,
+	        .margin = kb_json_number(old_result->meta, "protocol.margin"),
+	        .correctness = "unchecked",
+	        .old_on_cpu = kb_result_on_cpu(old_result),
+	        .new_on_cpu = kb_json_is(new_device, "kind", "cpu"),
+	        .old_figures = kb_result_figures(old_result),
+	        .new_figures = kb_index_figures(NULL),
+	};
+	kb_escape(self->old_device, sizeof self->old_device, kb_json_text(kb_result_device(old_result), "name"));
+	kb_escape(self->new_device, sizeof self->new_device, kb_json_text(new_device, "name"));
+	return KB_OK;
+}
+
+void kb_comparison_free(kb_comparison *comparison)
+{
+	if (comparison != NULL)
+		free(comparison->differences);
+	free(comparison);
+}
+
+static kb_side side_of(const kb_result *result, const double *values, const char *statistic)
+{
+	kb_figures figures = kb_result_figures(result);
+
+	return (kb_side){
+	        .values = values,
+	        .launches = figures.launches,
+	        .resolution = fmax(kb_json_number(result->meta, "protocol.resolutionNs"), 1),
+	        .summary = kb_index_statistic_ns(result->record, statistic),
+	        .summary_is_mean = kb_text_equal(statistic, "mean"),
+	        .std = figures.std_ns,
+	        .count = (double)figures.samples,
+	        .half_unit = kb_result_is_measured(result) ? 0.5 : kb_json_number(result->meta, "halfUnitNs"),
+	};
+}
+
+static kb_status judge(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err)
+{
+	const char *primary = kb_index_primary(old_result->record);
+	bool by_mean = kb_text_equal(primary, "mean");
+	double *old_values = NULL, *new_values = NULL;
+	kb_side old_side, new_side;
+	kb_judgement judgement;
+	kb_status rc;
+
+	KB_TRY(kb_launch_values(&old_values, &old_result->samples, by_mean, err));
+	KB_TRY(kb_launch_values(&new_values, &new_result->samples, by_mean, err));
+	old_side = side_of(old_result, old_values, primary);
+	new_side = side_of(new_result, new_values, primary);
+	judgement = kb_verdict_judge(&old_side, &new_side, out->margin);
+	out->verdict = judgement.verdict;
+	out->ratio = judgement.ratio;
+	out->low = judgement.low;
+	out->high = judgement.high;
+	kb_escape(out->reason, sizeof out->reason, judgement.reason);
+done:
+	free(old_values);
+	free(new_values);
+	return rc;
+}
+
+static void explain_failure(kb_comparison *out, const char *side, const kb_result *result)
+{
+	const char *failure = kb_json_text(result->meta, "failure");
+	char text[sizeof out->reason];
+
+	snprintf(text, sizeof text, "the %s run failed: %s", side,
+	         failure[0] != '\0' ? failure : kb_result_status(result));
+	kb_escape(out->reason, sizeof out->reason, text);
+}
+
+kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
+                             kb_error *err)
+{
+	kb_comparison *self;
+
+	KB_PASS(kb_comparison_start(out, old_result, kb_result_device(new_result), err));
+	self = *out;
+	self->new_figures = kb_result_figures(new_result);
+	kb_escape(self->correctness, sizeof self->correctness, kb_result_correctness(new_result));
+	KB_PASS(kb_gate_results(self, old_result, new_result, err));
+	if (!kb_text_equal(kb_result_status(new_result), "passed")) {
+		self->verdict = KB_VERDICT_NONE;
+		explain_failure(self, "new", new_result);
+	} else if (self->verdict != KB_VERDICT_NOT_COMPARABLE) {
+		if (kb_text_equal(kb_result_status(old_result), "passed"))
+			return judge(self, old_result, new_result, err);
+		explain_failure(self, "old", old_result);
+	}
+	return KB_OK;
+}
+
+kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_bundle *new_bundle, kb_error *err)
+{
+	kb_status rc = kb_results_compare(out, &old_bundle->result, &new_bundle->result, err);
+
+	if (rc != KB_OK) {
+		kb_comparison_free(*out);
+		*out = NULL;
+	}
+	return rc;
+}

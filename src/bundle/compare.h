@@ -1,0 +1,15 @@
+/* The gate and the verdict together. */
+#ifndef KB_BUNDLE_COMPARE_H
+#define KB_BUNDLE_COMPARE_H
+
+#include "bundle/result.h"
+
+/* A comparison that so far knows the old run and the new device. It is inconclusive and unchecked. */
+kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const json_t *new_device,
+                              kb_error *err);
+
+/* The caller frees `*out` even on failure. */
+kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
+                             kb_error *err);
+
+#endif

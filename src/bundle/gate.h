@@ -1,0 +1,14 @@
+/* What differs between two runs, and whether that keeps their timings from being compared. */
+#ifndef KB_BUNDLE_GATE_H
+#define KB_BUNDLE_GATE_H
+
+#include "bundle/result.h"
+
+/* Whether two entries of "devices" count as the same hardware. */
+bool kb_gate_devices_match(const json_t *old_device, const json_t *new_device);
+
+/* These add to `out->differences`, and set KB_VERDICT_NOT_COMPARABLE if one of them blocks. */
+kb_status kb_gate_devices(kb_comparison *out, const json_t *old_device, const json_t *new_device, kb_error *err);
+kb_status kb_gate_results(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err);
+
+#endif

@@ -1,0 +1,340 @@
+#include "bundle/manifests.h"
+
+#include "archive/manifest.h"
+#include "base/canonical.h"
+#include "base/text.h"
+#include "pin/proof.h"
+#include "record/index.h"
+#include "record/statistics.h"
+#include "spec/recipe.h"
+#include "spec/workload.h"
+
+/* KernelIndex's longest strings. */
+enum { SHORT = 100, LONG = 200 };
+
+typedef struct {
+	const json_t *meta, *device, *workload, *protocol;
+	bool native;
+	json_t *record;
+	bool failed; /* memory ran out while a list or map was filled */
+} builder;
+
+static void put(builder *self, json_t *object, const char *name, json_t *value)
+{
+	char key[SHORT];
+
+	self->failed |= json_object_set_new(object, kb_text_slug(key, sizeof key, name, "_"), value) != 0;
+}
+
+static void push(builder *self, json_t *array, json_t *value)
+{
+	self->failed |= json_array_append_new(array, value) != 0;
+}
+
+static json_t *slug(const char *text, size_t characters, const char *keep)
+{
+	char buffer[LONG + 1];
+
+	return json_string(kb_text_slug(buffer, characters + 1, text, keep));
+}
+
+static json_t *clip(const json_t *object, const char *path, size_t characters)
+{
+	return kb_json_clipped(kb_json_text(object, path), characters);
+}
+
+/* `spec` is stolen. */
+static kb_status add_manifest(char digest[KB_ID_SIZE], builder *self, const char *key, json_t *spec, kb_error *err)
+{
+	KB_PASS(kb_json_set(self->record, key,
+	                    json_pack("{ss ss s{so so*} so}", "apiVersion", KB_INDEX_VERSION, "kind",
+	                              kb_index_kind(key), "metadata", "name",
+	                              slug(kb_json_text(self->meta, "name"), LONG, "._"), "title",
+	                              clip(self->meta, "title", LONG), "spec", spec),
+	                    err));
+	return self->failed ? kb_fail_memory(err) : kb_index_digest(digest, json_object_get(self->record, key), err);
+}
+
+static const char *comparator(const builder *self)
+{
+	if (self->native)
+		return "allclose";
+	return json_array_size(kb_json_at(self->meta, "recipe.command.check")) > 0 ? "check_command" : "not_asserted";
+}
+
+static json_t *operands(builder *self, const char *group)
+{
+	json_t *list = json_array(), *tensor, *size;
+	size_t i, j;
+
+	json_array_foreach (json_object_get(self->workload, group), i, tensor) {
+		json_t *shape = json_array();
+
+		json_array_foreach (json_object_get(tensor, "shape"), j, size)
+			push(self, shape,
+			     json_is_string(size) ? slug(json_string_value(size), SHORT, "_") : json_incref(size));
+		push(self, list,
+		     json_pack("{so s{so ss ss}}", "name", slug(kb_json_text(tensor, "name"), SHORT, "_"), "tensor",
+		               "shape", shape, "dtype", kb_json_text(tensor, "dtype"), "layout", "contiguous"));
+	}
+	return list;
+}
+
+static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error *err)
+{
+	const char *family = kb_json_text(self->workload, "name"), *name;
+	json_t *axes, *value;
+
+	/* An OperationSpec needs tensors, so a command's operation is known by its name alone. */
+	if (!self->native)
+		return kb_json_digest(digest, json_pack("{ss}", "family", family), err);
+	axes = json_object();
+	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
+		put(self, axes, name, json_pack("{ss ss}", "role", "variable", "type", "integer"));
+	return add_manifest(digest, self, "operation",
+	                    json_pack("{so so so so s{ss ss}}", "family", slug(family, SHORT, ""), "axes", axes,
+	                              "inputs", operands(self, "inputs"), "outputs", operands(self, "outputs"),
+	                              "semantics", "mutation", "destination", "determinism", "unspecified"),
+	                    err);
+}
+
+static json_t *generator(builder *self, const json_t *input)
+{
+	const char *const *names = kb_workload_parameters(input);
+	json_t *parameters = json_object(), *small_seed = NULL;
+	uint64_t seed;
+
+	for (int i = 0; i < 2 && names[i] != NULL; i++)
+		put(self, parameters, names[i], json_incref(json_object_get(input, names[i])));
+	kb_seed_parse(&seed, kb_json_text(self->meta, "seed"));
+	if ((double)seed <= KB_JSON_INTEGER_MAX) {
+		small_seed = json_integer((json_int_t)seed);
+	} else {
+		put(self, parameters, "seed_high", json_integer((json_int_t)(seed >> 32)));
+		put(self, parameters, "seed_low", json_integer((json_int_t)(seed & UINT32_MAX)));
+	}
+	return json_pack("{ss+ so* so}", "generator", "kbundle_", kb_json_text(input, "distribution"), "seed",
+	                 small_seed, "parameters", parameters);
+}
+
+static void put_tensors(builder *self, json_t *tensors, const char *group)
+{
+	int64_t sizes[KB_SHAPE_MAX];
+	json_t *tensor;
+	size_t i;
+
+	json_array_foreach (json_object_get(self->workload, group), i, tensor) {
+		size_t rank = kb_workload_shape(sizes, self->workload, tensor);
+		json_t *shape = json_array();
+
+		for (size_t j = 0; j < rank; j++)
+			push(self, shape, json_integer(sizes[j]));
+		put(self, tensors, kb_json_text(tensor, "name"),
+		    json_pack("{so ss so*}", "shape", shape, "dtype", kb_json_text(tensor, "dtype"), "data",
+		              kb_text_equal(group, "inputs") ? generator(self, tensor) : NULL));
+	}
+}
+
+static json_t *workload_spec(builder *self, const char *operation)
+{
+	json_t *axes = json_object(), *tensors = json_object(), *value;
+	const char *name;
+
+	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
+		put(self, axes, name, json_incref(value));
+	put_tensors(self, tensors, "inputs");
+	put_tensors(self, tensors, "outputs");
+	return json_pack("{ss so so s{ss sO* sO* ss* ss*}}", "operationSpecDigest", operation, "axes", axes, "tensors",
+	                 tensors, "correctness", "comparator", comparator(self), "maxAbsoluteError",
+	                 json_object_get(self->protocol, "atol"), "maxRelativeError",
+	                 json_object_get(self->protocol, "rtol"), "nanPolicy", self->native ? "reject" : NULL,
+	                 "infinityPolicy", self->native ? "exact_match" : NULL);
+}
+
+static const char *architecture(const builder *self)
+{
+	return kb_json_is(self->device, "architecture", "") ? "unknown" : kb_json_text(self->device, "architecture");
+}
+
+static json_t *input_types(builder *self)
+{
+	json_t *types = json_array(), *input;
+	kb_list seen = {0};
+	size_t i;
+
+	json_array_foreach (json_object_get(self->workload, "inputs"), i, input) {
+		if (!kb_list_has(&seen, kb_json_text(input, "dtype")))
+			push(self, types, json_incref(json_object_get(input, "dtype")));
+		kb_list_add(&seen, kb_json_text(input, "dtype"));
+	}
+	kb_list_dispose(&seen);
+	return types;
+}
+
+static json_t *implementation_spec(builder *self, const char *operation, const char *tree)
+{
+	const json_t *pin = json_array_get(json_object_get(self->meta, "pins"), 0);
+	bool proven = json_array_size(json_object_get(pin, "unproven")) == 0;
+	const char *language = kb_json_is(self->device, "kind", "cuda") ? "cuda" : "c";
+
+	return json_pack("{s{sO* sO* ss} s{ss} s{ss ss*} s{s[s] so} s{so*}}", "projectRevision", "repository",
+	                 json_object_get(pin, "url"), "commit", proven ? json_object_get(pin, "commit") : NULL,
+	                 "treeDigest", tree, "operation", "specDigest", operation, "callable", "language",
+	                 self->native ? language : "unknown", "symbol", self->native ? "kb_launch" : NULL, "support",
+	                 "hardwareArchitectures", architecture(self), "dtypes", input_types(self), "licensing",
+	                 "declared", clip(self->meta, "license", LONG));
+}
+
+static json_t *protocol_spec(builder *self)
+{
+	const char *runner = kb_json_text(self->meta, "recipe.runner");
+	const json_t *enforced = self->native ? self->protocol : NULL;
+	kb_buf settings = {0};
+	json_t *spec;
+
+	/* The schema has no field for most settings, and yet each must change the digest. */
+	kb_json_write(&settings, self->protocol, KB_JSON_CANONICAL);
+	self->failed |= settings.failed;
+	spec = json_pack("{s{ss+ so} s{ss ss sO* sO*} s{ss+ ss}}", "harness", "name", "kbundle ", runner, "version",
+	                 json_sprintf("%.0f", kb_json_number(self->protocol, "method")), "measurement", "timer",
+	                 kb_json_text(self->protocol, "timer"), "primaryStatistic",
+	                 kb_json_text(self->protocol, "statistic"), "warmupIterations",
+	                 json_object_get(enforced, "warmup"), "samples", json_object_get(enforced, "samples"),
+	                 "comparability", "family", "kbundle_", runner, "notes", kb_buf_text(&settings));
+	kb_buf_dispose(&settings);
+	return spec;
+}
+
+static json_t *environment_spec(const builder *self)
+{
+	const json_t *software = json_object_get(self->meta, "software");
+
+	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* s{so* so* so*}} s{sO*}}", "hardware", "vendor",
+	                 kb_json_is(self->device, "kind", "cuda") ? "nvidia" : "cpu", "product",
+	                 clip(self->device, "name", LONG), "architecture", architecture(self), "memoryBytes",
+	                 json_object_get(self->device, "memoryBytes"), "software", "operatingSystem",
+	                 clip(software, "operatingSystem", LONG), "kernel", clip(software, "kernel", LONG), "driver",
+	                 clip(software, "driver", SHORT), "cudaToolkit", clip(software, "cudaToolkit", SHORT),
+	                 "compiler", clip(software, "compiler", LONG), "libraries", "libc",
+	                 clip(software, "libc", SHORT), "cuda_driver", clip(software, "cudaDriver", SHORT),
+	                 "cuda_runtime", clip(software, "cudaRuntime", SHORT), "settings", "powerLimitWatts",
+	                 json_object_get(self->device, "powerLimitWatts"));
+}
+
+static json_t *correctness(const builder *self)
+{
+	if (kb_json_is(self->meta, "correctness.result", "unchecked"))
+		return NULL;
+	return json_pack("{ss sO* sO*}", "comparator",
+	                 kb_json_is(self->meta, "correctness.result", "vacuous") ? "allclose_vacuous"
+	                                                                         : comparator(self),
+	                 "maximumAbsoluteError", kb_json_at(self->meta, "correctness.maxAbsoluteError"),
+	                 "maximumRelativeError", kb_json_at(self->meta, "correctness.maxRelativeError"));
+}
+
+/* The digest of the manifest's lines for the sources. */
+static kb_status sources_digest(char out[KB_ID_SIZE], const kb_fileset *files, kb_error *err)
+{
+	size_t count;
+	const kb_file *sources = kb_fileset_range(&count, files, KB_SOURCES);
+	kb_buf lines = {0};
+	kb_status rc;
+
+	for (size_t i = 0; i < count; i++)
+		kb_manifest_write_line(&lines, &sources[i]);
+	KB_TRY(kb_buf_check(&lines, err));
+	rc = kb_sha256_id(out, kb_buf_text(&lines), lines.len, err);
+done:
+	kb_buf_dispose(&lines);
+	return rc;
+}
+
+/* The caller releases `*out` even on failure. */
+static kb_status build(json_t **out, const kb_result *result, const kb_fileset *files, kb_error *err)
+{
+	char tree[KB_ID_SIZE], operation[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE];
+	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], run[KB_ID_SIZE];
+	builder self = {
+	        .meta = result->meta,
+	        .device = kb_result_device(result),
+	        .workload = json_object_get(result->meta, "workload"),
+	        .protocol = json_object_get(result->meta, "protocol"),
+	        .native = kb_json_is(result->meta, "recipe.runner", "native"),
+	        .record = json_object(),
+	};
+
+	*out = self.record;
+	KB_PASS(sources_digest(tree, files, err));
+	KB_PASS(add_operation(operation, &self, err));
+	KB_PASS(add_manifest(workload, &self, "workload", workload_spec(&self, operation), err));
+	KB_PASS(add_manifest(implementation, &self, "implementation", implementation_spec(&self, operation, tree),
+	                     err));
+	KB_PASS(add_manifest(protocol, &self, "protocol", protocol_spec(&self), err));
+	KB_PASS(add_manifest(environment, &self, "environment", environment_spec(&self), err));
+	return add_manifest(run, &self, "run",
+	                    json_pack("{ss ss ss ss ss ss so*}", "implementationDigest", implementation,
+	                              "workloadDigest", workload, "protocolDigest", protocol, "environmentDigest",
+	                              environment, "status", kb_json_text(self.meta, "status"), "observedAt",
+	                              kb_json_text(self.meta, "observedAt"), "correctness", correctness(&self)),
+	                    err);
+}
+
+kb_status kb_manifests_build(kb_result *result, const kb_fileset *files, kb_error *err)
+{
+	KB_PASS(build(&result->record, result, files, err));
+	if (result->samples.launches == 0)
+		return KB_OK;
+	return kb_statistics_store(kb_json_at(result->record, "run.spec"), &result->samples,
+	                           kb_json_text(result->meta, "protocol.statistic"), err);
+}
+
+/* A later version's further fields change the digests between manifests, which kb_index_check covers. */
+static bool is_derived(const char *key)
+{
+	return kb_text_ends(key, "Digest") && !kb_text_equal(key, "treeDigest");
+}
+
+/* On a mismatch `path` is left naming it. */
+static bool contains(kb_buf *path, const json_t *stored, json_t *expected)
+{
+	size_t len = path->len;
+	const char *key;
+	json_t *value;
+
+	if (!json_is_object(expected))
+		return kb_json_equal(stored, expected);
+	json_object_foreach (expected, key, value) {
+		const json_t *found = json_object_get(stored, key);
+
+		kb_buf_printf(path, ".%s", key);
+		if (is_derived(key) ? !json_is_string(found) : !contains(path, found, value))
+			return false;
+		kb_buf_truncate(path, len);
+	}
+	return true;
+}
+
+kb_status kb_manifests_check(const kb_result *result, const kb_fileset *files, kb_error *err)
+{
+	static const char *const claims[] = {"implementation.spec.projectRevision.commit", "run.spec.correctness"};
+	json_t *expected, *manifest;
+	kb_buf path = {0};
+	const char *key;
+	kb_status rc;
+
+	KB_TRY(build(&expected, result, files, err));
+	json_object_foreach (expected, key, manifest) {
+		if (!contains(&path, kb_json_at(json_object_get(result->record, key), "spec"),
+		              kb_json_at(manifest, "spec")))
+			KB_TRY(kb_fail(err, KB_ECLAIM, "%s%s does not follow from " KB_DESCRIPTION " and the sources",
+			               key, kb_buf_text(&path)));
+	}
+	/* Where bundle.json withholds these, the record may not add them. */
+	for (size_t i = 0; i < KB_COUNT(claims); i++)
+		if (kb_json_at(expected, claims[i]) == NULL && kb_json_at(result->record, claims[i]) != NULL)
+			KB_TRY(kb_fail(err, KB_ECLAIM, "%s does not follow from " KB_DESCRIPTION, claims[i]));
+done:
+	json_decref(expected);
+	kb_buf_dispose(&path);
+	return rc;
+}

@@ -1,0 +1,166 @@
+/* The keys of bundle.json. doc/bundle.schema.json says the same for other programs. */
+#include "bundle/result.h"
+
+#include "base/text.h"
+#include "pin/proof.h"
+#include "spec/protocol.h"
+#include "spec/recipe.h"
+#include "spec/spec.h"
+#include "spec/workload.h"
+
+#define TEXT(name) \
+	{ \
+		.key = (name), .type = KB_FIELD_TEXT \
+	}
+#define COUNT(name) \
+	{ \
+		.key = (name), .type = KB_FIELD_WHOLE, .low = 1, .high = KB_JSON_INTEGER_MAX \
+	}
+#define AMOUNT(name) \
+	{ \
+		.key = (name), .type = KB_FIELD_NUMBER, .high = 1e308 \
+	}
+
+static const kb_field device_fields[] = {
+        {.key = "kind", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "name", .type = KB_FIELD_TEXT, .required = true},
+        TEXT("architecture"),
+        TEXT("computeCapability"),
+        COUNT("smCount"),
+        {.key = "mig", .type = KB_FIELD_BOOLEAN},
+        COUNT("memoryBytes"),
+        COUNT("l2Bytes"),
+        AMOUNT("powerLimitWatts"),
+        {0},
+};
+
+static const kb_field correctness_fields[] = {
+        {.key = "result", .type = KB_FIELD_TEXT, .required = true, .choices = "passed, failed, vacuous, unchecked"},
+        AMOUNT("maxAbsoluteError"),
+        AMOUNT("maxRelativeError"),
+        {0},
+};
+
+static const kb_field software_fields[] = {
+        TEXT("operatingSystem"), TEXT("kernel"),      TEXT("libc"),     TEXT("cpu"),         TEXT("driver"),
+        TEXT("cudaDriver"),      TEXT("cudaToolkit"), TEXT("compiler"), TEXT("cudaRuntime"), {0},
+};
+
+static const kb_field subject_fields[] = {{.key = "id", .type = KB_FIELD_TEXT, .required = true}, {0}};
+
+static const kb_field verdict_fields[] = {
+        {.key = "rule", .type = KB_FIELD_WHOLE, .required = true, .low = 1, .high = 1e9},
+        TEXT("result"),
+        AMOUNT("ratio"),
+        AMOUNT("low"),
+        AMOUNT("high"),
+        {0},
+};
+
+static const kb_field imported_protocol_fields[] = {
+        {.key = "margin", .type = KB_FIELD_NUMBER, .required = true, .low = 0.0001, .high = 1},
+        {0},
+};
+
+static const kb_field version_fields[] = {
+        {.key = "kind", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "requires", .type = KB_FIELD_TEXTS},
+        {0},
+};
+
+#define COMMON_FIELDS \
+	{.key = "kind", .type = KB_FIELD_TEXT, .required = true}, \
+	        {.key = "requires", .type = KB_FIELD_TEXTS, .fallback = "[]"}, \
+	        {.key = "origin", .type = KB_FIELD_TEXT, .required = true, .choices = "measured, imported"}, \
+	        {.key = "name", .type = KB_FIELD_TEXT, .required = true}, TEXT("title"), \
+	        {.key = "authors", .type = KB_FIELD_TEXTS}, TEXT("license"), \
+	        {.key = "devices", .type = KB_FIELD_OBJECTS, .required = true, .fields = device_fields}, \
+	        {.key = "pins", .type = KB_FIELD_OBJECTS, .fallback = "[]", .fields = kb_pin_fields}, \
+	{ \
+		.key = "executable", .type = KB_FIELD_TEXTS, .fallback = "[]" \
+	}
+
+static const kb_field imported_fields[] = {
+        COMMON_FIELDS,
+        {.key = "protocol", .type = KB_FIELD_OBJECT, .required = true, .fields = imported_protocol_fields},
+        {.key = "halfUnitNs", .type = KB_FIELD_NUMBER, .required = true, .high = KB_JSON_INTEGER_MAX},
+        {0},
+};
+
+static const kb_field measured_fields[] = {
+        COMMON_FIELDS,
+        {.key = "seed", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "workload", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_workload_fields},
+        {.key = "recipe", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_recipe_fields},
+        {.key = "protocol", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_protocol_fields},
+        {.key = "software", .type = KB_FIELD_OBJECT, .required = true, .fields = software_fields},
+        {.key = "sandbox", .type = KB_FIELD_BOOLEAN, .required = true},
+        TEXT("generator"),
+        {.key = "observedAt", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "inputDigests", .type = KB_FIELD_OBJECT},
+        {.key = "status", .type = KB_FIELD_TEXT, .required = true},
+        TEXT("failure"),
+        {.key = "correctness", .type = KB_FIELD_OBJECT, .required = true, .fields = correctness_fields},
+        {.key = "subject", .type = KB_FIELD_OBJECT, .fields = subject_fields},
+        {.key = "verdict", .type = KB_FIELD_OBJECT, .fields = verdict_fields},
+        {0},
+};
+
+/* A newer bundle may be shaped in any way, so this comes before the tables. */
+static kb_status check_version(const json_t *in, kb_error *err)
+{
+	const json_t *requirements = json_object_get(in, "requires");
+	json_t *known;
+
+	KB_PASS(kb_fields_read(&known, in, version_fields, KB_UNKNOWN_IGNORE, err));
+	json_decref(known);
+	if (!kb_json_is(in, "kind", "run") && !kb_json_is(in, "kind", "attestation"))
+		return kb_fail(err, KB_EVERSION, "the kind \"%s\" is unknown to this kbundle; upgrade it",
+		               kb_json_text(in, "kind"));
+	if (json_array_size(requirements) > 0)
+		return kb_fail(err, KB_EVERSION, "requires \"%s\", which this kbundle lacks; upgrade it",
+		               kb_json_item(requirements, 0));
+	return KB_OK;
+}
+
+static kb_status check_measured(json_t *meta, kb_error *err)
+{
+	const char *device_kind = kb_json_text(json_array_get(json_object_get(meta, "devices"), 0), "kind");
+	bool passed = kb_json_is(meta, "status", "passed");
+	uint64_t seed;
+
+	if (!kb_seed_parse(&seed, kb_json_text(meta, "seed")))
+		return kb_fail(err, KB_EINPUT, "seed: expected a decimal number below 2^64");
+	if (passed && kb_json_is(meta, "correctness.result", "failed"))
+		return kb_fail(err, KB_EINPUT, "the status is \"passed\", but the output check failed");
+	if (!kb_text_equal(device_kind, "cuda") && !kb_text_equal(device_kind, "cpu"))
+		return kb_fail(err, KB_EVERSION, "the device kind \"%s\" is unknown to this kbundle; upgrade it",
+		               device_kind);
+	KB_PASS(kb_workload_check(json_object_get(meta, "workload"), err));
+	KB_PASS(kb_recipe_check(json_object_get(meta, "recipe"), json_object_get(meta, "workload"), err));
+	if (!kb_recipe_supports(json_object_get(meta, "recipe"), device_kind))
+		return kb_fail(err, KB_EINPUT, "the recipe has no code for the device that it was timed on");
+	return kb_protocol_check(json_object_get(meta, "protocol"), kb_json_text(meta, "recipe.runner"), device_kind,
+	                         err);
+}
+
+kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err)
+{
+	bool measured = !kb_json_is(in, "origin", "imported"), attestation = kb_json_is(in, "kind", "attestation");
+	json_t *meta = NULL;
+	kb_status rc;
+
+	*out = NULL;
+	KB_TRY(check_version(in, err));
+	KB_TRY(kb_fields_read(&meta, in, measured ? measured_fields : imported_fields, KB_UNKNOWN_IGNORE, err));
+	KB_TRY(kb_bundle_name_check(kb_json_text(meta, "name"), err));
+	if (measured)
+		KB_TRY(check_measured(meta, err));
+	if ((json_object_get(meta, "subject") != NULL) != attestation ||
+	    (json_object_get(meta, "verdict") != NULL) != attestation)
+		KB_TRY(kb_fail(err, KB_EINPUT, "an attestation, and nothing else, has a subject and a verdict"));
+	*out = json_incref(meta);
+done:
+	json_decref(meta);
+	return rc;
+}

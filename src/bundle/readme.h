@@ -1,0 +1,9 @@
+#ifndef KB_BUNDLE_README_H
+#define KB_BUNDLE_README_H
+
+#include "bundle/result.h"
+
+/* data/README.txt, for a reader who has the bundle and nothing else. */
+void kb_readme_write(kb_buf *out, const kb_result *result);
+
+#endif

@@ -1,0 +1,248 @@
+#include "bundle/bundle.h"
+
+#include "archive/bag.h"
+#include "base/text.h"
+#include "bundle/attestation.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { ID_DIGITS_MIN = 32 };
+
+enum { CONTENTS, SIGNATURE, VOUCHED, DESCRIPTION, PROOF, DIGESTS, STATISTICS, VERDICT };
+
+static const char *const check_names[] = {"contents",  "signature",      "vouched by", "description",
+                                          "git proof", "record digests", "statistics", "verdict"};
+
+static void audit_start(kb_audit *audit)
+{
+	memset(audit, 0, sizeof *audit);
+	audit->count = VERDICT;
+	for (size_t i = 0; i < KB_COUNT(check_names); i++)
+		audit->checks[i].name = check_names[i];
+}
+
+static void KB_PRINTF(3) report(kb_check *check, kb_outcome outcome, const char *format, ...)
+{
+	char raw[sizeof check->detail];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw, sizeof raw, format, args);
+	va_end(args);
+	check->outcome = outcome;
+	kb_escape(check->detail, sizeof check->detail, raw);
+}
+
+/* Pass `rc` on, and enter it in the audit if it is a failure. */
+static kb_status enter(kb_check *check, kb_status rc, const kb_error *err)
+{
+	if (rc != KB_OK)
+		report(check, kb_status_is_failure(rc) ? KB_CHECK_FAILED : KB_CHECK_ERROR, "%s", err->message);
+	return rc;
+}
+
+static const char *id_digits(const char *id)
+{
+	return strncasecmp(id, "sha256:", 7) == 0 ? id + 7 : id;
+}
+
+kb_status kb_trust_check(const kb_trust *trust, kb_error *err)
+{
+	const char *digits;
+	size_t len;
+
+	if (trust == NULL || trust->id == NULL)
+		return KB_OK;
+	digits = id_digits(trust->id);
+	len = strspn(digits, "0123456789abcdefABCDEF");
+	if (digits[len] != '\0' || len < ID_DIGITS_MIN || len > KB_SHA256_HEX)
+		return kb_fail(err, KB_EINPUT,
+		               "%s: is no id; give sha256: and at least the first %d of its 64 hex digits", trust->id,
+		               ID_DIGITS_MIN);
+	return KB_OK;
+}
+
+static kb_status check_trust(kb_check *check, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	const char *digits = trust->id != NULL ? id_digits(trust->id) : NULL;
+	const kb_pubkey *key = trust->key;
+
+	if (digits != NULL && strncasecmp(digits, id_digits(self->id), strlen(digits)) != 0)
+		return kb_fail(err, KB_ETRUST, "has the id %s, not the expected %s", self->id, trust->id);
+	/* A key's id is a label that anyone can copy, so the keys themselves are compared. */
+	if (key != NULL && memcmp(key->key, self->signer.key, sizeof key->key) != 0)
+		return kb_fail(err, KB_ETRUST, "is signed by key %s (%s), not by the expected %s (%s)", self->signer.id,
+		               self->signer.base64, key->id, key->base64);
+	self->vouched = digits != NULL || key != NULL;
+	if (!self->vouched)
+		report(check, KB_CHECK_NONE, "nobody: no id or key was given");
+	else
+		report(check, KB_CHECK_PASSED, "the %s%s%s that you gave", digits != NULL ? "id" : "",
+		       digits != NULL && key != NULL ? " and the " : "", key != NULL ? "key" : "");
+	return KB_OK;
+}
+
+static kb_status check_bag(kb_audit *audit, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	kb_fileset *files = &self->files;
+	kb_check *checks = audit->checks;
+	kb_status rc = kb_fileset_read(files, self->path, err);
+
+	kb_bag_id(self->id, files);
+	kb_bag_id(audit->id, files);
+	if (files->ignored > 0)
+		snprintf(audit->note, sizeof audit->note, "ignored %zu macOS file%s, such as %s", files->ignored,
+		         kb_plural(files->ignored), files->first_ignored);
+	KB_PASS(enter(&checks[CONTENTS], rc == KB_OK ? kb_bag_check_contents(files, false, err) : rc, err));
+	report(&checks[CONTENTS], KB_CHECK_PASSED, "%zu files, as the manifests list them", files->count);
+	KB_PASS(enter(&checks[SIGNATURE], kb_bag_check_signature(&self->signer, files, err), err));
+	report(&checks[SIGNATURE], KB_CHECK_PASSED, "made by key %s", self->signer.id);
+	KB_PASS(enter(&checks[VOUCHED], check_trust(&checks[VOUCHED], self, trust, err), err));
+	audit->vouched = self->vouched;
+	return KB_OK;
+}
+
+static void report_proof(kb_check *check, kb_proof proof, const json_t *pins)
+{
+	const char *commit = kb_json_text(json_array_get(pins, 0), "commit");
+	char where[64];
+
+	if (json_array_size(pins) > 1)
+		snprintf(where, sizeof where, "the commits of %zu repositories", json_array_size(pins));
+	else
+		snprintf(where, sizeof where, "commit %s", commit);
+	if (proof.proven + proof.unproven == 0)
+		report(check, KB_CHECK_NONE, "there are no sources");
+	else if (proof.proven == 0)
+		report(check, KB_CHECK_NONE, "%zu file%s, all declared unproven", proof.unproven,
+		       kb_plural(proof.unproven));
+	else if (proof.unproven > 0)
+		report(check, KB_CHECK_PARTIAL, "%zu file%s in %s; %zu more declared unproven", proof.proven,
+		       kb_plural(proof.proven), where, proof.unproven);
+	else
+		report(check, KB_CHECK_PASSED, "%zu file%s in %s", proof.proven, kb_plural(proof.proven), where);
+}
+
+static void report_description(kb_check *check, const kb_result *result)
+{
+	bool passed = kb_text_equal(kb_result_status(result), "passed");
+
+	report(check, KB_CHECK_PASSED, "%s %s on %s%s; %s %s", kb_json_text(result->meta, "origin"),
+	       kb_json_text(result->meta, "kind"), kb_result_on_cpu(result) ? "the CPU " : "",
+	       kb_json_text(kb_result_device(result), "name"), passed ? "output" : "the run ended in",
+	       passed ? kb_result_correctness(result) : kb_result_status(result));
+}
+
+static void report_statistics(kb_check *check, const kb_result *result)
+{
+	const kb_samples *samples = &result->samples;
+
+	if (samples->launches > 0)
+		report(check, KB_CHECK_PASSED, "recomputed from %zu sample%s in %zu launch%s", samples->count,
+		       kb_plural(samples->count), samples->launches, samples->launches == 1 ? "" : "es");
+	else if (kb_json_at(result->record, "run.spec.timing") != NULL)
+		report(check, KB_CHECK_NONE, "only a summary is stored, with no samples to check it against");
+	else
+		report(check, KB_CHECK_NONE, "there is no timing");
+}
+
+static kb_status check_payload(kb_audit *audit, kb_result *result, kb_proof *proof, const kb_fileset *files,
+                               kb_error *err)
+{
+	kb_check *checks = audit->checks;
+	const json_t *pins;
+	const char *verdict;
+	size_t digests;
+
+	KB_PASS(enter(&checks[DESCRIPTION], kb_result_load(result, files, KB_PAYLOAD, err), err));
+	report_description(&checks[DESCRIPTION], result);
+	audit->count += kb_json_is(result->meta, "kind", "attestation");
+	pins = json_object_get(result->meta, "pins");
+	KB_PASS(enter(&checks[PROOF],
+	              kb_proof_check(proof, files, pins, json_object_get(result->meta, "executable"), err), err));
+	report_proof(&checks[PROOF], *proof, pins);
+	KB_PASS(enter(&checks[DIGESTS], kb_result_check_record(&digests, result, files, err), err));
+	report(&checks[DIGESTS], KB_CHECK_PASSED, "%zu recomputed; the run is %s", digests, result->run_digest);
+	KB_PASS(enter(&checks[STATISTICS], kb_result_check_statistics(result, err), err));
+	report_statistics(&checks[STATISTICS], result);
+	if (audit->count == VERDICT)
+		return KB_OK;
+	KB_PASS(enter(&checks[VERDICT], kb_attestation_check(result, files, err), err));
+	verdict = kb_json_text(result->meta, "verdict.result");
+	report(&checks[VERDICT], KB_CHECK_PASSED, "recomputed as %s, for %s",
+	       verdict[0] != '\0' ? verdict : "none, since the rerun failed", kb_json_text(result->meta, "subject.id"));
+	return KB_OK;
+}
+
+kb_status kb_payload_check(kb_result *out, const kb_fileset *files, kb_error *err)
+{
+	kb_audit audit;
+	kb_proof proof;
+
+	audit_start(&audit);
+	return check_payload(&audit, out, &proof, files, err);
+}
+
+static kb_info info_of(const kb_bundle *self)
+{
+	const kb_result *result = &self->result;
+	bool has_sources = self->proof.proven + self->proof.unproven > 0;
+
+	return (kb_info){
+	        .id = self->id,
+	        .kind = kb_json_text(result->meta, "kind"),
+	        .name = kb_json_text(result->meta, "name"),
+	        .title = kb_result_title(result),
+	        .status = kb_result_status(result),
+	        .correctness = kb_result_correctness(result),
+	        .evidence = has_sources && result->samples.launches > 0 && kb_result_is_measured(result)
+	                            ? "reproducible"
+	                            : "reported",
+	        .run_digest = result->run_digest,
+	        .device = kb_json_text(kb_result_device(result), "name"),
+	        .on_cpu = kb_result_on_cpu(result),
+	        .figures = kb_result_figures(result),
+	};
+}
+
+kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *path, const kb_trust *trust, kb_error *err)
+{
+	kb_bundle *self = calloc(1, sizeof *self);
+	kb_audit unused;
+	kb_status rc;
+
+	*out = NULL;
+	if (audit == NULL)
+		audit = &unused;
+	audit_start(audit);
+	if (self == NULL || (self->path = strdup(path)) == NULL)
+		KB_TRY(kb_fail_memory(err));
+	self->files.want = kb_result_want;
+	KB_TRY(kb_trust_check(trust, err));
+	KB_TRY(check_bag(audit, self, trust != NULL ? trust : &(kb_trust){0}, err));
+	KB_TRY(check_payload(audit, &self->result, &self->proof, &self->files, err));
+	kb_payload_mark_executable(&self->files, self->result.meta);
+	self->info = info_of(self);
+	*out = self;
+	return KB_OK;
+done:
+	kb_bundle_free(self);
+	return kb_within(rc, err, "%s", path);
+}
+
+const kb_info *kb_bundle_info(const kb_bundle *bundle)
+{
+	return &bundle->info;
+}
+
+void kb_bundle_free(kb_bundle *bundle)
+{
+	if (bundle == NULL)
+		return;
+	kb_result_dispose(&bundle->result);
+	kb_fileset_dispose(&bundle->files);
+	free(bundle->path);
+	free(bundle);
+}

@@ -1,0 +1,136 @@
+/* What the verbs share. Of the library, the command uses kbundle.h alone. */
+#ifndef KB_CLI_H
+#define KB_CLI_H
+
+#include "kbundle.h"
+
+#include <jansson.h>
+
+#define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum {
+	EXIT_OK = 0,
+	EXIT_FAILED = 1,
+	EXIT_UNCHECKED = 2,
+	EXIT_UNVOUCHED = 3,
+	EXIT_SLOWER = 4,
+	EXIT_FASTER = 5,
+	EXIT_INCONCLUSIVE = 6,
+	EXIT_NOT_COMPARABLE = 7,
+};
+
+/* args.c */
+
+typedef enum {
+	OPT_ID,
+	OPT_PUBLIC_KEY,
+	OPT_KEY_TEXT,
+	OPT_DEVICE,
+	OPT_ANY_HARDWARE,
+	OPT_ALLOW_DIRTY,
+	OPT_ANONYMOUS,
+	OPT_NO_SANDBOX,
+	OPT_STAGE,
+	OPT_ATTACH,
+	OPT_UNENCRYPTED,
+	OPT_FORCE,
+	OPT_SECRET_KEY,
+	OPT_PASSWORD_FILE,
+	OPT_OUTPUT,
+	OPT_JSON,
+	OPT_COUNT
+} cli_option;
+
+#define WITH(option) (1U << (option))
+
+typedef struct {
+	const char *value[OPT_COUNT]; /* NULL if absent, and "" for a flag */
+	const char **attach;          /* each --attach, NULL-terminated; the caller frees the array */
+	char **operands;
+	int count;
+} cli_args;
+
+typedef struct {
+	const char *name;
+	int (*run)(const cli_args *args); /* returns the exit status */
+	const char *operands;
+	int least, most; /* operands; `most` is -1 for any number */
+	unsigned options;
+	const char *summary;
+} cli_command;
+
+/* False if the command is over, with `*status` set: after --help or a usage error. */
+bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv);
+kb_options cli_options(const cli_args *args);
+
+/* print.c */
+
+/* One line on standard error, safe for a terminal. */
+void cli_say(const char *format, ...) CLI_PRINTF(1);
+/* Say the error and return its exit status. */
+int cli_fail(const kb_error *err);
+/* Of two exit statuses, the one to report. */
+int cli_worst(int a, int b);
+void cli_notify(kb_notice level, const char *message, void *context);
+void cli_print_path(const char *path); /* escaped, on a line of standard output */
+
+/* With --json, print one bundle's line. `more` is stolen, and it, `path`, `id` and `err` may be NULL. */
+int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more);
+json_t *cli_json_path(const char *path);
+json_t *cli_json_number(double value); /* null for NaN */
+json_t *cli_json_figures(const kb_figures *figures);
+
+/* Report the outcome of writing a bundle from `input`. `err` is NULL on success. Returns the exit status. */
+int cli_written(const cli_args *args, const char *input, const kb_written *written, const kb_error *err);
+
+/* keys.c. These say what is wrong, and return the exit status. */
+
+int cli_trust_load(kb_trust *out, const cli_args *args);
+void cli_trust_dispose(kb_trust *trust);
+/* The key of -s; failing that minisign's own, if `use_default` is set; failing that a single-use one. */
+int cli_key_load(kb_seckey **out, const cli_args *args, bool use_default);
+/* After signing: say, once, that the key was a single-use one. */
+void cli_key_explain(void);
+bool cli_default_key_path(char *out, size_t size);
+
+typedef struct {
+	const cli_args *args;
+	bool is_new; /* ask twice, and refuse an empty one */
+} cli_password_request;
+
+/* A kb_password_fn whose context is a cli_password_request. */
+kb_status cli_password(char *out, size_t size, void *context, kb_error *err);
+
+/* bundles.c */
+
+/* Open a bundle. If that fails, report it in text and JSON, set `*status` and return NULL. */
+kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const kb_trust *trust);
+
+typedef int (*cli_bundle_fn)(const cli_args *args, const char *path, void *context);
+/* Call `each` for every bundle that the operands name, and return the worst status. */
+int cli_each_bundle(const cli_args *args, cli_bundle_fn each, void *context);
+/* The same, with the kb_trust of the arguments as the context. */
+int cli_each_trusted(const cli_args *args, cli_bundle_fn each);
+
+/* comparison.c */
+
+int cli_comparison_status(const kb_comparison *comparison);
+void cli_comparison_print(const kb_comparison *comparison, bool rerun);
+json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun);
+
+/* main.c */
+
+bool cli_interrupted(void);
+
+int cmd_keygen(const cli_args *args);
+int cmd_run(const cli_args *args);
+int cmd_pack(const cli_args *args);
+int cmd_import(const cli_args *args);
+int cmd_verify(const cli_args *args);
+int cmd_unpack(const cli_args *args);
+int cmd_show(const cli_args *args);
+int cmd_rerun(const cli_args *args);
+int cmd_compare(const cli_args *args);
+
+#endif

@@ -1,0 +1,69 @@
+#include "cli/cli.h"
+
+typedef struct {
+	kb_trust trust;
+	kb_options options;
+} settings;
+
+static int report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison)
+{
+	const kb_written *attestation = &comparison->attestation;
+	json_t *more = cli_comparison_json(comparison, true);
+
+	if (comparison->verdict == KB_VERDICT_NONE)
+		cli_say("%s: %s", path, comparison->reason);
+	if (args->value[OPT_JSON] == NULL) {
+		cli_print_path(path);
+		cli_comparison_print(comparison, true);
+	}
+	if (attestation->path[0] != '\0') {
+		cli_key_explain();
+		cli_say("the attestation has the id %s", attestation->id);
+		if (args->value[OPT_JSON] == NULL)
+			puts(attestation->path);
+		json_object_set_new(
+		        more, "attestation",
+		        json_pack("{so ss}", "path", cli_json_path(attestation->path), "id", attestation->id));
+	}
+	return cli_json(args, path, id, cli_comparison_status(comparison), NULL, more);
+}
+
+static int rerun_one(const cli_args *args, const char *path, void *context)
+{
+	const settings *self = context;
+	int status = EXIT_OK;
+	kb_bundle *bundle = cli_open(&status, args, path, &self->trust);
+	kb_comparison *comparison;
+	const char *id;
+	kb_error err;
+
+	if (bundle == NULL)
+		return status;
+	id = kb_bundle_info(bundle)->id;
+	if (kb_rerun(&comparison, bundle, &self->options, &err) == KB_OK)
+		status = report(args, path, id, comparison);
+	else
+		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
+	kb_comparison_free(comparison);
+	kb_bundle_free(bundle);
+	return status;
+}
+
+int cmd_rerun(const cli_args *args)
+{
+	settings self = {.options = cli_options(args)};
+	kb_seckey *key = NULL;
+	int status = cli_trust_load(&self.trust, args);
+
+	if (args->value[OPT_SECRET_KEY] != NULL && args->value[OPT_OUTPUT] == NULL)
+		cli_say("warning: without -o no attestation is written, so -s is not used");
+	/* Never minisign's default key: a reviewer stays anonymous unless they ask. */
+	if (status == EXIT_OK && args->value[OPT_OUTPUT] != NULL)
+		status = cli_key_load(&key, args, false);
+	self.options.key = key;
+	if (status == EXIT_OK)
+		status = cli_each_bundle(args, rerun_one, &self);
+	kb_seckey_free(key);
+	cli_trust_dispose(&self.trust);
+	return status;
+}

@@ -1,0 +1,133 @@
+/* A comparison, as rerun and compare print it. */
+#include "cli/cli.h"
+
+#include <math.h>
+#include <string.h>
+
+int cli_comparison_status(const kb_comparison *comparison)
+{
+	static const int statuses[] = {
+	        [KB_VERDICT_NONE] = EXIT_FAILED,
+	        [KB_VERDICT_EQUIVALENT] = EXIT_OK,
+	        [KB_VERDICT_SLOWER] = EXIT_SLOWER,
+	        [KB_VERDICT_FASTER] = EXIT_FASTER,
+	        [KB_VERDICT_INCONCLUSIVE] = EXIT_INCONCLUSIVE,
+	        [KB_VERDICT_NOT_COMPARABLE] = EXIT_NOT_COMPARABLE,
+	};
+
+	return statuses[comparison->verdict];
+}
+
+static void print_pair(int width, const char *label, const char *before, const char *after)
+{
+	printf("  %-10s %-*s  %s\n", label, width, before, after);
+}
+
+static void print_times(int width, const char *label, double before, double after)
+{
+	char left[32], right[32];
+
+	if (!isnan(before) || !isnan(after))
+		print_pair(width, label, kb_duration_format(left, sizeof left, before),
+		           kb_duration_format(right, sizeof right, after));
+}
+
+static char *format_count(char out[64], const kb_figures *figures)
+{
+	if (figures->launches > 0)
+		snprintf(out, 64, "%zu in %zu launch%s", figures->samples, figures->launches,
+		         figures->launches == 1 ? "" : "es");
+	else if (figures->samples > 0)
+		snprintf(out, 64, "%zu, summary only", figures->samples);
+	else
+		snprintf(out, 64, "-");
+	return out;
+}
+
+static void print_figures(const kb_comparison *comparison, bool rerun)
+{
+	const kb_figures *before = &comparison->old_figures, *after = &comparison->new_figures;
+	char left[300], right[300];
+	int width = snprintf(left, sizeof left, "%s%s", comparison->old_on_cpu ? "CPU: " : "", comparison->old_device);
+
+	snprintf(right, sizeof right, "%s%s", comparison->new_on_cpu ? "CPU: " : "", comparison->new_device);
+	width = width > 20 ? width : 20;
+	print_pair(width, "", rerun ? "stored" : "old", "new");
+	print_pair(width, "device", left, right);
+	print_pair(width, "samples", format_count(left, before), format_count(right, after));
+	print_times(width, "median", before->median_ns, after->median_ns);
+	print_times(width, "mean", before->mean_ns, after->mean_ns);
+	print_times(width, "std", before->std_ns, after->std_ns);
+	print_times(width, "minimum", before->minimum_ns, after->minimum_ns);
+	print_times(width, "maximum", before->maximum_ns, after->maximum_ns);
+}
+
+static void print_differences(const kb_comparison *comparison, bool rerun)
+{
+	for (int blocks = 1; blocks >= 0; blocks--)
+		for (size_t i = 0; i < comparison->difference_count; i++) {
+			const kb_difference *found = &comparison->differences[i];
+
+			if (found->blocks == blocks)
+				printf("  %-10s %s: %s %s, new %s\n", blocks ? "differs" : "note", found->field,
+				       rerun ? "stored" : "old", found->old_value, found->new_value);
+		}
+}
+
+static const char *explanation(const kb_comparison *comparison)
+{
+	if (comparison->reason[0] != '\0')
+		return comparison->reason;
+	switch (comparison->verdict) {
+	case KB_VERDICT_EQUIVALENT:
+		return "the whole interval is within the margin";
+	case KB_VERDICT_INCONCLUSIVE:
+		return "the interval is neither within the margin nor wholly beyond it";
+	case KB_VERDICT_NOT_COMPARABLE:
+		return "timings are judged only on the same hardware, workload and protocol";
+	default:
+		return "the interval covers launch-to-launch noise only; two machines with the same device can "
+		       "honestly differ by more";
+	}
+}
+
+void cli_comparison_print(const kb_comparison *comparison, bool rerun)
+{
+	const char *verdict = kb_verdict_name(comparison->verdict, rerun);
+
+	print_figures(comparison, rerun);
+	print_differences(comparison, rerun);
+	printf("  %-10s %s\n", "output", comparison->correctness);
+	if (!isnan(comparison->ratio)) {
+		printf("  %-10s %.4f", "ratio", comparison->ratio);
+		if (!isnan(comparison->low))
+			printf(", 90%% interval %.4f to %.4f", comparison->low, comparison->high);
+		printf("; the margin of %g%% allows %.4f to %.4f\n", 100 * comparison->margin,
+		       1 / (1 + comparison->margin), 1 + comparison->margin);
+	}
+	printf("%s: %s\n", verdict != NULL ? verdict : "FAILED", explanation(comparison));
+}
+
+json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
+{
+	json_t *differences = json_array();
+
+	for (size_t i = 0; i < comparison->difference_count; i++) {
+		const kb_difference *found = &comparison->differences[i];
+
+		json_array_append_new(differences,
+		                      json_pack("{ss ss ss sb}", "field", found->field, "old", found->old_value, "new",
+		                                found->new_value, "blocks", found->blocks));
+	}
+	return json_pack(
+	        "{ss? so so? ss sf ss s{ss sb so} s{ss sb so} so}", "verdict",
+	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
+	        isnan(comparison->low)
+	                ? NULL
+	                : json_pack("[oo]", cli_json_number(comparison->low), cli_json_number(comparison->high)),
+	        "correctness", comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
+	        "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
+	        cli_json_figures(&comparison->old_figures), "new", "device", comparison->new_device, "cpu",
+	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "differences",
+	        differences);
+}

@@ -1,0 +1,122 @@
+#include "cli/cli.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
+#define TRUST (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT) | WITH(OPT_JSON))
+#define TIMING (WITH(OPT_DEVICE) | WITH(OPT_NO_SANDBOX) | SIGNING)
+
+static const cli_command commands[] = {
+        {"keygen", cmd_keygen, "", 0, 0,
+         WITH(OPT_UNENCRYPTED) | WITH(OPT_FORCE) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_SECRET_KEY) |
+                 WITH(OPT_PASSWORD_FILE),
+         "Make a pair of minisign keys"},
+        {"run", cmd_run, "SPEC|DIR", 1, 1,
+         TIMING | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE),
+         "Build, check and time a kernel, and seal the run in a bundle"},
+        {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH),
+         "Sign a staged or unpacked folder"},
+        {"import", cmd_import, "FILE...", 1, -1, SIGNING | WITH(OPT_JSON), "Make bundles of KernelIndex records"},
+        {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST,
+         "Check contents, signature, git proof and statistics offline"},
+        {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT),
+         "Check a bundle and write it as a folder"},
+        {"show", cmd_show, "BUNDLE...", 1, -1, TRUST, "Summarise a bundle"},
+        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | WITH(OPT_ANY_HARDWARE),
+         "Repeat a bundle's timing here and compare; with -o, attest it"},
+        {"compare", cmd_compare, "OLD NEW", 2, 2, WITH(OPT_JSON), "Judge whether two bundles' timings are equivalent"},
+};
+
+static volatile sig_atomic_t caught;
+
+static void on_signal(int number)
+{
+	caught = number;
+	kb_cancel(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only sets a flag
+}
+
+bool cli_interrupted(void)
+{
+	return caught != 0;
+}
+
+static void prepare_process(void)
+{
+	static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+	struct sigaction before;
+
+	/* Under nohup a signal stays ignored. */
+	for (size_t i = 0; i < CLI_COUNT(signals); i++)
+		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+	/* The library waits for its children, and reports a file size limit as a failed write. */
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGXFSZ, SIG_IGN);
+	/* A closed standard stream must not pass its number to a bundle that is being written. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(EXIT_UNCHECKED);
+	setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+static void print_commands(FILE *out)
+{
+	fputs("usage: kbundle COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
+	for (size_t i = 0; i < CLI_COUNT(commands); i++)
+		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nkbundle COMMAND --help lists its options, and kbundle(1) the exit statuses.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	bool help = argc > 1 &&
+	            (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
+
+	if (argc < 2 || (help && argc == 2)) {
+		print_commands(help ? stdout : stderr);
+		return help ? EXIT_OK : EXIT_UNCHECKED;
+	}
+	if (strcmp(argv[1], "--version") == 0) {
+		printf("kbundle %s\n", kb_version());
+		return EXIT_OK;
+	}
+	if (help) {
+		argv[1] = argv[2];
+		argv[2] = "--help";
+	}
+	for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+		cli_args args;
+		int status;
+
+		if (strcmp(argv[1], commands[i].name) != 0)
+			continue;
+		if (cli_parse(&args, &status, &commands[i], argc - 1, argv + 1))
+			status = commands[i].run(&args);
+		free(args.attach);
+		return status;
+	}
+	cli_say("%s: no such command; kbundle --help lists them", argv[1]);
+	return EXIT_UNCHECKED;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	prepare_process();
+	status = dispatch(argc, argv);
+	if ((fflush(stdout) != 0 || ferror(stdout)) && caught == 0) {
+		cli_say("cannot write to standard output");
+		status = cli_worst(status, EXIT_UNCHECKED);
+	}
+	/* Everything is cleaned up by now. Dying of the signal lets a calling script stop too. */
+	if (caught != 0) {
+		signal(caught, SIG_DFL);
+		raise(caught);
+	}
+	return status;
+}

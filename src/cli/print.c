@@ -1,0 +1,109 @@
+#include "cli/cli.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { LINE_SIZE = 8192 };
+
+void cli_say(const char *format, ...)
+{
+	char raw[LINE_SIZE], safe[LINE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw, sizeof raw, format, args);
+	va_end(args);
+	fprintf(stderr, "kbundle: %s\n", kb_escape(safe, sizeof safe, raw));
+}
+
+int cli_fail(const kb_error *err)
+{
+	cli_say("%s", err->message);
+	if (err->status == KB_EUNVOUCHED)
+		return EXIT_UNVOUCHED;
+	return kb_status_is_failure(err->status) ? EXIT_FAILED : EXIT_UNCHECKED;
+}
+
+int cli_worst(int a, int b)
+{
+	static const int order[] = {EXIT_FAILED, EXIT_UNCHECKED, EXIT_UNVOUCHED,   EXIT_NOT_COMPARABLE,
+	                            EXIT_SLOWER, EXIT_FASTER,    EXIT_INCONCLUSIVE};
+
+	for (size_t i = 0; i < CLI_COUNT(order); i++)
+		if (a == order[i] || b == order[i])
+			return order[i];
+	return EXIT_OK;
+}
+
+void cli_notify(kb_notice level, const char *message, void *context)
+{
+	(void)context;
+	cli_say("%s%s", level == KB_NOTICE_WARNING ? "warning: " : "", message);
+}
+
+void cli_print_path(const char *path)
+{
+	char safe[LINE_SIZE];
+
+	puts(kb_escape(safe, sizeof safe, path));
+}
+
+json_t *cli_json_path(const char *path)
+{
+	json_t *exact = path != NULL ? json_string(path) : json_null();
+	char safe[LINE_SIZE];
+
+	/* JSON cannot hold a path that is not UTF-8. */
+	return exact != NULL ? exact : json_string(kb_escape(safe, sizeof safe, path));
+}
+
+json_t *cli_json_number(double value)
+{
+	if (!isfinite(value))
+		return json_null();
+	return value == floor(value) && fabs(value) < 1e15 ? json_integer((json_int_t)value) : json_real(value);
+}
+
+static json_t *json_count(size_t count)
+{
+	return count > 0 ? json_integer((json_int_t)count) : json_null();
+}
+
+json_t *cli_json_figures(const kb_figures *figures)
+{
+	return json_pack("{so so so so so so so}", "launches", json_count(figures->launches), "samples",
+	                 json_count(figures->samples), "medianNs", cli_json_number(figures->median_ns), "meanNs",
+	                 cli_json_number(figures->mean_ns), "stdNs", cli_json_number(figures->std_ns), "minimumNs",
+	                 cli_json_number(figures->minimum_ns), "maximumNs", cli_json_number(figures->maximum_ns));
+}
+
+int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more)
+{
+	json_t *line = NULL;
+
+	if (args->value[OPT_JSON] != NULL) {
+		line = json_pack("{so si ss? ss*}", "path", cli_json_path(path), "exit", status, "id",
+		                 id != NULL && id[0] != '\0' ? id : NULL, "error", err != NULL ? err->message : NULL);
+		if (more != NULL)
+			json_object_update(line, more);
+		if (json_dumpf(line, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) != 0)
+			status = cli_worst(status, EXIT_UNCHECKED);
+		putchar('\n');
+	}
+	json_decref(line);
+	json_decref(more);
+	return status;
+}
+
+int cli_written(const cli_args *args, const char *input, const kb_written *written, const kb_error *err)
+{
+	bool exists = written != NULL && written->path[0] != '\0';
+	int status = err != NULL ? cli_fail(err) : EXIT_OK;
+
+	if (exists)
+		cli_key_explain();
+	if (exists && args->value[OPT_JSON] == NULL)
+		puts(written->path);
+	return cli_json(args, exists ? written->path : input, exists ? written->id : NULL, status, err, NULL);
+}

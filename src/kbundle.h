@@ -1,0 +1,259 @@
+/*
+ * libkbundle: time a kernel, seal the run in a signed bundle, verify it offline and rerun it.
+ *
+ * The library neither prints nor exits. Outputs come first in an argument list and `err` last. Structures
+ * that the library allocates may gain members at the end. Text that comes from a bundle is passed on as it
+ * is, except in errors, checks and notices: put it through kb_escape before it reaches a terminal.
+ */
+#ifndef KBUNDLE_H
+#define KBUNDLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KB_API __attribute__((visibility("default")))
+
+/* Errors */
+
+typedef enum {
+	KB_OK = 0,
+
+	/* The work could not be done. */
+	KB_ESYSTEM = 1,    /* the operating system refused, or memory ran out */
+	KB_EINPUT = 2,     /* an argument or input file is unusable */
+	KB_EVERSION = 3,   /* the bundle needs a newer kbundle */
+	KB_ELIMIT = 4,     /* an input is over a limit of kbundle(5) */
+	KB_ETOOL = 5,      /* a compiler, the sandbox or a device is missing or broken */
+	KB_ECANCELLED = 6, /* kb_cancel was called */
+
+	/* A check failed. */
+	KB_ECONTENTS = 32,  /* altered, missing or extra files */
+	KB_ESIGNATURE = 33, /* the signature does not hold */
+	KB_ETRUST = 34,     /* another id or key than the one expected */
+	KB_ECLAIM = 35,     /* signed, but a pin, digest, statistic or verdict is false or malformed */
+	KB_ERUN = 36,       /* the code did not compile, crashed, timed out or gave wrong output */
+
+	KB_EUNVOUCHED = 64 /* intact, but neither an id nor a key was given */
+} kb_status;
+
+/* The caller owns this. It is filled on failure, without allocating, with one line safe for a terminal. */
+typedef struct {
+	kb_status status;
+	char message[1024];
+} kb_error;
+
+/* Whether `status` means that a check failed, as opposed to one that could not be made. */
+KB_API bool kb_status_is_failure(kb_status status);
+
+KB_API const char *kb_version(void);
+
+/* Copy `text` with control characters and invalid UTF-8 written as \xNN, cut to fit. Returns `out`. */
+KB_API char *kb_escape(char *out, size_t size, const char *text);
+
+/* Write a time such as "2.660 ms". Returns `out`. */
+KB_API char *kb_duration_format(char *out, size_t size, double ns);
+
+/* Make all work in this process clean up and return KB_ECANCELLED from now on. Safe in a signal handler. */
+KB_API void kb_cancel(void);
+
+/* Keys, in minisign's formats */
+
+typedef struct kb_pubkey kb_pubkey;
+typedef struct kb_seckey kb_seckey;
+
+/* Writes a NUL-terminated password to `out`. Called only when one is needed. */
+typedef kb_status (*kb_password_fn)(char *out, size_t size, void *context, kb_error *err);
+
+/* A kb_password_fn that gives the first line of the file whose path is `context`. */
+KB_API kb_status kb_password_from_file(char *out, size_t size, void *context, kb_error *err);
+
+KB_API kb_status kb_pubkey_load(kb_pubkey **out, const char *path, kb_error *err);
+KB_API kb_status kb_pubkey_parse(kb_pubkey **out, const char *base64, kb_error *err);
+KB_API const char *kb_pubkey_id(const kb_pubkey *key); /* a label, not a fingerprint */
+KB_API const char *kb_pubkey_base64(const kb_pubkey *key);
+KB_API void kb_pubkey_free(kb_pubkey *key); /* Accepts NULL, as does every other *_free. */
+
+KB_API kb_status kb_seckey_generate(kb_seckey **out, kb_error *err);
+KB_API kb_status kb_seckey_load(kb_seckey **out, const char *path, kb_password_fn password, void *context,
+                                kb_error *err);
+/* Write both key files, or neither. A NULL `password` leaves the secret key unencrypted. */
+KB_API kb_status kb_seckey_save(const kb_seckey *key, const char *secret_path, const char *public_path, bool replace,
+                                kb_password_fn password, void *context, kb_error *err);
+KB_API const kb_pubkey *kb_seckey_public(const kb_seckey *key); /* owned by `key` */
+KB_API void kb_seckey_free(kb_seckey *key);
+
+/* Reading bundles */
+
+#define KB_ID_SIZE 72 /* "sha256:", 64 hex digits and a NUL */
+
+typedef struct kb_bundle kb_bundle;
+
+/* What vouches for a bundle. Each member that is not NULL must match. */
+typedef struct {
+	const char *id; /* the id, or at least its first 32 hex digits */
+	const kb_pubkey *key;
+} kb_trust;
+
+/* KB_EINPUT if the id is malformed or too short to vouch for anything. */
+KB_API kb_status kb_trust_check(const kb_trust *trust, kb_error *err);
+
+typedef enum {
+	KB_CHECK_SKIPPED, /* an earlier failure kept it from being made */
+	KB_CHECK_PASSED,
+	KB_CHECK_PARTIAL, /* it holds, but some files are declared unproven */
+	KB_CHECK_NONE,    /* there was nothing to check */
+	KB_CHECK_FAILED,
+	KB_CHECK_ERROR /* it could not be made */
+} kb_outcome;
+
+typedef struct {
+	const char *name;
+	kb_outcome outcome;
+	char detail[1024];
+} kb_check;
+
+/* The account of one verification, filled whether or not it succeeds. */
+typedef struct {
+	char id[KB_ID_SIZE]; /* empty if unreadable */
+	bool vouched;
+	char note[512]; /* about ignored files; empty if there were none */
+	size_t count;
+	kb_check checks[16];
+} kb_audit;
+
+/* Timing figures in nanoseconds. An unknown time is NaN and an unknown count is 0. */
+typedef struct {
+	size_t launches, samples;
+	double median_ns, mean_ns, std_ns, minimum_ns, maximum_ns;
+} kb_figures;
+
+typedef struct {
+	const char *id, *kind, *name, *title;
+	const char *status;      /* "passed", or the KernelIndex name of a failure */
+	const char *correctness; /* "passed", "failed", "vacuous" or "unchecked" */
+	const char *evidence;    /* "reproducible" or "reported" */
+	const char *run_digest;
+	const char *device;
+	bool on_cpu;
+	kb_figures figures;
+} kb_info;
+
+/*
+ * Open a tar file, compressed or not, or an unpacked folder, and make every offline check. `audit` and
+ * `trust` may be NULL; without trust KB_OK means intact, not authentic. `*out` is NULL on failure.
+ */
+KB_API kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *path, const kb_trust *trust,
+                                kb_error *err);
+KB_API const kb_info *kb_bundle_info(const kb_bundle *bundle); /* owned by `bundle` */
+KB_API void kb_bundle_free(kb_bundle *bundle);
+
+/* Call `row` with each label and line of a summary for people. */
+typedef void (*kb_row_fn)(const char *label, const char *text, void *context);
+KB_API kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *context, kb_error *err);
+
+/* Make `folder` the bundle's top folder. It must be missing, empty, or this same bundle. */
+KB_API kb_status kb_bundle_unpack(const kb_bundle *bundle, const char *folder, kb_error *err);
+
+/* Call `found` with `path` itself or, if it is a folder of bundles, with each of them in name order. */
+typedef void (*kb_path_fn)(const char *path, void *context);
+KB_API kb_status kb_bundle_find(const char *path, kb_path_fn found, void *context, kb_error *err);
+
+/* Making bundles */
+
+typedef enum { KB_NOTICE_PROGRESS, KB_NOTICE_WARNING } kb_notice;
+
+/* Start from KB_OPTIONS_INIT. Every other member may stay zero, except that signing needs `key`. */
+typedef struct {
+	size_t size;
+	const kb_seckey *key;
+	const char *output_folder; /* created when missing; NULL is the current folder */
+	const char *stage_folder;  /* kb_run: write this unsigned folder instead of a bundle */
+	const char *device;        /* "cpu", "cuda" or "cuda:N"; NULL chooses */
+	const char *const *attach; /* kb_pack: NULL-terminated files to add as artifacts */
+	bool allow_dirty, anonymous, no_sandbox, any_hardware;
+	void (*notify)(kb_notice level, const char *message, void *context);
+	void *context;
+} kb_options;
+
+#define KB_OPTIONS_INIT \
+	{ \
+		.size = sizeof(kb_options) \
+	}
+
+/* What was written. `path` is empty if nothing was, and `id` is empty for a staged folder. */
+typedef struct {
+	char path[4096];
+	char id[KB_ID_SIZE];
+} kb_written;
+
+/*
+ * Time what a spec, or a folder's kbundle.json, describes. This executes the spec's code. On KB_ERUN the
+ * failure has been packed and `out` names the bundle.
+ */
+KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
+
+/* Sign a staged or unpacked folder. */
+KB_API kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
+
+/*
+ * Make a bundle of each KernelIndex record in a file. `each` gets either the bundle or the record's error.
+ * The return value is about the file as a whole, so it is KB_OK even if records were refused.
+ */
+typedef void (*kb_import_fn)(const kb_written *written, const kb_error *error, void *context);
+KB_API kb_status kb_import(const char *path, const kb_options *options, kb_import_fn each, void *context,
+                           kb_error *err);
+
+/* Comparing and rerunning */
+
+typedef enum {
+	KB_VERDICT_NONE, /* the new run failed */
+	KB_VERDICT_EQUIVALENT,
+	KB_VERDICT_SLOWER,
+	KB_VERDICT_FASTER,
+	KB_VERDICT_INCONCLUSIVE,
+	KB_VERDICT_NOT_COMPARABLE
+} kb_verdict;
+
+typedef struct {
+	char field[128], old_value[256], new_value[256];
+	bool blocks; /* it makes the runs not comparable */
+} kb_difference;
+
+typedef struct {
+	kb_verdict verdict;
+	double ratio, low, high; /* new over old and its 90% interval; NaN where there is none */
+	double margin;
+	char reason[1024]; /* why there is no verdict or no interval; may be empty */
+	char correctness[16];
+	char old_device[256], new_device[256];
+	bool old_on_cpu, new_on_cpu;
+	kb_figures old_figures, new_figures;
+	size_t difference_count;
+	kb_difference *differences;
+	kb_written attestation;
+} kb_comparison;
+
+/* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */
+KB_API const char *kb_verdict_name(kb_verdict verdict, bool rerun);
+
+KB_API kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_bundle *new_bundle,
+                            kb_error *err);
+
+/*
+ * Build and time a bundle's sources here, which executes its code. KB_EUNVOUCHED unless the bundle was
+ * opened with trust. A run that fails is KB_OK with KB_VERDICT_NONE. If `options->key` is set and the code
+ * was run, an attestation is written.
+ */
+KB_API kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
+KB_API void kb_comparison_free(kb_comparison *comparison);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,26 @@
+/* Checking that a bundle's sources belong to its commits, with no git and no repository. */
+#ifndef KB_PIN_PROOF_H
+#define KB_PIN_PROOF_H
+
+#include "archive/fileset.h"
+#include "base/fields.h"
+
+#define KB_SOURCES "data/sources/"
+#define KB_GIT_OBJECTS "data/git/"
+#define KB_MAIN_REPOSITORY "main"
+
+/* One entry of bundle.json's "pins". */
+extern const kb_field kb_pin_fields[];
+
+typedef struct {
+	size_t proven, unproven;
+} kb_proof;
+
+/*
+ * `files` must hold the git objects' bytes and the sources' blob ids. `executable` lists paths below data/.
+ * A false pin is KB_ECLAIM.
+ */
+kb_status kb_proof_check(kb_proof *out, const kb_fileset *files, const json_t *pins, const json_t *executable,
+                         kb_error *err);
+
+#endif

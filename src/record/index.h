@@ -1,0 +1,35 @@
+/* KernelIndex records: an object of manifests under "run", "protocol", "environment" and so on. */
+#ifndef KB_RECORD_INDEX_H
+#define KB_RECORD_INDEX_H
+
+#include "base/json.h"
+
+#define KB_INDEX_VERSION "kernelindex.dev/v1alpha1"
+
+/* The kind of the manifest that a record holds under `key`, or NULL if `key` is none of them. */
+const char *kb_index_kind(const char *key);
+
+kb_status kb_index_digest(char out[KB_ID_SIZE], const json_t *manifest, kb_error *err);
+
+/*
+ * Check a record's form (KB_EINPUT) and that each manifest has the digest by which another names it
+ * (KB_ECLAIM). `*checked` counts those digests. The functions below expect a record that has passed.
+ */
+kb_status kb_index_check(char run_digest[KB_ID_SIZE], size_t *checked, const json_t *record, kb_error *err);
+
+kb_figures kb_index_figures(const json_t *record);
+const char *kb_index_primary(const json_t *record); /* "" if there is no timing */
+double kb_index_statistic_ns(const json_t *record, const char *name);
+
+/* Half a unit of the mean's last published digit. */
+double kb_index_half_unit_ns(const json_t *record);
+
+/* The hardware as an entry of bundle.json's "devices". */
+json_t *kb_index_device(const json_t *record);
+
+/* These give NaN for what is no time. A time is a number of nanoseconds, or a string such as "2.66 ms". */
+double kb_index_time_ns(const json_t *time);
+double kb_index_measurement_ns(const json_t *measurement);
+double kb_unit_ns(const char *unit);
+
+#endif

@@ -1,0 +1,16 @@
+/* The statistics of kbundle(5), computed from the samples and checked against a record. */
+#ifndef KB_RECORD_STATISTICS_H
+#define KB_RECORD_STATISTICS_H
+
+#include "record/samples.h"
+
+/* Add "timing" and "measurements" to a run manifest's spec. `primary` is "median" or "mean". */
+kb_status kb_statistics_store(json_t *run_spec, const kb_samples *samples, const char *primary, kb_error *err);
+
+/* KB_ECLAIM unless each latency figure in a run manifest's spec follows from the samples. */
+kb_status kb_statistics_check(const json_t *run_spec, const kb_samples *samples, kb_error *err);
+
+/* Each launch's median or mean, unrounded. The caller frees `*out`. */
+kb_status kb_launch_values(double **out, const kb_samples *samples, bool by_mean, kb_error *err);
+
+#endif

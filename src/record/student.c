@@ -1,0 +1,39 @@
+#include "record/student.h"
+
+#include <math.h>
+
+/*
+ * With t = sqrt(freedom) tan(angle), the density of the angle is proportional to cos(angle)^(freedom - 1).
+ * That is smooth and bounded, so Simpson's rule integrates it and Newton's method inverts the integral.
+ */
+static double density(double angle, double freedom)
+{
+	return pow(cos(angle), freedom - 1);
+}
+
+static double integral(double angle, double freedom)
+{
+	enum { STEPS = 2048 };
+	double step = angle / STEPS, sum = density(0, freedom) + density(angle, freedom);
+
+	for (int i = 1; i < STEPS; i++)
+		sum += (i % 2 == 1 ? 4 : 2) * density(i * step, freedom);
+	return sum * step / 3;
+}
+
+double kb_student_quantile(double probability, double freedom)
+{
+	int sign;
+	double whole = sqrt(M_PI) * exp(lgamma_r(freedom / 2, &sign) - lgamma_r((freedom + 1) / 2, &sign));
+	double wanted = (probability - 0.5) * whole, angle = 0;
+
+	/* The integral is concave, so the steps approach the root from below and never pass it. */
+	for (int i = 0; i < 100; i++) {
+		double step = (wanted - integral(angle, freedom)) / density(angle, freedom);
+
+		angle += step;
+		if (step <= 1e-14 * angle)
+			break;
+	}
+	return sqrt(freedom) * tan(angle);
+}

@@ -1,0 +1,110 @@
+#include "record/verdict.h"
+
+#include "record/student.h"
+
+#include <math.h>
+
+enum { LAUNCHES_MIN = 3 };
+
+/* Each end of a 90% interval. */
+#define ONE_SIDED 0.95
+
+/* Of the logarithms. */
+typedef struct {
+	double mean, variance, count;
+} moments;
+
+static moments log_moments(const kb_side *side)
+{
+	moments result = {.count = (double)side->launches};
+
+	if (side->launches == 0)
+		return (moments){.mean = log(side->summary)};
+	for (size_t i = 0; i < side->launches; i++)
+		result.mean += log(side->values[i]);
+	result.mean /= result.count;
+	for (size_t i = 0; i < side->launches; i++)
+		result.variance += pow(log(side->values[i]) - result.mean, 2) / (result.count - 1);
+	return result;
+}
+
+/* Launches that all land on one tick of the timer show its coarseness, not their agreement. */
+static double squared_error(moments logs, double resolution)
+{
+	return fmax(logs.variance, pow(resolution / exp(logs.mean), 2) / 12) / logs.count;
+}
+
+static void welch_interval(kb_judgement *out, const kb_side *old_side, const kb_side *new_side)
+{
+	moments before = log_moments(old_side), after = log_moments(new_side);
+	double a = squared_error(before, old_side->resolution), b = squared_error(after, new_side->resolution);
+	double freedom = (a + b) * (a + b) / (a * a / (before.count - 1) + b * b / (after.count - 1));
+	double width = kb_student_quantile(ONE_SIDED, freedom) * sqrt(a + b);
+
+	out->low = out->ratio * exp(-width);
+	out->high = out->ratio * exp(width);
+}
+
+static void summary_interval(kb_judgement *out, const kb_side *old_side, const kb_side *new_side)
+{
+	moments after = log_moments(new_side);
+	double error = old_side->std / sqrt(old_side->count - 1) / old_side->summary;
+	double width = kb_student_quantile(ONE_SIDED, after.count - 1) *
+	               sqrt(after.variance / after.count + fmax(after.variance, error * error));
+
+	out->low = exp(after.mean - width) / (old_side->summary + old_side->half_unit);
+	out->high = exp(after.mean + width) / (old_side->summary - old_side->half_unit);
+}
+
+static const char *obstacle(const kb_side *old_side, const kb_side *new_side)
+{
+	if (new_side->launches == 0)
+		return "the new side has only a summary, and an interval needs its launches";
+	if (new_side->launches < LAUNCHES_MIN || (old_side->launches > 0 && old_side->launches < LAUNCHES_MIN))
+		return "an interval needs at least three launches";
+	if (old_side->launches == 0 && !(old_side->summary_is_mean && old_side->std >= 0 && old_side->count >= 2 &&
+	                                 old_side->summary > old_side->half_unit))
+		return "the old summary is not a mean with its standard deviation and count";
+	return "";
+}
+
+kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin)
+{
+	kb_judgement out = {.verdict = KB_VERDICT_INCONCLUSIVE, .low = NAN, .high = NAN};
+	double least = 1 / (1 + margin), most = 1 + margin;
+
+	out.ratio = exp(log_moments(new_side).mean - log_moments(old_side).mean);
+	out.reason = obstacle(old_side, new_side);
+	if (!isfinite(out.ratio) || out.ratio == 0) {
+		out.ratio = NAN;
+		out.reason = "one side has no timing above zero";
+	}
+	if (out.reason[0] != '\0')
+		return out;
+	(old_side->launches > 0 ? welch_interval : summary_interval)(&out, old_side, new_side);
+	if (out.low >= least && out.high <= most)
+		out.verdict = KB_VERDICT_EQUIVALENT;
+	else if (out.low > most)
+		out.verdict = KB_VERDICT_SLOWER;
+	else if (out.high < least)
+		out.verdict = KB_VERDICT_FASTER;
+	return out;
+}
+
+const char *kb_verdict_name(kb_verdict verdict, bool rerun)
+{
+	switch (verdict) {
+	case KB_VERDICT_EQUIVALENT:
+		return rerun ? "reproduced" : "equivalent";
+	case KB_VERDICT_SLOWER:
+		return "slower";
+	case KB_VERDICT_FASTER:
+		return "faster";
+	case KB_VERDICT_INCONCLUSIVE:
+		return "inconclusive";
+	case KB_VERDICT_NOT_COMPARABLE:
+		return "not-comparable";
+	default:
+		return NULL;
+	}
+}

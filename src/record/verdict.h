@@ -1,0 +1,27 @@
+/* Rule 1: whether two timings are equivalent within a margin. doc/verdict.md has the method. */
+#ifndef KB_RECORD_VERDICT_H
+#define KB_RECORD_VERDICT_H
+
+#include "base/error.h"
+
+#define KB_VERDICT_RULE 1
+
+/* One side's timing in nanoseconds. What is unknown is NaN. */
+typedef struct {
+	const double *values; /* one for each launch */
+	size_t launches;      /* 0 if there is only a summary */
+	double resolution;
+	double summary; /* the published figure of the statistic that is compared */
+	bool summary_is_mean;
+	double std, count, half_unit;
+} kb_side;
+
+typedef struct {
+	kb_verdict verdict;
+	double ratio, low, high;
+	const char *reason; /* why there is no interval; otherwise "" */
+} kb_judgement;
+
+kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin);
+
+#endif

@@ -1,0 +1,58 @@
+/* Building, checking and timing one case. run and rerun differ only in how they fill the job beforehand. */
+#ifndef KB_RUN_JOB_H
+#define KB_RUN_JOB_H
+
+#include "bundle/result.h"
+#include "run/device.h"
+#include "run/sandbox.h"
+
+/* Starts with `options`. */
+typedef struct {
+	const kb_options *options;
+	kb_device device;
+	kb_sandbox sandbox;
+	char bag[PATH_MAX];    /* where the caller puts the sources and their proof, at their bundle paths */
+	char folder[PATH_MAX]; /* the spec's folder, below the sandbox's root */
+	kb_result result;      /* the caller sets `meta` to a plan with its pins */
+	kb_fileset files;      /* the payload so far */
+	kb_buf commands;       /* becomes build/commands.txt */
+	const char *status;
+	const char *correctness;
+	double max_absolute_error, max_relative_error; /* NaN until output has been compared */
+} kb_job;
+
+/* Make the sandbox for the chosen device. */
+kb_status kb_job_open(kb_job *job, kb_error *err);
+
+/* Complete `result` and `files`, short of kb_result_store. A case that fails is KB_OK with that status. */
+kb_status kb_job_measure(kb_job *job, kb_error *err);
+
+void kb_job_dispose(kb_job *job);
+
+/* The rest is for the runners, which return KB_ERUN, with `status` set, if the case fails. */
+
+typedef struct {
+	const char *name; /* in messages, and of its log */
+	const kb_list *argv;
+	const char *failure; /* the status if it fails; NULL blames this machine instead, with KB_ETOOL */
+	bool is_build, split_stdout;
+	int launch;
+} kb_step;
+
+/* Run one program in the spec's folder and keep its log. The caller disposes of `out` either way. */
+kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *err);
+/* The same where the output is of no use. */
+kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err);
+
+/* Blame the case for what `err` already says. Returns KB_ERUN. */
+kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err);
+
+typedef struct {
+	kb_status (*prepare)(kb_job *job, kb_error *err);
+	kb_status (*launch)(kb_job *job, const char *name, int launch, kb_error *err); /* adds its samples */
+	kb_status (*finish)(kb_job *job, kb_error *err);
+} kb_runner;
+
+extern const kb_runner kb_native_runner, kb_command_runner;
+
+#endif

@@ -1,0 +1,238 @@
+/* The native runner: kbundle's own harness around a CUDA or C kernel. */
+#include "run/compile.h"
+
+#include "base/text.h"
+#include "run/tensor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const json_t *workload_of(const kb_job *job)
+{
+	return json_object_get(job->result.meta, "workload");
+}
+
+static kb_status make_input(json_t *digests, const kb_job *job, const json_t *input, kb_error *err)
+{
+	const char *name = kb_json_text(input, "name");
+	char path[PATH_MAX + 80], sha256[KB_SHA256_HEX + 1];
+	kb_status rc;
+	int fd;
+
+	snprintf(path, sizeof path, "%s/inputs/%s.bin", job->sandbox.work, name);
+	KB_PASS(kb_file_create(&fd, path, false, err));
+	rc = kb_input_generate(sha256, kb_sink_fd(&fd), workload_of(job), input, kb_json_text(job->result.meta, "seed"),
+	                       err);
+	rc = kb_file_close(fd, rc, err);
+	KB_PASS(kb_within(rc, err, "%s", path));
+	return kb_json_set(digests, name, json_sprintf("sha256:%s", sha256), err);
+}
+
+static void add_tensors(kb_list *argv, const json_t *workload, const char *group, const char *word)
+{
+	json_t *described;
+	size_t i;
+
+	json_array_foreach (json_object_get(workload, group), i, described) {
+		kb_tensor tensor = kb_tensor_describe(workload, described);
+
+		kb_list_add(argv, word);
+		kb_list_add(argv, tensor.name);
+		kb_list_printf(argv, "%d", (int)tensor.dtype);
+		kb_list_printf(argv, "%d", tensor.rank);
+		for (int j = 0; j < tensor.rank; j++)
+			kb_list_printf(argv, "%" PRId64, tensor.shape[j]);
+	}
+}
+
+/* harness/main.c describes these arguments. The reference is one untimed call. */
+static void harness_command(kb_list *argv, const kb_job *job, bool reference)
+{
+	const json_t *meta = job->result.meta;
+	const char *root = job->sandbox.root, *name;
+	bool cuda = reference ? kb_json_is(meta, "recipe.native.reference.device", "cuda") : job->device.is_gpu;
+	json_t *value;
+
+	kb_list_printf(argv, "%s/build/harness-%s", root, cuda ? "cuda" : "cpu");
+	kb_list_printf(argv, "%s/build/%s.so", root, reference ? "reference" : "kernel");
+	kb_list_add(argv, reference ? "kb_reference" : "kb_launch");
+	kb_list_printf(argv, "%s/inputs", root);
+	kb_list_printf(argv, "%s/outputs", root);
+	kb_list_printf(argv, "%.0f", reference ? 1 : kb_json_number(meta, "protocol.warmup"));
+	kb_list_printf(argv, "%.0f", reference ? 0 : kb_json_number(meta, "protocol.samples"));
+	kb_list_printf(argv, "%d", !reference && json_is_true(kb_json_at(meta, "protocol.flushL2")));
+	json_object_foreach (kb_json_at(meta, "workload.axes"), name, value) {
+		kb_list_add(argv, "axis");
+		kb_list_add(argv, name);
+		kb_list_printf(argv, "%.0f", json_number_value(value));
+	}
+	add_tensors(argv, workload_of(job), "inputs", "input");
+	add_tensors(argv, workload_of(job), "outputs", "output");
+}
+
+/* The harness names the GPU that it got, which must be the one that passed the gate. */
+static kb_status confirm_device(kb_job *job, char *ready, kb_error *err)
+{
+	const char *name = strsep(&ready, "\n"), *runtime = strsep(&ready, "\n");
+
+	if (runtime == NULL || runtime[0] == '\0' || !kb_json_is(job->device.entry, "name", name))
+		return kb_fail(err, KB_ETOOL,
+		               "the harness ran on \"%s\", not on the chosen %s; check CUDA_VISIBLE_DEVICES", name,
+		               kb_json_text(job->device.entry, "name"));
+	return kb_json_set(job->device.software, "cudaRuntime", kb_json_clipped(runtime, 100), err);
+}
+
+static kb_status run_harness(kb_job *job, const char *name, int launch, bool reference, kb_error *err)
+{
+	kb_list argv = {0};
+	kb_step step = {name, &argv, reference ? "invalid_reference" : "runtime_error", .launch = launch};
+	char outputs[PATH_MAX];
+	kb_buf ready = {0};
+	kb_error ignored;
+	kb_status rc;
+
+	KB_PASS(kb_path_join(outputs, job->sandbox.work, "outputs", err));
+	kb_folder_remove(outputs);
+	KB_PASS(kb_folder_make(outputs, err));
+	harness_command(&argv, job, reference);
+	rc = kb_job_do(job, &step, err);
+	kb_file_read_beneath(&ready, outputs, "ready", 4096, &ignored);
+	kb_buf_puts(&ready, "");
+	/* Until the harness is ready none of the case's code has run, so the fault is this machine's. */
+	if (rc == KB_ERUN && ready.len == 0 && !kb_text_equal(job->status, "timeout"))
+		rc = kb_fail(err, KB_ETOOL, "the harness cannot start on this device: %s", err->message);
+	else if (rc == KB_OK && job->device.is_gpu && !reference && ready.data != NULL)
+		rc = confirm_device(job, ready.data, err);
+	kb_buf_dispose(&ready);
+	kb_list_dispose(&argv);
+	return rc;
+}
+
+static kb_status prepare(kb_job *job, kb_error *err)
+{
+	char outputs[PATH_MAX], expected[PATH_MAX];
+	json_t *input;
+	size_t i;
+
+	KB_PASS(kb_compile_native(job, err));
+	kb_notify(job->options, KB_NOTICE_PROGRESS, "making the inputs and running the reference");
+	KB_PASS(kb_json_set(job->result.meta, "inputDigests", json_object(), err));
+	json_array_foreach (json_object_get(workload_of(job), "inputs"), i, input)
+		KB_PASS(make_input(json_object_get(job->result.meta, "inputDigests"), job, input, err));
+	KB_PASS(run_harness(job, "reference", 0, true, err));
+	/* Out of the kernel's sight. */
+	KB_PASS(kb_path_join(outputs, job->sandbox.work, "outputs", err));
+	KB_PASS(kb_path_join(expected, job->sandbox.scratch, "expected", err));
+	return rename(outputs, expected) == 0 ? KB_OK : kb_fail_errno(err, expected);
+}
+
+static kb_status open_tensor(int *fd, const kb_job *job, const char *folder, const kb_tensor *tensor, kb_error *err)
+{
+	char relative[PATH_MAX];
+	uint64_t size;
+
+	snprintf(relative, sizeof relative, "%s/%s.bin", folder, tensor->name);
+	if (kb_file_open_beneath(fd, &size, job->sandbox.scratch, relative, err) != KB_OK ||
+	    size != (uint64_t)tensor->count * kb_dtype_size(tensor->dtype))
+		return kb_fail(err, KB_ERUN, "the process ended without leaving its output");
+	return KB_OK;
+}
+
+static kb_status judge_output(kb_job *job, const kb_tensor *tensor, const kb_agreement *found, int launch,
+                              kb_error *err)
+{
+	if (found->reference_has_nan) {
+		kb_error_format(err, KB_ERUN, "the reference gives NaN, or leaves elements unwritten");
+		return kb_job_fail(job, "invalid_reference", err);
+	}
+	job->max_absolute_error = fmax(job->max_absolute_error, found->max_absolute);
+	job->max_relative_error = fmax(job->max_relative_error, found->max_relative);
+	if (found->wrong > 0) {
+		job->correctness = "failed";
+		kb_error_format(err, KB_ERUN,
+		                "wrong output in %" PRId64 " of %" PRId64 " elements; element %" PRId64
+		                " is %.9g, and the reference has %.9g",
+		                found->wrong, tensor->count, found->first_wrong, found->first_got,
+		                found->first_expected);
+		return kb_job_fail(job, "incorrect_numerical", err);
+	}
+	if (!found->zeros_fail && launch == 0) {
+		job->correctness = "vacuous";
+		kb_notify(job->options, KB_NOTICE_WARNING,
+		          "the check of %s is vacuous: zeros would pass it too; lower \"atol\" in the protocol",
+		          tensor->name);
+	}
+	return KB_OK;
+}
+
+static kb_status check_output(kb_job *job, const kb_tensor *tensor, int launch, kb_error *err)
+{
+	int got = -1, expected = -1;
+	kb_agreement found = {0};
+	kb_status rc;
+
+	if (open_tensor(&expected, job, "expected", tensor, err) != KB_OK) {
+		kb_error_prepend(err, "reference");
+		KB_TRY(kb_job_fail(job, "invalid_reference", err));
+	}
+	if (open_tensor(&got, job, "work/outputs", tensor, err) != KB_OK)
+		KB_TRY(kb_job_fail(job, "runtime_error", err));
+	KB_TRY(kb_output_compare(&found, *tensor, kb_source_fd(&got), kb_source_fd(&expected),
+	                         kb_json_number(job->result.meta, "protocol.atol"),
+	                         kb_json_number(job->result.meta, "protocol.rtol"), err));
+	rc = judge_output(job, tensor, &found, launch, err);
+done:
+	rc = kb_file_close(got, kb_file_close(expected, rc, err), err);
+	return kb_within(rc, err, "%s", tensor->name);
+}
+
+static kb_status read_samples(kb_job *job, kb_error *err)
+{
+	size_t size = (size_t)kb_json_number(job->result.meta, "protocol.samples") * sizeof(uint64_t);
+	kb_buf raw = {0};
+	bool valid =
+	        kb_file_read_beneath(&raw, job->sandbox.work, "outputs/samples", size, err) == KB_OK && raw.len == size;
+	kb_status rc;
+
+	for (size_t at = 0; valid && at < size; at += sizeof(uint64_t)) {
+		uint64_t ns;
+
+		memcpy(&ns, raw.data + at, sizeof ns);
+		valid = (double)ns <= KB_JSON_INTEGER_MAX;
+		KB_TRY(kb_samples_add(&job->result.samples, ns, err));
+	}
+	KB_TRY(kb_cancel_check(err));
+	if (!valid) {
+		kb_error_format(err, KB_ERUN, "the process ended without leaving its samples");
+		KB_TRY(kb_job_fail(job, "runtime_error", err));
+	}
+	rc = kb_samples_end_launch(&job->result.samples, err);
+done:
+	kb_buf_dispose(&raw);
+	return rc;
+}
+
+static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
+{
+	const json_t *outputs = json_object_get(workload_of(job), "outputs");
+	kb_status rc;
+
+	KB_PASS(run_harness(job, name, launch, false, err));
+	rc = read_samples(job, err);
+	for (size_t i = 0; rc == KB_OK && i < json_array_size(outputs); i++) {
+		kb_tensor tensor = kb_tensor_describe(workload_of(job), json_array_get(outputs, i));
+
+		rc = check_output(job, &tensor, launch, err);
+	}
+	return kb_within(rc, err, "%s", name);
+}
+
+static kb_status finish(kb_job *job, kb_error *err)
+{
+	(void)err;
+	if (!kb_text_equal(job->correctness, "vacuous"))
+		job->correctness = "passed";
+	return KB_OK;
+}
+
+const kb_runner kb_native_runner = {prepare, launch_once, finish};

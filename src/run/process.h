@@ -1,0 +1,38 @@
+/* Child processes that have no terminal, a time limit, and do not outlive the call. */
+#ifndef KB_RUN_PROCESS_H
+#define KB_RUN_PROCESS_H
+
+#include "base/file.h"
+
+#define KB_LOG_MAX KB_MIB
+#define KB_STDOUT_MAX (64 * KB_MIB)
+
+typedef struct {
+	char *const *argv; /* argv[0] is looked up on the PATH of `envp` */
+	char *const *envp;
+	const char *folder;       /* NULL stays here */
+	void (*function)(int fd); /* if set, the child calls this instead, with `out`'s descriptor */
+	bool split_stdout;        /* keep standard output apart from the log */
+	double timeout_s;
+} kb_command;
+
+/* Starts as {0}. */
+typedef struct {
+	int code; /* the exit status, if `signal` is 0 */
+	int signal;
+	bool timed_out;
+	kb_buf out; /* more than KB_STDOUT_MAX is KB_ELIMIT */
+	kb_buf log; /* over KB_LOG_MAX, the middle is dropped */
+} kb_exit;
+
+/* KB_OK however the child ended. A program that cannot be started exits with 127. */
+kb_status kb_process_run(kb_exit *out, const kb_command *command, kb_error *err);
+bool kb_exit_is_success(const kb_exit *ending);
+/* Say how it ended, with the line of its log that tells most. */
+void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s);
+void kb_exit_dispose(kb_exit *ending);
+
+/* Look for a program on this process's PATH. */
+bool kb_program_find(char out[PATH_MAX], const char *name);
+
+#endif

@@ -1,0 +1,33 @@
+/* How the sources are built and started. Faults are KB_EINPUT. */
+#ifndef KB_SPEC_RECIPE_H
+#define KB_SPEC_RECIPE_H
+
+#include "base/fields.h"
+
+/* Shared by specs and recipes. */
+#define KB_STEP_FIELDS \
+	{.key = "timeout", .type = KB_FIELD_NUMBER, .fallback = "600", .low = 0.001, .high = 1e6}, \
+	{ \
+		.key = "artifacts", .type = KB_FIELD_TEXTS, .fallback = "[]" \
+	}
+#define KB_CODE_FIELDS \
+	{.key = "files", .type = KB_FIELD_TEXTS, .required = true}, \
+	        {.key = "flags", .type = KB_FIELD_TEXTS, .fallback = "[]"}, \
+	{ \
+		.key = "libraries", .type = KB_FIELD_TEXTS, .fallback = "[]" \
+	}
+
+extern const kb_field kb_reference_fields[], kb_command_fields[];
+/* bundle.json's "recipe". */
+extern const kb_field kb_recipe_fields[];
+
+/* Check what the tables cannot. An unknown runner is KB_EVERSION. */
+kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error *err);
+
+/* Whether the recipe, or a spec, has code for a device of this kind. */
+bool kb_recipe_supports(const json_t *recipe, const char *device_kind);
+
+/* False unless `text` is a decimal number below 2^64. */
+bool kb_seed_parse(uint64_t *out, const char *text);
+
+#endif

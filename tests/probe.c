@@ -1,0 +1,53 @@
+/* Prints what the library's inner functions give, for tests/tools/oracle.py to judge. */
+#include "base/canonical.h"
+#include "base/text.h"
+#include "record/student.h"
+#include "run/tensor.h"
+
+#include <stdlib.h>
+
+static void canonical(const char *line)
+{
+	kb_buf text = {0};
+	json_t *value;
+	kb_error err;
+
+	if (kb_json_parse(&value, line, strlen(line), &err) == KB_OK)
+		kb_json_write(&text, value, KB_JSON_CANONICAL);
+	puts(kb_buf_text(&text));
+	kb_buf_dispose(&text);
+	json_decref(value);
+}
+
+static void quantile(const char *line)
+{
+	printf("%.17g\n", kb_student_quantile(0.95, strtod(line, NULL)));
+}
+
+static void halves(const char *line)
+{
+	uint16_t fp16 = kb_half_encode(strtod(line, NULL), 10), bf16 = kb_half_encode(strtod(line, NULL), 7);
+
+	printf("%u %u %.17g %.17g\n", fp16, bf16, kb_half_decode(fp16, 10), kb_half_decode(bf16, 7));
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*answer)(const char *line);
+	} modes[] = {{"canonical", canonical}, {"quantile", quantile}, {"halves", halves}};
+
+	for (size_t i = 0; argc == 2 && i < KB_COUNT(modes); i++) {
+		char *line = NULL;
+		size_t size = 0;
+
+		if (!kb_text_equal(argv[1], modes[i].name))
+			continue;
+		while (getline(&line, &size, stdin) > 0)
+			modes[i].answer(line);
+		free(line);
+		return 0;
+	}
+	return 2;
+}

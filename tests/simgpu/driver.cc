@@ -1,0 +1,79 @@
+// libcuda.so.1. cuda.h renames some of these to their _v2 symbols, as it does for the real driver.
+#include "script.h"
+
+#include <cstring>
+#include <cuda.h>
+
+static std::vector<sim::Gpu> gpus;
+
+static bool exists(CUdevice device)
+{
+	return device >= 0 && static_cast<size_t>(device) < gpus.size();
+}
+
+CUresult cuInit(unsigned flags)
+{
+	SIM_FAULT(CUresult);
+	gpus = sim::visible_gpus();
+	return flags != 0 ? CUDA_ERROR_INVALID_VALUE : gpus.empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+	*version = CUDA_VERSION;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+	*count = static_cast<int>(gpus.size());
+	return gpus.empty() ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+	*device = ordinal;
+	return exists(ordinal) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+	SIM_FAULT(CUresult);
+	snprintf(name, static_cast<size_t>(size), "%s", gpus.at(device).name.c_str());
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+	const sim::Gpu &gpu = gpus.at(device);
+
+	switch (attribute) {
+	case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+		*value = gpu.sms;
+		break;
+	case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
+		*value = sim::L2_BYTES;
+		break;
+	case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+		*value = gpu.major;
+		break;
+	case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+		*value = gpu.minor;
+		break;
+	default:
+		return CUDA_ERROR_INVALID_VALUE;
+	}
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
+{
+	*bytes = sim::MEMORY_BYTES;
+	return exists(device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
+{
+	memcpy(uuid->bytes, gpus.at(device).uuid.data(), sizeof uuid->bytes);
+	return CUDA_SUCCESS;
+}

@@ -1,0 +1,43 @@
+// The file "script", which lies beside the simulated libraries and describes their machine. Its lines:
+//
+//   gpu SMS MAJOR MINOR WATTS NAME   one GPU, in CUDA's order; a NAME with " MIG " in it is a slice
+//   kernel_ns NS...                  the time of a kernel with a cold L2 cache, for each launch in turn
+//   fail FUNCTION CODE [CALLS]       that function returns CODE, after CALLS calls that succeed
+//   hang FUNCTION                    that function never returns
+//   crash FUNCTION                   that function ends the process with a signal
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sim
+{
+
+constexpr int L2_BYTES = 1 << 20;
+constexpr size_t MEMORY_BYTES = size_t{80} << 30;
+
+struct Gpu {
+	std::string name;
+	int sms = 0, major = 0, minor = 0;
+	unsigned watts = 0;
+	std::array<unsigned char, 16> uuid{};
+
+	bool is_slice() const;
+	std::string uuid_text() const; // as NVML spells it
+};
+
+std::string folder();
+const std::vector<Gpu> &all_gpus();
+std::vector<Gpu> visible_gpus(); // under CUDA_VISIBLE_DEVICES
+uint64_t kernel_ns();            // for this KBUNDLE_LAUNCH
+
+// Act out the script for this call. Returns the code to fail with, or 0.
+int fault(const std::string &function);
+
+} // namespace sim
+
+#define SIM_FAULT(type) \
+	if (const int code = sim::fault(__func__)) \
+	return static_cast<type>(code)

@@ -1,0 +1,118 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/simgpu/lib.sh
+. "$TOP/tests/simgpu/lib.sh"
+
+ONCE="$SMALL_SOFTMAX | .protocol.launches = 1"
+
+# usage: device_is JQ_EXPRESSION [OPTION...]
+# What the probe finds, through a benchmark that needs no compiler.
+device_is() {
+	lines_repo repo 1
+	member "$(bundle repo "${@:2}")" data/bundle.json >meta
+	holds meta ".devices[0] | $1"
+}
+
+test_a_wrong_kernel_exits_1() {
+	machine "$SXM"
+	example softmax "$ONCE"
+	sed -i '/__syncthreads/d' softmax/softmax.cu
+	commit softmax
+	exits 1 bundle softmax
+	has err 'y: wrong output'
+	exits 0 kbundle show --json "$(cat out)"
+	holds out '.status == "incorrect_numerical" and .timing.medianNs == null'
+}
+
+test_a_kernel_that_does_not_compile_gives_its_line() {
+	machine "$SXM"
+	example softmax "$ONCE"
+	sed -i 's/total.sum;/total.sun;/' softmax/softmax.cu
+	exits 1 bundle softmax --allow-dirty
+	has err 'softmax.cu(' 'compile_error'
+}
+
+test_without_the_flush_the_cache_is_warm() {
+	machine "$SXM" 'kernel_ns 100000'
+	example softmax "$ONCE"' | .protocol.flushL2 = false | .native.cuda.flags = ["-arch=sm_90a"]'
+	untar "$(bundle softmax --no-sandbox)" bag
+	holds bag/data/samples.json '.launches[0].ns == [50000, 50000, 50000]'
+	equal "$(grep softmax.cu bag/data/build/commands.txt | grep -oE -- '-arch=\S+')" '-arch=sm_90a'
+}
+
+test_a_device_that_cannot_start_is_not_the_kernels_fault() {
+	machine "$SXM" 'fail cudaMalloc 2 1'
+	example softmax "$ONCE"
+	exits 2 bundle softmax
+	has err 'the harness cannot start' 'CUDA error 2'
+	is_empty bundles
+}
+
+test_the_device_is_chosen_among_the_visible_ones() {
+	machine "$SXM" "$PCIE" "$SLICE"
+	device_is '.smCount == 132'
+	device_is '.smCount == 60 and .mig' --device cuda:2
+	device_is '.kind == "cpu"' --device cpu
+	export CUDA_VISIBLE_DEVICES=2,1
+	device_is '.name == "NVIDIA H100 PCIe" and .powerLimitWatts == 350 and .mig == false' --device cuda:1
+	refuses 2 'the last GPU is cuda:1' bundle repo --device cuda:2
+	export CUDA_VISIBLE_DEVICES=0,GPU-b0b1b2b3-b4b5-b6b7-b8b9-babbbcbdbebf
+	change repo '.command.build = ["printenv", "CUDA_VISIBLE_DEVICES"]'
+	equal "$(member "$(bundle repo --device cuda:1)" data/logs/build.log)" 'GPU-(uuid)'
+}
+
+test_what_NVML_does_not_tell_stays_unknown() {
+	local fault
+	for fault in 'fail nvmlInit_v2 9' 'crash nvmlInit_v2' $'fail nvmlDeviceGetMigMode 3\nfail nvmlDeviceGetEnforcedPowerLimit 4'; do
+		machine "$SXM" "$fault"
+		device_is '.smCount == 132 and .mig == null and .powerLimitWatts == null'
+	done
+	b=$(bundle repo)
+	machine "$SXM"
+	exits 6 kbundle rerun "$b" -p "$PUB"
+	has out 'note       MIG: stored unknown, new false'
+}
+
+test_a_driver_that_gives_no_GPU_says_why() {
+	lines_repo repo 1
+	machine "$SXM" 'fail cuInit 803'
+	refuses 2 'does not match' bundle repo --device cuda
+	machine "$SXM" 'crash cuDeviceGetName'
+	refuses 2 'driver crashes' bundle repo --device cuda
+	machine "$SXM"
+	CUDA_VISIBLE_DEVICES='' refuses 2 'CUDA_VISIBLE_DEVICES' bundle repo --device cuda
+	cp "$(find -L "$(dirname "$(readlink -f "$(command -v nvcc)")")"/../lib* -path '*/stubs/libcuda.so' -print -quit)" \
+		machine/libcuda.so.1
+	refuses 2 "the toolkit's stub" bundle repo --device cuda
+	is_empty bundles
+}
+
+# This covers relu-attention, every type of tensor, several kernels in one launcher, cuBLAS and a launch that
+# never starts.
+test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
+	machine "$SXM"
+	mkdir -p copy/tests
+	cp -r "$TOP/kernels" copy
+	cp -r "$TOP/tests/gpu" "$TOP/tests/kernels" copy/tests
+	chmod -R u+w copy
+	edit copy/kernels/softmax/kbundle.json "$SMALL_SOFTMAX | .protocol.launches = 3"
+	edit copy/kernels/relu-attention/kbundle.json "$SMALL_ATTENTION | .protocol.launches = 3"
+	commit copy
+	exits 0 copy/tests/gpu/check saved
+	has saved/check.log '15 passed, 0 failed' 'reproduced: '
+	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
+	machine
+	exits 1 copy/tests/gpu/check saved
+	has out 'no GPU here'
+}
+
+test_the_check_passes_on_a_real_GPU() {
+	nvidia-smi -L 2>/dev/null | grep -q GPU || skip_anywhere 'there is no real GPU'
+	needs nvcc
+	unset CUDA_VISIBLE_DEVICES
+	[ "$REAL_GPUS" = all ] || export CUDA_VISIBLE_DEVICES=$REAL_GPUS
+	exits 0 "$TOP/tests/gpu/check" saved
+}
+
+run_tests

@@ -1,0 +1,139 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# usage: script LINE...
+# A repository in ./repo whose one launch runs these lines.
+script() {
+	lines_repo repo 1
+	printf '%s\n' '#!/bin/sh' "$@" >repo/bench.sh
+	commit repo
+}
+
+# usage: packed_as STATUS TEXT
+packed_as() {
+	exits 1 bundle repo
+	has err "$2"
+	untar "$(cat out)" bag
+	holds bag/data/record.json ".run.spec.status == \"$1\" and .run.spec.timing == null"
+	[ ! -e bag/data/samples.json ]
+	exits 0 kbundle verify -p "$PUB" bag
+	has out "the run ended in $1"
+}
+
+test_the_code_sees_only_its_sources() {
+	needs sandbox
+	echo private >"$HOME/private"
+	script "cat '$HOME/private' '$KEY' '$PWD/repo/unlisted' >&2" "touch '$PWD/escaped' /usr/escaped" \
+		'env >&2' 'uname -n >&2' 'echo changed >src/times.txt' 'echo 1'
+	echo unlisted-content >repo/unlisted
+	commit repo
+	untar "$(TOKEN=hidden-token bundle repo)" bag
+	equal "$(grep -c 'No such file' bag/data/logs/launch-1.log)" 4
+	has bag/data/logs/launch-1.log 'Read-only file system' KBUNDLE_LAUNCH=0 KBUNDLE_SEED=42
+	equal "$(tail -n 1 bag/data/logs/launch-1.log)" kbundle
+	lacks bag hidden-token
+	[ ! -e escaped ]
+	equal "$(cat bag/data/sources/main/src/times.txt)" 1
+	holds bag/data/bundle.json '.sandbox'
+}
+
+test_the_code_has_no_network() {
+	needs sandbox
+	exec 4< <(exec python3 -c 'import socket, time
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1], flush=True)
+time.sleep(120)')
+	listener=$!
+	trap 'kill $listener' EXIT
+	read -r -u 4 port
+	script "bash -c ': </dev/tcp/127.0.0.1/$port' && echo 1"
+	exits 0 bundle repo --no-sandbox
+	packed_as runtime_error 'Connection refused'
+}
+
+test_without_the_sandbox_the_bundle_says_so_and_names_no_local_path() {
+	mkdir -p "$HOME/scratch"
+	script 'pwd >&2' 'env >&2' 'echo 1'
+	untar "$(TMPDIR=$HOME/scratch LD_LIBRARY_PATH=$HOME/scratch bundle repo --no-sandbox)" bag
+	holds bag/data/bundle.json '.sandbox == false'
+	has bag/data/logs/launch-1.log /kbundle/sources/main
+	lacks bag "$HOME"
+	is_empty "$HOME/scratch"
+}
+
+test_a_sandbox_that_cannot_start_is_not_a_failed_run() {
+	needs sandbox
+	script 'echo 1'
+	PATH=$BUILD:/nowhere exits 2 kbundle run repo -o none
+	has err 'install bubblewrap' '--no-sandbox'
+	# The real bubblewrap, where it may make no namespaces, as in most containers.
+	exits 2 unshare --user --map-root-user sh -c \
+		'echo 0 >/proc/sys/user/max_user_namespaces && exec setpriv --bounding-set -all kbundle run repo -o none'
+	has err 'bubblewrap cannot start' '--no-sandbox'
+	is_empty none
+}
+
+test_failures_are_packed_with_their_status_and_no_timing() {
+	script 'echo 1' 'echo last words >&2' 'exit 3'
+	packed_as runtime_error 'launch 1: exit status 3: last words'
+	has bag/data/logs/launch-1.log 'last words'
+	script "kill -SEGV \$\$"
+	packed_as runtime_error 'signal 11'
+	script "[ \$KBUNDLE_LAUNCH = 0 ] && echo 1"
+	change repo '.protocol.launches = 2'
+	packed_as runtime_error 'launch 2'
+	change repo '.command.build = ["no-such-make"]'
+	packed_as compile_error 'no-such-make'
+	script 'sleep 600'
+	change repo '.timeout = 0.5'
+	packed_as timeout 'timed out after 0.5 s'
+}
+
+test_lines_are_numbers_and_anything_else_is_quoted() {
+	script "printf '1.5\r\n\n  2e3 \n0.0014'"
+	member "$(bundle repo)" data/samples.json >samples
+	holds samples '.launches == [{ns: [1500, 2000000, 1]}]'
+	script 'echo 1' 'echo 2,5'
+	packed_as runtime_error 'line 2 of standard output: "2,5" is not a number'
+	for line in nan inf 0x10 '1 ms' -1 0; do
+		script "echo '$line'"
+		packed_as runtime_error "\"$line\" is no"
+	done
+	script true
+	packed_as runtime_error 'no samples'
+}
+
+test_artifacts_are_packed_but_links_are_not_followed() {
+	script 'mkdir -p results && echo traced >results/trace.csv' 'echo 1'
+	change repo '.artifacts = ["results/trace.csv"] | .command.check = ["grep", "traced", "results/trace.csv"]'
+	untar "$(bundle repo)" bag
+	equal "$(cat bag/data/artifacts/results/trace.csv)" traced
+	holds bag/data/bundle.json '.correctness.result == "passed"'
+	script "ln -s '$SCRATCH' results" 'echo 1'
+	change repo '.artifacts = ["results/author.key"]'
+	packed_as incomplete_evidence 'is a link'
+	lacks bag "$(tail -n 1 "$KEY")"
+}
+
+test_an_interrupt_ends_the_run_and_leaves_nothing() {
+	local status=0
+	mkdir scratch
+	script 'mkfifo held' 'exec 3<>held' 'touch started' 'sleep 600'
+	TMPDIR=$PWD/scratch "$BUILD/kbundle" run repo -o none "${SANDBOX[@]}" &
+	runner=$!
+	until [ -e "$(echo scratch/*/work/sources/main/started)" ]; do
+		kill -0 $runner
+		sleep 0.05
+	done
+	exec 4<"$(echo scratch/*/work/sources/main/held)"
+	kill -TERM $runner
+	wait $runner || status=$?
+	equal $status 143
+	# The pipe reaches its end only when no process of the run holds it any more.
+	timeout 60 cat <&4
+	is_empty scratch
+	is_empty none
+}
+
+run_tests

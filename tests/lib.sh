@@ -6,13 +6,14 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$TOP/build}
 DATA=$TOP/../shared/data
 TOOLS=$TOP/tests/tools
+VENV=$TOP/build/venv
 SCRATCH=$(mktemp -d)
 FIXTURES=$SCRATCH/fixtures
 KEY=$SCRATCH/author.key
 PUB=$SCRATCH/author.pub
 trap 'chmod -R u+w "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 
-export PATH=$BUILD:$BUILD/venv/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+export PATH=$BUILD:$VENV/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 export HOME=$SCRATCH/home LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
 export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2020-01-01T00:00:00Z' GIT_COMMITTER_DATE='2020-01-01T00:00:00Z'
 # A real GPU stays out of all tests but its own.
@@ -96,7 +97,7 @@ is_empty() {
 # Requirements. In CI a missing one is a failure.
 
 skip() {
-	[ -z "${CI-}" ] || fail "this may not be skipped in CI: $1"
+	[ -z "${CI-}" ] || fail "this may not be skipped in CI: $1" || exit
 	skip_anywhere "$1"
 }
 
@@ -115,6 +116,11 @@ needs() {
 		*) command -v "$what" >/dev/null || skip "there is no $what" ;;
 		esac
 	done
+}
+
+python3() {
+	[ -x "$VENV/bin/python3" ] || skip './bootstrap check has not installed the Python packages'
+	command python3 "$@"
 }
 
 # Making things

@@ -9,7 +9,7 @@
 /* The id, or "" if there is no tag manifest. */
 void kb_bag_id(char out[KB_ID_SIZE], const kb_fileset *files);
 
-/* Whether the bag has any of the files that signing adds. A staged folder has none. */
+/* Whether the bag has a tag manifest or a signature. A staged folder has neither. */
 bool kb_bag_is_signed(const kb_fileset *files);
 
 /* Check that the files are exactly those listed. A `staged` bag needs no tag manifest. */

@@ -37,8 +37,7 @@ void kb_bag_oxum(char out[KB_OXUM_SIZE], const kb_fileset *files)
 
 bool kb_bag_is_signed(const kb_fileset *files)
 {
-	return kb_fileset_find(files, KB_TAG_MANIFEST) != NULL || kb_fileset_find(files, KB_SIGNATURE) != NULL ||
-	       kb_fileset_find(files, KB_PUBLIC_KEY) != NULL;
+	return kb_fileset_find(files, KB_TAG_MANIFEST) != NULL || kb_fileset_find(files, KB_SIGNATURE) != NULL;
 }
 
 static kb_status require(const kb_file **out, const kb_fileset *files, const char *path, kb_error *err)

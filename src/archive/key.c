@@ -63,7 +63,7 @@ static bool read_key_line(void *out, size_t size, const char *text)
 	size_t len;
 
 	text += strspn(text, blank);
-	if (kb_text_starts(text, "untrusted comment:"))
+	if (kb_text_starts(text, "untrusted"))
 		text += strcspn(text, "\n");
 	text += strspn(text, blank);
 	len = strcspn(text, blank);

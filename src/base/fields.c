@@ -108,8 +108,10 @@ static kb_status misfit(const json_t *value, const kb_field *field, kb_error *er
 		kb_buf_printf(&wanted, "one of %s", field->choices);
 	else
 		kb_buf_puts(&wanted, kinds[field->type]);
-	if (field->high > field->low)
+	if (field->high > field->low && field->high < 1e300)
 		kb_buf_printf(&wanted, " from %.16g to %.16g", field->low, field->high);
+	else if (field->type == KB_FIELD_NUMBER && field->low == 0)
+		kb_buf_puts(&wanted, " that is not negative");
 	kb_json_write(&found, value, KB_JSON_CANONICAL);
 	kb_buf_truncate(&found, kb_text_prefix(kb_buf_text(&found), 60));
 	kb_error_format(err, KB_EINPUT, "expected %s, found %s", kb_buf_text(&wanted), kb_buf_text(&found));

@@ -72,6 +72,8 @@ static const char *advice(const json_error_t *why)
 		return "; JSON needs straight double quotes";
 	if (strstr(why->text, "expected near '}'") != NULL || strstr(why->text, "token near ']'") != NULL)
 		return "; look for a comma after the last item";
+	if (strstr(why->text, "near '`'") != NULL)
+		return "; remove the lines of backticks around it";
 	if (json_error_code(why) == json_error_premature_end_of_input)
 		return "; the text is cut short";
 	return "";
@@ -88,7 +90,8 @@ kb_status kb_json_parse_next(json_t **out, size_t *offset, const char *text, siz
 	if (*out != NULL)
 		return KB_OK;
 	return kb_fail(err, KB_EINPUT, "line %zu: not valid JSON: %s%s", kb_text_line(text, in.at - (in.at > 0)),
-	               why.text, advice(&why));
+	               json_error_code(&why) == json_error_null_character ? "text may not hold \\u0000" : why.text,
+	               advice(&why));
 }
 
 json_t *kb_json_at(const json_t *root, const char *path)

@@ -8,6 +8,8 @@
 #include "spec/spec.h"
 #include "spec/workload.h"
 
+#include <float.h>
+
 #define TEXT(name) \
 	{ \
 		.key = (name), .type = KB_FIELD_TEXT \
@@ -18,7 +20,7 @@
 	}
 #define AMOUNT(name) \
 	{ \
-		.key = (name), .type = KB_FIELD_NUMBER, .high = 1e308 \
+		.key = (name), .type = KB_FIELD_NUMBER, .high = DBL_MAX \
 	}
 
 static const kb_field device_fields[] = {

@@ -90,8 +90,10 @@ static void write_public_url(kb_buf *out, const char *url)
 	if (kb_text_starts(url, "file:") || strstr(url, "::") == url + strcspn(url, ":/") ||
 	    (separator == NULL && url[strcspn(url, ":/")] != ':'))
 		return;
+	/* An '@' beyond the host may end a password or be part of the path, so neither reading is safe. */
+	if (user_end != NULL && user_end > host + strcspn(host, separator != NULL ? "/?#" : ":"))
+		return;
 	kb_buf_add(out, url, (size_t)(host - url));
-	/* The last '@', because a password may hold a slash or an '@' of its own. */
 	if (user_end != NULL)
 		host = user_end + 1;
 	kb_buf_add(out, host, strcspn(host, "?#"));

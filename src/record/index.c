@@ -4,6 +4,8 @@
 #include "base/fields.h"
 #include "base/text.h"
 
+#include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -40,6 +42,20 @@ static const kb_field timing_fields[] = {
         {0},
 };
 
+static const kb_field measurement_fields[] = {
+        {.key = "metric", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "unit", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "statistic", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "value", .type = KB_FIELD_NUMBER, .required = true, .low = -DBL_MAX, .high = DBL_MAX},
+        {0},
+};
+
+static const kb_field correctness_fields[] = {
+        {.key = "maximumAbsoluteError", .type = KB_FIELD_NUMBER, .high = DBL_MAX},
+        {.key = "maximumRelativeError", .type = KB_FIELD_NUMBER, .high = DBL_MAX},
+        {0},
+};
+
 static const kb_field run_fields[] = {
         {.key = "status", .type = KB_FIELD_TEXT, .required = true},
         {.key = "protocolDigest", .type = KB_FIELD_TEXT, .required = true},
@@ -47,7 +63,8 @@ static const kb_field run_fields[] = {
         {.key = "workloadDigest", .type = KB_FIELD_TEXT, .required = true},
         {.key = "implementationDigest", .type = KB_FIELD_TEXT, .required = true},
         {.key = "timing", .type = KB_FIELD_OBJECT, .fields = timing_fields},
-        {.key = "measurements", .type = KB_FIELD_OBJECTS},
+        {.key = "measurements", .type = KB_FIELD_OBJECTS, .fields = measurement_fields},
+        {.key = "correctness", .type = KB_FIELD_OBJECT, .fields = correctness_fields},
         {0},
 };
 
@@ -94,6 +111,10 @@ static kb_status check_form(const json_t *record, kb_error *err)
 
 	json_decref(checked);
 	KB_PASS(kb_within(rc, err, "run"));
+	/* Some JSON tools rewrite dates, which would silently change the run's digest. */
+	if (fnmatch("*-*-*T*:*Z", kb_json_text(record, "run.spec.observedAt"), 0) != 0)
+		return kb_fail(err, KB_EINPUT,
+		               "run: observedAt is not like 2026-03-05T08:38:15Z; save the record as published");
 	json_object_foreach (kb_json_at(record, "run.spec.timing.latencyNs"), name, value)
 		if (!kb_text_equal(name, "confidence95") && isnan(kb_index_time_ns(value)))
 			return kb_fail(err, KB_EINPUT, "run: timing: the %s is not a time in nanoseconds", name);

@@ -70,13 +70,13 @@ static void trim_log(kb_buf *log)
 	kb_buf_truncate(log, head + strlen(gap) + tail);
 }
 
-/* Read what is waiting, and say whether there was anything. */
-static bool drain(kb_exit *out, struct pollfd pipes[2], int wait_ms)
+/* Read what is waiting. A pipe that has ended gets the descriptor -1. */
+static void drain(kb_exit *out, struct pollfd pipes[2], int wait_ms)
 {
 	char chunk[KB_CHUNK];
 
 	if (poll(pipes, 2, wait_ms) <= 0)
-		return false;
+		return;
 	for (int i = OUT; i <= LOG; i++) {
 		ssize_t len = pipes[i].revents != 0 ? read(pipes[i].fd, chunk, sizeof chunk) : -1;
 
@@ -86,7 +86,6 @@ static bool drain(kb_exit *out, struct pollfd pipes[2], int wait_ms)
 			pipes[i].fd = -1;
 	}
 	trim_log(&out->log);
-	return true;
 }
 
 /* The child is left unreaped, so that its id cannot pass to another process before its group is killed. */
@@ -115,9 +114,9 @@ static kb_status supervise(kb_exit *out, pid_t child, struct pollfd pipes[2], do
 	while (waitpid(child, &status, 0) < 0)
 		if (errno != EINTR)
 			return kb_fail_errno(err, "waitpid");
-	/* A pipe holds 1 MiB at most; the bound is for a stray process that keeps writing. */
-	for (int i = 0; i < 64 && drain(out, pipes, 0); i++)
-		continue;
+	/* The pipes close once the last descendant is gone. Without the sandbox one may have left the group. */
+	for (int i = 0; i < 64 && (pipes[OUT].fd >= 0 || pipes[LOG].fd >= 0); i++)
+		drain(out, pipes, 20);
 	out->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	out->code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 	KB_PASS(rc);

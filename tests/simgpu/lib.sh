@@ -12,8 +12,9 @@ export SMALL_ATTENTION='.workload.axes += {batch: 1, heads: 2, length: 100} | .p
 # From here on the test runs on this machine; script.h lists the lines.
 machine() {
 	needs nvcc
+	[ -d "$VENV" ] || skip './bootstrap check has not installed nvml.h'
 	if [ ! -d "$SCRATCH/simgpu" ]; then
-		"$TOP/tests/simgpu/build" "$SCRATCH/simgpu" "$(dirname "$(find "$BUILD/venv" -name nvml.h -print -quit)")"
+		"$TOP/tests/simgpu/build" "$SCRATCH/simgpu" "$(dirname "$(find "$VENV" -name nvml.h -print -quit)")"
 	fi
 	rm -rf machine
 	cp -r "$SCRATCH/simgpu" machine

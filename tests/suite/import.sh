@@ -109,6 +109,10 @@ test_what_is_no_record_is_refused_in_one_line() {
 	refuses 2 'duplicate object key' imported file
 	jq '.run.spec.timing.latencyNs.mean = "2,66 ms"' "$RECORD" >file
 	refuses 2 'the mean is not a time' imported file
+	jq '.run.spec.measurements[0].value = "n/a"' "$RECORD" >file
+	refuses 2 'value: expected a number, found "n/a"' imported file
+	jq '.run.spec.observedAt = "2020-01-01T01:00:00+01:00"' "$RECORD" >file
+	refuses 2 'observedAt is not like' imported file
 	jq '.run.apiVersion = "kernelindex.dev/v2"' "$RECORD" >file
 	refuses 2 'upgrade' imported file
 	refuses 2 'is a directory' imported .

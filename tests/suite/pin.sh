@@ -118,7 +118,9 @@ test_a_remote_is_stored_without_secrets_or_local_paths() {
 		member "$(bundle repo)" data/bundle.json >meta
 		holds meta ".pins[0].url == $stored"
 	done <<-END
-		https://me:s3/cr@t@example.org/a/b.git?token=x "https://example.org/a/b.git"
+		https://me:s3cr@t@example.org/a/b.git?token=x "https://example.org/a/b.git"
+		https://me:s3/cret@example.org/a/b.git null
+		https://example.org/a/b.git?token=s3@cret null
 		me@example.org:a/b.git "example.org:a/b.git"
 		$PWD/elsewhere null
 		file://$PWD/elsewhere null

@@ -40,7 +40,7 @@ test_the_code_sees_only_its_sources() {
 
 test_the_code_has_no_network() {
 	needs sandbox
-	exec 4< <(exec python3 -c 'import socket, time
+	exec 4< <(exec "$(type -P python3)" -c 'import socket, time
 server = socket.create_server(("127.0.0.1", 0))
 print(server.getsockname()[1], flush=True)
 time.sleep(120)')

@@ -86,6 +86,7 @@ test_text_that_is_not_JSON_gives_its_line() {
 		{\n"name": "a",\n}|line 3: not valid JSON
 		{"name": "a",}|comma after the last item
 		{\n// note\n}|JSON has no comments
+		```json|backticks
 		{“name”: 1}|straight double quotes
 		{"name": "a", "name": "b"}|duplicate object key
 		{"name": "a"|cut short

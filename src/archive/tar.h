@@ -5,8 +5,6 @@
 #include "archive/fileset.h"
 #include "archive/members.h"
 
-#include <locale.h>
-
 /* Read a tar file with one top folder, compressed or not, to its very last byte. */
 kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err);
 
@@ -15,9 +13,5 @@ kb_status kb_tar_write(int fd, const char *top, const kb_fileset *files, kb_erro
 
 /* Whether a file that starts with these bytes looks like a tar file, compressed or not. */
 bool kb_tar_sniff(const void *data, size_t len);
-
-/* libarchive converts names through the thread's locale, so its calls go between these two. */
-kb_status kb_tar_locale_enter(locale_t *previous, kb_error *err);
-void kb_tar_locale_leave(locale_t previous);
 
 #endif

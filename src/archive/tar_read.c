@@ -6,6 +6,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <stdio.h>
 
 enum { BLOCK = 512, END_MARKER = 2 * BLOCK, MAGIC_OFFSET = 257 };
@@ -21,21 +22,6 @@ typedef struct {
 	kb_list folders;
 	uint8_t buffer[KB_CHUNK];
 } reader;
-
-kb_status kb_tar_locale_enter(locale_t *previous, kb_error *err)
-{
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-
-	if (utf8 == (locale_t)0)
-		return kb_fail(err, KB_ETOOL, "the C.UTF-8 locale is missing; install it");
-	*previous = uselocale(utf8);
-	return KB_OK;
-}
-
-void kb_tar_locale_leave(locale_t previous)
-{
-	freelocale(uselocale(previous));
-}
 
 bool kb_tar_sniff(const void *data, size_t len)
 {
@@ -212,10 +198,13 @@ kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err)
 {
 	reader in = {0};
 	kb_decoder *decoder = NULL;
-	locale_t previous;
+	/* libarchive converts pax names to the thread's locale. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), previous;
 	kb_status rc;
 
-	KB_PASS(kb_tar_locale_enter(&previous, err));
+	if (utf8 == (locale_t)0)
+		return kb_fail(err, KB_ETOOL, "the C.UTF-8 locale is missing; install it");
+	previous = uselocale(utf8);
 	KB_TRY(kb_decoder_open(&decoder, &in.input, input, err));
 	in.archive = archive_read_new();
 	rc = in.archive != NULL ? read_entries(&in, visitor, err) : kb_fail_memory(err);
@@ -223,6 +212,6 @@ done:
 	archive_read_free(in.archive);
 	kb_list_dispose(&in.folders);
 	kb_decoder_free(decoder);
-	kb_tar_locale_leave(previous);
+	freelocale(uselocale(previous));
 	return rc;
 }

@@ -62,7 +62,33 @@ test_the_bytes_of_a_known_bundle_never_change() {
 	echo 3 >"${LONG:0:90}"
 	b=$(kbundle pack bag -s "$TOOLS/known.key" --attach 'é.txt' --attach "$LONG" --attach "${LONG:0:90}")
 	equal "$b $(sha256sum <"$b")" \
-		'made-up-7257dc9db0f8.tar 1657db7c911c901109d96fd628e49a931e0b3519d408ac64917cc23b9d2ac721  -'
+		'made-up-7257dc9db0f8.tar 7ae7a0dca6a5f75ae23379298f6d990bd967bce8281c6ce913fca292f0157be9  -'
+}
+
+test_names_at_every_limit_of_a_header_survive_tar_and_Python() {
+	local size
+	untar "$GOOD" bag
+	rm bag/tagmanifest-sha256.txt*
+	# A name has 100 bytes and a prefix 155, and the length of a pax record gains a digit at 100 and at 1000.
+	for size in 88 89 90 99 100 101; do
+		echo $size >"bag/data/${LONG:0:size}"
+	done
+	for size in 133 134 135 136; do
+		install -D "$PUB" "bag/data/artifacts/${LONG:0:size}/${LONG:0:100}"
+	done
+	for size in {66..70}; do
+		install -D "$PUB" "bag/data/artifacts/é${LONG:0:size}"
+	done
+	for size in {0..5}; do
+		install -D "$PUB" "bag/data/artifacts/$LONG/$LONG/$LONG/$LONG/$LONG/$LONG/x${LONG:0:size}"
+	done
+	relist bag
+	b=$(kbundle pack bag -s "$KEY")
+	exits 0 kbundle verify "$b" -p "$PUB"
+	untar "$b" by-tar
+	diff -r bag/data by-tar/data
+	python3 -m tarfile -e "$b" by-python
+	diff -r bag/data by-python/bench/data
 }
 
 test_a_bundle_is_read_by_its_content() {

@@ -111,7 +111,7 @@ test_the_installed_library_serves_another_program() {
 }
 
 test_the_published_bundles_verify_and_are_real() {
-	exits 0 kbundle verify -p "$TOP/bundles/minisign.pub" "$TOP/bundles"
+	exits 0 kbundle verify -p "$TOP/bundles/minisign.pub" "$TOP"/bundles/*.tar
 	exits 0 kbundle show --json "$TOP/bundles"
 	jq -r .id out >ids
 	while read -r id; do

@@ -246,13 +246,19 @@ run_tests() {
 			exit 1
 		}
 	fi
+	# If the fixtures were skipped, so is every test.
+	[ ! -e "$SCRATCH/skipped" ] || mv "$SCRATCH/skipped" "$SCRATCH/all-skipped"
 	while read -r -u 3 name; do
 		number=$((number + 1))
 		title=${name#test_}
 		title="$number - $suite: ${title//_/ }"
 		rm -f "$SCRATCH/skipped"
-		run_one "$name" "$SCRATCH/$number"
-		status=$?
+		if [ -e "$SCRATCH/all-skipped" ]; then
+			cp "$SCRATCH/all-skipped" "$SCRATCH/skipped"
+		else
+			run_one "$name" "$SCRATCH/$number"
+			status=$?
+		fi
 		if [ -e "$SCRATCH/skipped" ]; then
 			echo "ok $title # SKIP $(cat "$SCRATCH/skipped")"
 		elif [ $status = 0 ]; then

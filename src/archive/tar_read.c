@@ -17,7 +17,7 @@ typedef struct {
 	kb_error input_error; /* libarchive would flatten its status */
 	uint64_t total;       /* the bytes read so far */
 	uint64_t content_end; /* where the last byte that is not zero ends */
-	bool has_magic;
+	bool has_magic, has_utf8;
 	char top[NAME_MAX + 2]; /* with its slash; empty until the first file */
 	kb_list folders;
 	uint8_t buffer[KB_CHUNK];
@@ -191,6 +191,8 @@ static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
 		return broken(in, err);
 	while ((code = archive_read_next_header(in->archive, &entry)) == ARCHIVE_OK)
 		KB_PASS(read_entry(in, visitor, entry, err));
+	if (code == ARCHIVE_WARN && !in->has_utf8)
+		return kb_fail(err, KB_ETOOL, "a name needs the C.UTF-8 locale; install it, or unpack with tar first");
 	return code == ARCHIVE_EOF ? check_end(in, err) : broken(in, err);
 }
 
@@ -202,9 +204,9 @@ kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err)
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), previous;
 	kb_status rc;
 
-	if (utf8 == (locale_t)0)
-		return kb_fail(err, KB_ETOOL, "the C.UTF-8 locale is missing; install it");
+	/* Without that locale this changes nothing, and ASCII names can still be read. */
 	previous = uselocale(utf8);
+	in.has_utf8 = utf8 != (locale_t)0;
 	KB_TRY(kb_decoder_open(&decoder, &in.input, input, err));
 	in.archive = archive_read_new();
 	rc = in.archive != NULL ? read_entries(&in, visitor, err) : kb_fail_memory(err);
@@ -212,6 +214,7 @@ done:
 	archive_read_free(in.archive);
 	kb_list_dispose(&in.folders);
 	kb_decoder_free(decoder);
-	freelocale(uselocale(previous));
+	if (in.has_utf8)
+		freelocale(uselocale(previous));
 	return rc;
 }

@@ -36,7 +36,6 @@ gated() {
 }
 
 test_a_run_records_the_GPU_and_exactly_the_kernels_time() {
-	needs nvcc
 	untar "$STORED" bag
 	holds bag/data/samples.json '[.launches[].ns | unique[] / 1000 | round] == [2650, 2661, 2655, 2672, 2648]'
 	holds bag/data/bundle.json '.devices == [{kind: "cuda", name: "NVIDIA H100 80GB HBM3", architecture: "sm_90",

@@ -103,8 +103,9 @@ test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	has saved/check.log '15 passed, 0 failed' 'reproduced: '
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
-	exits 1 copy/tests/gpu/check saved
-	has out 'no GPU here'
+	exits 1 copy/tests/gpu/check "$PWD/saved"
+	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here'
+	lacks saved/check.log "$PWD"
 }
 
 test_the_check_passes_on_a_real_GPU() {

@@ -19,19 +19,32 @@ bool kb_scan_is_page(const kb_scanner *scanner)
 }
 
 /* A page has braces of its own, so look for one that is followed by a manifest's key. */
+static bool starts_record(const char *brace)
+{
+	const char *quote = skip_blank(brace + 1);
+	char key[16];
+
+	if (*quote != '"')
+		return false;
+	snprintf(key, sizeof key, "%.*s", (int)strcspn(quote + 1, "\""), quote + 1);
+	return kb_index_kind(key) != NULL;
+}
+
 static const char *find_record(const char *at)
 {
-	for (; *(at = strchrnul(at, '{')) != '\0'; at++) {
-		const char *quote = skip_blank(at + 1);
-		char key[16];
-
-		if (*quote != '"')
-			continue;
-		snprintf(key, sizeof key, "%.*s", (int)strcspn(quote + 1, "\""), quote + 1);
-		if (kb_index_kind(key) != NULL)
-			break;
-	}
+	while (*(at = strchrnul(at, '{')) != '\0' && !starts_record(at))
+		at++;
 	return at;
+}
+
+/* A record that is spread over many lines has lone and indented braces inside it, which start nothing. */
+static bool starts_value(const char *line)
+{
+	const char *first = line + strspn(line, " \t");
+
+	if (first[0] != '{')
+		return false;
+	return first[1] == '\n' ? first == line && starts_record(first) : first == line || starts_record(first);
 }
 
 /* After a fault, go on at the next line that starts an object. */
@@ -39,12 +52,8 @@ static size_t resume(const kb_scanner *scanner, size_t start)
 {
 	const char *line = scanner->text + start;
 
-	while (*(line = strchrnul(line, '\n')) != '\0') {
-		line++;
-		/* An indented record has lines with a lone brace inside it, and they start no record. */
-		if (line[0] == '{' && (line[1] != '\n' || find_record(line) == line))
-			break;
-	}
+	while (*(line = strchrnul(line, '\n')) != '\0' && !starts_value(++line))
+		continue;
 	return (size_t)(line - scanner->text);
 }
 

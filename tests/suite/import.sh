@@ -84,7 +84,7 @@ test_one_bad_record_does_not_stop_the_rest() {
 	{
 		jq -c '.run.metadata.name = "first"' "$RECORD"
 		jq -c . "$RECORD" | cut -c 1-8
-		jq -c '.run.metadata.name = "../../Second One"' "$RECORD"
+		jq -c '.run.metadata.name = "../../Second One"' "$RECORD" | sed 's/^/  /'
 		echo
 		echo 'not JSON'
 		echo '{"run": 1}'

@@ -219,19 +219,15 @@ resign() {
 }
 
 # usage: example NAME JQ_EXPRESSION
-# A repository in ./NAME with one of the examples or test kernels, its spec changed.
+# A repository in ./NAME with one of the examples, its spec changed.
 example() {
-	if [ -d "$TOP/kernels/$1" ]; then
-		cp -r "$TOP/kernels/$1" .
-	else
-		cp -r "$TOP/tests/kernels/$1" .
-	fi
+	cp -r "$TOP/kernels/$1" .
 	chmod -R u+w "$1"
 	change "$1" "$2"
 }
 
 run_tests() {
-	local suite name title status number=0
+	local suite name title status all_skipped='' number=0
 	suite=$(basename "$0" .sh)
 	mkdir -p "$HOME" "$FIXTURES"
 	git config --global user.name 'Test Author'
@@ -247,15 +243,13 @@ run_tests() {
 		}
 	fi
 	# If the fixtures were skipped, so is every test.
-	[ ! -e "$SCRATCH/skipped" ] || mv "$SCRATCH/skipped" "$SCRATCH/all-skipped"
+	[ ! -e "$SCRATCH/skipped" ] || all_skipped=yes
 	while read -r -u 3 name; do
 		number=$((number + 1))
 		title=${name#test_}
 		title="$number - $suite: ${title//_/ }"
-		rm -f "$SCRATCH/skipped"
-		if [ -e "$SCRATCH/all-skipped" ]; then
-			cp "$SCRATCH/all-skipped" "$SCRATCH/skipped"
-		else
+		if [ -z "$all_skipped" ]; then
+			rm -f "$SCRATCH/skipped"
 			run_one "$name" "$SCRATCH/$number"
 			status=$?
 		fi

@@ -5,6 +5,9 @@
 #include "archive/fileset.h"
 #include "archive/members.h"
 
+/* Headers and padding come in blocks, and two blocks of zeros end the file. */
+enum { KB_TAR_BLOCK = 512, KB_TAR_END = 2 * KB_TAR_BLOCK };
+
 /* Read a tar file with one top folder, compressed or not, to its very last byte. */
 kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err);
 

@@ -9,7 +9,7 @@
 #include <locale.h>
 #include <stdio.h>
 
-enum { BLOCK = 512, END_MARKER = 2 * BLOCK, MAGIC_OFFSET = 257 };
+enum { MAGIC_OFFSET = 257 };
 
 typedef struct {
 	struct archive *archive;
@@ -171,9 +171,9 @@ static kb_status check_end(reader *in, kb_error *err)
 		got = supply(in->archive, in, &data);
 	if (got < 0 || !(in->has_magic || in->top[0] != '\0'))
 		return broken(in, err);
-	if (in->content_end <= end && in->total < end + END_MARKER)
+	if (in->content_end <= end && in->total < end + KB_TAR_END)
 		return kb_fail(err, KB_ECONTENTS, "the tar file is truncated; get a fresh copy");
-	if (in->content_end > end || in->total % BLOCK != 0)
+	if (in->content_end > end || in->total % KB_TAR_BLOCK != 0)
 		return kb_fail(err, KB_ECONTENTS, "the tar file has bytes after its end; get a fresh copy");
 	for (size_t i = 0; i < in->folders.count && in->top[0] != '\0'; i++)
 		if (!kb_text_equal(in->folders.items[i], kb_text_equal(in->top, "./") ? KB_PAYLOAD : in->top))

@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { BLOCK = 512 };
-
 #define USTAR_SIZE_LIMIT (UINT64_C(1) << 33)
 
 typedef struct {
@@ -18,9 +16,9 @@ typedef struct {
 	char magic[6], version[2], owner_name[32], group_name[32], device[16], prefix[155], padding[12];
 } header;
 
-_Static_assert(sizeof(header) == BLOCK, "a header is one block");
+_Static_assert(sizeof(header) == KB_TAR_BLOCK, "a header is one block");
 
-static const char zeros[2 * BLOCK];
+static const char zeros[KB_TAR_END];
 
 /* Say whether the path fits ustar's fields, and if so put it there. */
 static bool set_path(header *out, const char *path)
@@ -61,7 +59,7 @@ static kb_status write_header(int fd, header *block, char type, uint64_t size, k
 
 static kb_status write_padding(int fd, uint64_t size, kb_error *err)
 {
-	return kb_fd_write(fd, zeros, (BLOCK - size % BLOCK) % BLOCK, err);
+	return kb_fd_write(fd, zeros, (KB_TAR_BLOCK - size % KB_TAR_BLOCK) % KB_TAR_BLOCK, err);
 }
 
 /* A record starts with its own length, digits included. */

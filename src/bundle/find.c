@@ -24,7 +24,7 @@ static bool is_bag(const char *folder)
 static bool is_archive(const char *path)
 {
 	static const char *const endings[] = {".tar", ".tgz", ".gz", ".zst", ".xz"};
-	char start[512];
+	char start[KB_TAR_BLOCK];
 	ssize_t len;
 	int fd;
 

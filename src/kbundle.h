@@ -93,10 +93,11 @@ KB_API void kb_seckey_free(kb_seckey *key);
 
 typedef struct kb_bundle kb_bundle;
 
-/* What vouches for a bundle. Each member that is not NULL must match. */
+/* What a bundle is checked against. Each member that is not NULL must match; an id or a key vouches for it. */
 typedef struct {
 	const char *id; /* the id, or at least its first 32 hex digits */
 	const kb_pubkey *key;
+	const char *const *clones; /* NULL-terminated git clones, to prove sources that are pinned by reference */
 } kb_trust;
 
 /* KB_EINPUT if the id is malformed or too short to vouch for anything. */
@@ -105,7 +106,7 @@ KB_API kb_status kb_trust_check(const kb_trust *trust, kb_error *err);
 typedef enum {
 	KB_CHECK_SKIPPED, /* an earlier failure kept it from being made */
 	KB_CHECK_PASSED,
-	KB_CHECK_PARTIAL, /* it holds, but some files are declared unproven */
+	KB_CHECK_PARTIAL, /* it holds, but some files are declared unproven or left out */
 	KB_CHECK_NONE,    /* there was nothing to check */
 	KB_CHECK_FAILED,
 	KB_CHECK_ERROR /* it could not be made */
@@ -178,6 +179,16 @@ typedef struct {
 	bool allow_dirty, anonymous, no_sandbox, any_hardware;
 	void (*notify)(kb_notice level, const char *message, void *context);
 	void *context;
+
+	/* Lists end with NULL. kbundle(1) describes each member under the option of its name. */
+	const char *const *settings; /* pairs such as "launches", "3": a spec's protocol, seed, timeout or torch keys */
+	const char *protocol;        /* a protocol's name, or the path of a JSON file with its keys */
+	const char *const *only;     /* patterns that pick KernelBench problems */
+	const char *const *clones;   /* --repo */
+	const char *const *include;  /* kb_run: further sources */
+	const char *candidate;       /* kb_run: the file with ModelNew */
+	const char *python, *hub_cache;
+	bool by_reference;
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -192,20 +203,29 @@ typedef struct {
 } kb_written;
 
 /*
- * Time what a spec, or a folder's kbundle.json, describes. This executes the spec's code. On KB_ERUN the
+ * Time a spec, a folder's kbundle.json or a KernelBench problem. This executes its code. On KB_ERUN the
  * failure has been packed and `out` names the bundle.
  */
 KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
+
+/* Gets a bundle or an error, the other being NULL, or both for a failure that was packed. */
+typedef void (*kb_written_fn)(const kb_written *written, const kb_error *error, void *context);
+
+/*
+ * Like kb_run, but `path` may also be a folder of generated candidates, of which those that have a bundle in the
+ * output folder are not timed again. The return value is about the work as a whole, and each case goes to `each`.
+ */
+KB_API kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context,
+                             kb_error *err);
 
 /* Sign a staged or unpacked folder. */
 KB_API kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
 
 /*
- * Make a bundle of each KernelIndex record in a file. `each` gets either the bundle or the record's error.
- * The return value is about the file as a whole, so it is KB_OK even if records were refused.
+ * Make a bundle of each result in a file of KernelIndex records, a KernelBench timing file, or a folder with
+ * eval_results.json. The return value is about the input as a whole, so it is KB_OK even if results were refused.
  */
-typedef void (*kb_import_fn)(const kb_written *written, const kb_error *error, void *context);
-KB_API kb_status kb_import(const char *path, const kb_options *options, kb_import_fn each, void *context,
+KB_API kb_status kb_import(const char *path, const kb_options *options, kb_written_fn each, void *context,
                            kb_error *err);
 
 /* Comparing and rerunning */
@@ -247,7 +267,7 @@ KB_API kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, co
 /*
  * Build and time a bundle's sources here, which executes its code. KB_EUNVOUCHED unless the bundle was
  * opened with trust. A run that fails is KB_OK with KB_VERDICT_NONE. If `options->key` is set and the code
- * was run, an attestation is written.
+ * was run, an attestation is written. Of the settings it takes launches, warmup, samples and timeout.
  */
 KB_API kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
 KB_API void kb_comparison_free(kb_comparison *comparison);

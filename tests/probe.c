@@ -1,8 +1,9 @@
-/* Prints what the library's inner functions give, for tests/tools/oracle.py to judge. */
+/* Prints what the library's inner functions give, for the tests to judge. */
 #include "base/canonical.h"
 #include "base/text.h"
 #include "record/student.h"
 #include "run/tensor.h"
+#include "spec/preset.h"
 
 #include <stdlib.h>
 
@@ -31,12 +32,24 @@ static void halves(const char *line)
 	printf("%u %u %.17g %.17g\n", fp16, bf16, kb_half_decode(fp16, 10), kb_half_decode(bf16, 7));
 }
 
+static void preset(const char *line)
+{
+	char commit[64];
+	const kb_preset *found;
+
+	snprintf(commit, sizeof commit, "%.*s", (int)strcspn(line, "\n"), line);
+	if ((found = kb_preset_of_commit(commit)) != NULL)
+		printf("%s %s %s\n", found->name, found->pytorch, found->cuda);
+	else
+		puts("none");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*answer)(const char *line);
-	} modes[] = {{"canonical", canonical}, {"quantile", quantile}, {"halves", halves}};
+	} modes[] = {{"canonical", canonical}, {"quantile", quantile}, {"halves", halves}, {"preset", preset}};
 
 	for (size_t i = 0; argc == 2 && i < KB_COUNT(modes); i++) {
 		char *line = NULL;

@@ -94,6 +94,21 @@ kb_status kb_json_parse_next(json_t **out, size_t *offset, const char *text, siz
 	               advice(&why));
 }
 
+kb_status kb_json_parse_saved(json_t **out, const kb_buf *text, const char *noun, kb_error *err)
+{
+	size_t end = 0;
+
+	KB_PASS(kb_json_parse_next(out, &end, text->data, text->len, true, err));
+	/* Some Windows tools end a file with Ctrl-Z. */
+	end += strspn(text->data + end, " \t\n\x1a");
+	if (end == text->len)
+		return KB_OK;
+	json_decref(*out);
+	*out = NULL;
+	return kb_fail(err, KB_EINPUT, "line %zu: there is text after the %s; remove it", kb_text_line(text->data, end),
+	               noun);
+}
+
 json_t *kb_json_at(const json_t *root, const char *path)
 {
 	for (;;) {

@@ -18,6 +18,9 @@ kb_status kb_json_parse(json_t **out, const char *text, size_t len, kb_error *er
  */
 kb_status kb_json_parse_next(json_t **out, size_t *offset, const char *text, size_t len, bool exact, kb_error *err);
 
+/* Parse such text, exactly, where it holds one value and nothing else. Errors call the value `noun`. */
+kb_status kb_json_parse_saved(json_t **out, const kb_buf *text, const char *noun, kb_error *err);
+
 /* Follow a path such as "spec.timing.samples". These accept NULL and return borrowed values. */
 json_t *kb_json_at(const json_t *root, const char *path);
 const char *kb_json_text(const json_t *root, const char *path); /* "" if absent */

@@ -55,8 +55,10 @@ static size_t next_character(int32_t *out, const uint8_t *data, size_t len, enco
 	return 4;
 }
 
-static kb_status decode(kb_buf *out, const uint8_t *data, size_t len, kb_error *err)
+kb_status kb_text_decode(kb_buf *out, const kb_buf *raw, kb_error *err)
 {
+	const uint8_t *data = (const uint8_t *)kb_buf_text(raw);
+	size_t len = raw->len;
 	encoding form = detect_encoding(data, len);
 	int32_t previous = '\n', character = 0;
 	uint8_t bytes[4];
@@ -85,7 +87,7 @@ kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *er
 	kb_status rc;
 
 	KB_TRY(kb_file_read(&raw, path, limit, err));
-	rc = decode(out, (const uint8_t *)kb_buf_text(&raw), raw.len, err);
+	rc = kb_text_decode(out, &raw, err);
 	rc = kb_within(rc, err, "%s", path);
 done:
 	kb_buf_dispose(&raw);

@@ -13,6 +13,22 @@
 static const char *const carried[] = {KB_TAG_MANIFEST, KB_MANIFEST, KB_PAYLOAD KB_DESCRIPTION, KB_PAYLOAD KB_RECORD,
                                       KB_PAYLOAD KB_SAMPLES};
 
+/* The keys of the protocol in which a rerun departs from its subject. NULL if memory ran out. */
+static json_t *changes(const kb_result *subject, const kb_result *rerun)
+{
+	static const char *const keys[] = {"launches", "warmup", "samples"};
+	const json_t *before = json_object_get(subject->meta, "protocol"),
+	             *after = json_object_get(rerun->meta, "protocol");
+	bool differs[KB_COUNT(keys)];
+
+	if (!kb_result_has_protocol(subject))
+		return json_pack("[s]", "protocol");
+	for (size_t i = 0; i < KB_COUNT(keys); i++)
+		differs[i] = !kb_json_equal(json_object_get(before, keys[i]), json_object_get(after, keys[i]));
+	return json_pack("[s* s* s*]", differs[0] ? keys[0] : NULL, differs[1] ? keys[1] : NULL,
+	                 differs[2] ? keys[2] : NULL);
+}
+
 kb_status kb_attestation_add(kb_result *rerun, kb_fileset *files, const kb_bundle *subject,
                              const kb_comparison *comparison, kb_error *err)
 {
@@ -25,6 +41,7 @@ kb_status kb_attestation_add(kb_result *rerun, kb_fileset *files, const kb_bundl
 		if (file != NULL)
 			KB_PASS(kb_fileset_put(files, path, file->data, file->size, err));
 	}
+	KB_PASS(kb_json_set(rerun->meta, "changed", changes(&subject->result, rerun), err));
 	KB_PASS(kb_json_set(rerun->meta, "kind", json_string("attestation"), err));
 	KB_PASS(kb_json_set(rerun->meta, "subject", json_pack("{ss}", "id", subject->id), err));
 	return kb_json_set(rerun->meta, "verdict",
@@ -92,9 +109,23 @@ done:
 	return rc;
 }
 
+/* Otherwise launches could be dropped from a rerun unseen. */
+static kb_status check_changes(const kb_result *subject, const kb_result *rerun, kb_error *err)
+{
+	const json_t *stated = json_object_get(rerun->meta, "changed");
+	json_t *found = changes(subject, rerun);
+	kb_status rc = found != NULL ? KB_OK : kb_fail_memory(err);
+
+	if (rc == KB_OK && json_array_size(found) + json_array_size(stated) > 0 && !kb_json_equal(found, stated))
+		rc = kb_fail(err, KB_ECLAIM,
+		             "\"changed\" does not list the rerun's changes to launches, warmup and samples");
+	json_decref(found);
+	return rc;
+}
+
 static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_fileset *files, kb_error *err)
 {
-	static const char *const replayed[] = {"seed", "workload", "recipe", "pins", "executable", "protocol.launches"};
+	static const char *const replayed[] = {"seed", "workload", "recipe", "pins", "executable"};
 	size_t digests;
 
 	KB_PASS(check_chain(kb_json_text(rerun->meta, "subject.id"), files, err));
@@ -104,7 +135,7 @@ static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_f
 	for (size_t i = 0; i < KB_COUNT(replayed); i++)
 		if (!kb_json_equal(kb_json_at(out->meta, replayed[i]), kb_json_at(rerun->meta, replayed[i])))
 			return kb_fail(err, KB_ECLAIM, "\"%s\" is not the same in the rerun", replayed[i]);
-	return KB_OK;
+	return check_changes(out, rerun, err);
 }
 
 static kb_status check_figure(const json_t *verdict, const char *key, double computed, kb_error *err)

@@ -6,6 +6,7 @@
 #include "record/index.h"
 #include "record/statistics.h"
 #include "record/verdict.h"
+#include "spec/protocol.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,6 +55,15 @@ static kb_side side_of(const kb_result *result, const double *values, const char
 	        .count = (double)figures.samples,
 	        .half_unit = kb_result_is_measured(result) ? 0.5 : kb_json_number(result->meta, "halfUnitNs"),
 	};
+}
+
+double kb_result_least_margin(size_t *launches, const kb_result *result)
+{
+	kb_side side = side_of(result, NULL, kb_index_primary(result->record));
+
+	*launches = kb_result_has_protocol(result) ? (size_t)kb_json_number(result->meta, "protocol.launches")
+	                                           : KB_DEFAULT_LAUNCHES;
+	return kb_verdict_least_margin(&side, *launches);
 }
 
 static kb_status judge(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err)

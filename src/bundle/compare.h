@@ -8,6 +8,9 @@
 kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const json_t *new_device,
                               kb_error *err);
 
+/* The least margin at which a rerun of an imported summary could be reproduced, or NaN if none can be judged. */
+double kb_result_least_margin(size_t *launches, const kb_result *result);
+
 /* The caller frees `*out` even on failure. */
 kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
                              kb_error *err);

@@ -2,6 +2,7 @@
 
 #include "base/canonical.h"
 #include "base/text.h"
+#include "spec/protocol.h"
 
 #include <stdlib.h>
 
@@ -126,17 +127,129 @@ static kb_status diff_at(kb_comparison *out, const char *field, const json_t *be
 	return diff(out, field, kb_json_at(before, path), kb_json_at(after, path), blocks, err);
 }
 
-static kb_status gate_measured(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+static const json_t *find_package(const json_t *meta, const char *name)
 {
+	json_t *package;
+	size_t i;
+
+	json_array_foreach (json_object_get(meta, "packages"), i, package)
+		if (kb_json_is(package, "name", name))
+			return package;
+	return NULL;
+}
+
+/* Of all that was installed, only what the old run imported can have mattered to it. */
+static kb_status gate_packages(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+{
+	json_t *package;
+	size_t i;
+
+	json_array_foreach (json_object_get(after, "packages") != NULL ? json_object_get(before, "packages") : NULL, i,
+	                    package) {
+		const char *name = kb_json_text(package, "name");
+
+		if (json_object_get(package, "imported") != NULL && !kb_text_equal(name, "torch"))
+			KB_PASS(diff_member(out, "package", name, json_object_get(package, "version"),
+			                    json_object_get(find_package(after, name), "version"), false, err));
+	}
+	return KB_OK;
+}
+
+static kb_status gate_inputs(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+{
+	bool is_torch = kb_json_at(before, "recipe.torch") != NULL;
+	const char *name;
+	json_t *digest;
+
+	if (kb_json_at(before, "tensors") != NULL && kb_json_at(after, "tensors") != NULL)
+		KB_PASS(diff_at(out, "inputs", before, after, "tensors.inputs", true, err));
+	if (out->verdict == KB_VERDICT_NOT_COMPARABLE || !kb_json_is(before, "seed", kb_json_text(after, "seed")) ||
+	    kb_json_at(after, "inputDigests") == NULL)
+		return KB_OK;
+	/* kbundle's generator must give the same bytes for one seed, but PyTorch's varies by version and CPU. */
+	json_object_foreach (json_object_get(before, "inputDigests"), name, digest) {
+		const json_t *now = json_object_get(json_object_get(after, "inputDigests"), name);
+
+		if (now != NULL || !is_torch)
+			KB_PASS(diff_member(out, "input", name, digest, now, !is_torch, err));
+	}
+	return KB_OK;
+}
+
+/* An imported side knows little of its software, and what it does know may be inferred. */
+static kb_status gate_software(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+{
+	static const char *const keys[] = {"software.pytorch", "software.cudaRuntime"};
+
+	if (kb_json_is(before, "origin", "measured") && kb_json_is(after, "origin", "measured")) {
+		KB_PASS(diff_at(out, "software", before, after, "software", false, err));
+		KB_PASS(gate_packages(out, before, after, err));
+		return diff_at(out, "sandbox", before, after, "sandbox", false, err);
+	}
+	for (size_t i = 0; i < KB_COUNT(keys); i++)
+		KB_PASS(diff_at(out, keys[i], before, after, keys[i], false, err));
+	return KB_OK;
+}
+
+/* "inferred" or "unknown" for an imported side, with the reason if there is one. NULL if memory ran out. */
+static json_t *standing(const json_t *meta, const char *key)
+{
+	const char *reason = kb_json_text(json_object_get(meta, "inferred"), key);
+
+	if (reason[0] != '\0')
+		return json_sprintf("inferred (%s)", reason);
+	return json_string(kb_json_is(meta, "origin", "measured") ? "as run" : "unknown");
+}
+
+static kb_status note_standing(kb_comparison *out, const char *key, const json_t *before, const json_t *after,
+                               bool blocks, kb_error *err)
+{
+	json_t *old_standing = standing(before, key), *new_standing = standing(after, key);
+	kb_status rc = note(out, key, old_standing, new_standing, blocks, err);
+
+	json_decref(old_standing);
+	json_decref(new_standing);
+	return rc;
+}
+
+/* Where one side ran on a CPU and the other did not, what follows from that alone is not worth listing. */
+static kb_status gate_protocols(kb_comparison *out, const kb_result *old_result, const kb_result *new_result,
+                                kb_error *err)
+{
+	json_t *before = json_copy(json_object_get(old_result->meta, "protocol"));
+	json_t *after = json_copy(json_object_get(new_result->meta, "protocol"));
+	kb_status rc;
+
+	if (kb_result_on_cpu(old_result) != kb_result_on_cpu(new_result)) {
+		kb_protocol_forget_device(before);
+		kb_protocol_forget_device(after);
+	}
+	rc = before != NULL && after != NULL ? diff(out, "protocol", before, after, true, err) : kb_fail_memory(err);
+	json_decref(before);
+	json_decref(after);
+	return rc;
+}
+
+static kb_status gate_plans(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err)
+{
+	static const char *const inferable[] = {"sources", "protocol", "software"};
+	const json_t *before = old_result->meta, *after = new_result->meta;
+	bool one_protocol = kb_result_has_protocol(old_result) != kb_result_has_protocol(new_result);
+
 	KB_PASS(diff_at(out, "workload", before, after, "workload", true, err));
-	KB_PASS(diff_at(out, "protocol", before, after, "protocol", true, err));
+	if (!one_protocol)
+		KB_PASS(gate_protocols(out, old_result, new_result, err));
 	KB_PASS(diff_at(out, "seed", before, after, "seed", false, err));
-	/* The same seed and tensors must have given the same bytes. */
-	if (out->verdict != KB_VERDICT_NOT_COMPARABLE && kb_json_is(before, "seed", kb_json_text(after, "seed")) &&
-	    kb_json_at(before, "inputDigests") != NULL && kb_json_at(after, "inputDigests") != NULL)
-		KB_PASS(diff_at(out, "input", before, after, "inputDigests", true, err));
-	KB_PASS(diff_at(out, "software", before, after, "software", false, err));
-	return diff_at(out, "sandbox", before, after, "sandbox", false, err);
+	KB_PASS(diff_at(out, "implementation", before, after, "recipe.torch", false, err));
+	for (size_t i = 0; i < KB_COUNT(inferable); i++) {
+		bool blocks = one_protocol && kb_text_equal(inferable[i], "protocol");
+
+		if (blocks || json_object_get(json_object_get(before, "inferred"), inferable[i]) != NULL ||
+		    json_object_get(json_object_get(after, "inferred"), inferable[i]) != NULL)
+			KB_PASS(note_standing(out, inferable[i], before, after, blocks, err));
+	}
+	KB_PASS(gate_inputs(out, before, after, err));
+	return gate_software(out, before, after, err);
 }
 
 /* A protocol manifest's spec. kbundle's own carry their settings as JSON in the notes, which is opened up. */
@@ -151,7 +264,7 @@ static json_t *protocol_of(const json_t *record)
 	return spec;
 }
 
-/* An imported run has nothing but its manifests. */
+/* A run that was imported without its sources has nothing but its manifests. */
 static kb_status gate_records(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
 {
 	json_t *old_protocol = protocol_of(before), *new_protocol = protocol_of(after);
@@ -171,10 +284,14 @@ done:
 kb_status kb_gate_results(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err)
 {
 	KB_PASS(kb_gate_devices(out, kb_result_device(old_result), kb_result_device(new_result), err));
-	if (kb_result_is_measured(old_result) && kb_result_is_measured(new_result))
-		KB_PASS(gate_measured(out, old_result->meta, new_result->meta, err));
+	if (json_object_get(old_result->meta, "workload") != NULL &&
+	    json_object_get(new_result->meta, "workload") != NULL)
+		KB_PASS(gate_plans(out, old_result, new_result, err));
 	else
 		KB_PASS(gate_records(out, old_result->record, new_result->record, err));
+	/* An index and kbundle describe one implementation in different words, and so with different digests. */
+	if (kb_result_is_measured(old_result) != kb_result_is_measured(new_result))
+		return KB_OK;
 	return diff_at(out, "implementation digest", old_result->record, new_result->record,
 	               "run.spec.implementationDigest", false, err);
 }

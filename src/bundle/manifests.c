@@ -1,9 +1,8 @@
 #include "bundle/manifests.h"
 
-#include "archive/manifest.h"
 #include "base/canonical.h"
 #include "base/text.h"
-#include "pin/proof.h"
+#include "pin/listing.h"
 #include "record/index.h"
 #include "record/statistics.h"
 #include "spec/recipe.h"
@@ -15,6 +14,7 @@ enum { SHORT = 100, LONG = 200 };
 typedef struct {
 	const json_t *meta, *device, *workload, *protocol;
 	bool native;
+	const json_t *torch; /* the recipe's; NULL for another runner */
 	json_t *record;
 	bool failed; /* memory ran out while a list or map was filled */
 } builder;
@@ -57,7 +57,7 @@ static kb_status add_manifest(char digest[KB_ID_SIZE], builder *self, const char
 
 static const char *comparator(const builder *self)
 {
-	if (self->native)
+	if (self->native || self->torch != NULL)
 		return "allclose";
 	return json_array_size(kb_json_at(self->meta, "recipe.command.check")) > 0 ? "check_command" : "not_asserted";
 }
@@ -85,9 +85,13 @@ static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error 
 	const char *family = kb_json_text(self->workload, "name"), *name;
 	json_t *axes, *value;
 
-	/* An OperationSpec needs tensors, so a command's operation is known by its name alone. */
+	/* An OperationSpec needs declared tensors, so other operations are known by name and definition alone. */
 	if (!self->native)
-		return kb_json_digest(digest, json_pack("{ss}", "family", family), err);
+		return kb_json_digest(digest,
+		                      json_pack("{ss sO* sO*}", "family", family, "definition",
+		                                json_object_get(self->workload, "definition"), "dtype",
+		                                json_object_get(self->workload, "dtype")),
+		                      err);
 	axes = json_object();
 	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
 		put(self, axes, name, json_pack("{ss ss}", "role", "variable", "type", "integer"));
@@ -135,20 +139,37 @@ static void put_tensors(builder *self, json_t *tensors, const char *group)
 	}
 }
 
+/* The inputs that a problem made. The schema has no shape without a size, so a scalar gets one. */
+static void put_observed(builder *self, json_t *tensors)
+{
+	json_t *tensor;
+	size_t i;
+
+	json_array_foreach (kb_json_at(self->meta, "tensors.inputs"), i, tensor) {
+		json_t *shape = json_object_get(tensor, "shape");
+
+		put(self, tensors, kb_json_text(tensor, "name"),
+		    json_pack("{so so}", "shape", json_array_size(shape) > 0 ? json_incref(shape) : json_pack("[i]", 1),
+		              "dtype", slug(kb_json_text(tensor, "dtype"), SHORT, "_")));
+	}
+}
+
 static json_t *workload_spec(builder *self, const char *operation)
 {
 	json_t *axes = json_object(), *tensors = json_object(), *value;
+	bool compares = self->native || self->torch != NULL;
 	const char *name;
 
 	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
 		put(self, axes, name, json_incref(value));
 	put_tensors(self, tensors, "inputs");
 	put_tensors(self, tensors, "outputs");
+	put_observed(self, tensors);
 	return json_pack("{ss so so s{ss sO* sO* ss* ss*}}", "operationSpecDigest", operation, "axes", axes, "tensors",
 	                 tensors, "correctness", "comparator", comparator(self), "maxAbsoluteError",
 	                 json_object_get(self->protocol, "atol"), "maxRelativeError",
-	                 json_object_get(self->protocol, "rtol"), "nanPolicy", self->native ? "reject" : NULL,
-	                 "infinityPolicy", self->native ? "exact_match" : NULL);
+	                 json_object_get(self->protocol, "rtol"), "nanPolicy", compares ? "reject" : NULL,
+	                 "infinityPolicy", compares ? "exact_match" : NULL);
 }
 
 static const char *architecture(const builder *self)
@@ -168,27 +189,58 @@ static json_t *input_types(builder *self)
 		kb_list_add(&seen, kb_json_text(input, "dtype"));
 	}
 	kb_list_dispose(&seen);
+	if (self->torch != NULL)
+		push(self, types, json_incref(json_object_get(self->workload, "dtype")));
 	return types;
+}
+
+static json_t *callable(const builder *self)
+{
+	bool has_candidate = json_object_get(self->torch, "candidate") != NULL;
+
+	if (self->torch != NULL)
+		return json_pack("{ss so* ss ss}", "language", "python", "path",
+		                 clip(self->torch, has_candidate ? "candidate" : "problem", 500), "symbol",
+		                 has_candidate ? "ModelNew" : "Model", "interface",
+		                 json_object_get(self->torch, "compile") != NULL ? "torch_compile" : "torch_eager");
+	if (!self->native)
+		return json_pack("{ss}", "language", "unknown");
+	return json_pack("{ss ss}", "language", kb_json_is(self->device, "kind", "cuda") ? "cuda" : "c", "symbol",
+	                 "kb_launch");
+}
+
+/* The schema has no field for torch.compile's backend and mode, and yet they make another implementation. */
+static json_t *compiler(const builder *self)
+{
+	char both[2 * LONG];
+
+	if (json_object_get(self->torch, "compile") == NULL)
+		return NULL;
+	snprintf(both, sizeof both, "%s %s", kb_json_text(self->torch, "compile.backend"),
+	         kb_json_text(self->torch, "compile.mode"));
+	return kb_json_clipped(both, SHORT);
 }
 
 static json_t *implementation_spec(builder *self, const char *operation, const char *tree)
 {
-	const json_t *pin = json_array_get(json_object_get(self->meta, "pins"), 0);
-	bool proven = json_array_size(json_object_get(pin, "unproven")) == 0;
-	const char *language = kb_json_is(self->device, "kind", "cuda") ? "cuda" : "c";
+	const json_t *pins = json_object_get(self->meta, "pins"),
+	             *own = kb_sources_pin(pins, kb_json_text(self->torch, "candidate"));
+	const json_t *pin = own != NULL ? own : json_array_get(pins, 0);
+	bool proven = json_array_size(json_object_get(pin, "unproven")) +
+	                      json_array_size(json_object_get(pin, "references")) ==
+	              0;
 
-	return json_pack("{s{sO* sO* ss} s{ss} s{ss ss*} s{s[s] so} s{so*}}", "projectRevision", "repository",
+	return json_pack("{s{sO* sO* so* ss} s{ss} so s{s[s] so} s{so*}}", "projectRevision", "repository",
 	                 json_object_get(pin, "url"), "commit", proven ? json_object_get(pin, "commit") : NULL,
-	                 "treeDigest", tree, "operation", "specDigest", operation, "callable", "language",
-	                 self->native ? language : "unknown", "symbol", self->native ? "kb_launch" : NULL, "support",
-	                 "hardwareArchitectures", architecture(self), "dtypes", input_types(self), "licensing",
-	                 "declared", clip(self->meta, "license", LONG));
+	                 "version", compiler(self), "treeDigest", tree, "operation", "specDigest", operation,
+	                 "callable", callable(self), "support", "hardwareArchitectures", architecture(self), "dtypes",
+	                 input_types(self), "licensing", "declared", clip(self->meta, "license", LONG));
 }
 
 static json_t *protocol_spec(builder *self)
 {
 	const char *runner = kb_json_text(self->meta, "recipe.runner");
-	const json_t *enforced = self->native ? self->protocol : NULL;
+	const json_t *enforced = self->native || self->torch != NULL ? self->protocol : NULL;
 	kb_buf settings = {0};
 	json_t *spec;
 
@@ -208,17 +260,20 @@ static json_t *protocol_spec(builder *self)
 static json_t *environment_spec(const builder *self)
 {
 	const json_t *software = json_object_get(self->meta, "software");
+	json_t *pytorch = clip(software, "pytorch", SHORT);
 
-	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* s{so* so* so*}} s{sO*}}", "hardware", "vendor",
-	                 kb_json_is(self->device, "kind", "cuda") ? "nvidia" : "cpu", "product",
+	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* so* s{so* so* so* so* so*}} s{sO*}}", "hardware",
+	                 "vendor", kb_json_is(self->device, "kind", "cuda") ? "nvidia" : "cpu", "product",
 	                 clip(self->device, "name", LONG), "architecture", architecture(self), "memoryBytes",
 	                 json_object_get(self->device, "memoryBytes"), "software", "operatingSystem",
 	                 clip(software, "operatingSystem", LONG), "kernel", clip(software, "kernel", LONG), "driver",
 	                 clip(software, "driver", SHORT), "cudaToolkit", clip(software, "cudaToolkit", SHORT),
-	                 "compiler", clip(software, "compiler", LONG), "libraries", "libc",
-	                 clip(software, "libc", SHORT), "cuda_driver", clip(software, "cudaDriver", SHORT),
-	                 "cuda_runtime", clip(software, "cudaRuntime", SHORT), "settings", "powerLimitWatts",
-	                 json_object_get(self->device, "powerLimitWatts"));
+	                 "compiler", clip(software, "compiler", LONG), "framework",
+	                 pytorch != NULL ? json_pack("{ss so}", "name", "pytorch", "version", pytorch) : NULL,
+	                 "libraries", "python", clip(software, "python", SHORT), "cudnn",
+	                 clip(software, "cudnn", SHORT), "libc", clip(software, "libc", SHORT), "cuda_driver",
+	                 clip(software, "cudaDriver", SHORT), "cuda_runtime", clip(software, "cudaRuntime", SHORT),
+	                 "settings", "powerLimitWatts", json_object_get(self->device, "powerLimitWatts"));
 }
 
 static json_t *correctness(const builder *self)
@@ -232,23 +287,6 @@ static json_t *correctness(const builder *self)
 	                 "maximumRelativeError", kb_json_at(self->meta, "correctness.maxRelativeError"));
 }
 
-/* The digest of the manifest's lines for the sources. */
-static kb_status sources_digest(char out[KB_ID_SIZE], const kb_fileset *files, kb_error *err)
-{
-	size_t count;
-	const kb_file *sources = kb_fileset_range(&count, files, KB_SOURCES);
-	kb_buf lines = {0};
-	kb_status rc;
-
-	for (size_t i = 0; i < count; i++)
-		kb_manifest_write_line(&lines, &sources[i]);
-	KB_TRY(kb_buf_check(&lines, err));
-	rc = kb_sha256_id(out, kb_buf_text(&lines), lines.len, err);
-done:
-	kb_buf_dispose(&lines);
-	return rc;
-}
-
 /* The caller releases `*out` even on failure. */
 static kb_status build(json_t **out, const kb_result *result, const kb_fileset *files, kb_error *err)
 {
@@ -260,11 +298,12 @@ static kb_status build(json_t **out, const kb_result *result, const kb_fileset *
 	        .workload = json_object_get(result->meta, "workload"),
 	        .protocol = json_object_get(result->meta, "protocol"),
 	        .native = kb_json_is(result->meta, "recipe.runner", "native"),
+	        .torch = kb_json_at(result->meta, "recipe.torch"),
 	        .record = json_object(),
 	};
 
 	*out = self.record;
-	KB_PASS(sources_digest(tree, files, err));
+	KB_PASS(kb_sources_digest(tree, files, json_object_get(result->meta, "pins"), err));
 	KB_PASS(add_operation(operation, &self, err));
 	KB_PASS(add_manifest(workload, &self, "workload", workload_spec(&self, operation), err));
 	KB_PASS(add_manifest(implementation, &self, "implementation", implementation_spec(&self, operation, tree),

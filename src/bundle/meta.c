@@ -44,9 +44,44 @@ static const kb_field correctness_fields[] = {
 };
 
 static const kb_field software_fields[] = {
-        TEXT("operatingSystem"), TEXT("kernel"),      TEXT("libc"),     TEXT("cpu"),         TEXT("driver"),
-        TEXT("cudaDriver"),      TEXT("cudaToolkit"), TEXT("compiler"), TEXT("cudaRuntime"), {0},
+        TEXT("operatingSystem"),
+        TEXT("kernel"),
+        TEXT("libc"),
+        TEXT("cpu"),
+        TEXT("driver"),
+        TEXT("cudaDriver"),
+        TEXT("cudaToolkit"),
+        TEXT("compiler"),
+        TEXT("cudaRuntime"),
+        TEXT("python"),
+        TEXT("pytorch"),
+        TEXT("cudnn"),
+        TEXT("threads"),
+        {0},
 };
+
+static const kb_field package_fields[] = {
+        {.key = "name", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "version", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "imported", .type = KB_FIELD_TEXTS},
+        {0},
+};
+
+static const kb_field tensor_fields[] = {
+        {.key = "name", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "dtype", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "shape", .type = KB_FIELD_ANY, .required = true},
+        {0},
+};
+
+static const kb_field tensors_fields[] = {
+        {.key = "inputs", .type = KB_FIELD_OBJECTS, .fallback = "[]", .fields = tensor_fields},
+        {.key = "outputs", .type = KB_FIELD_OBJECTS, .fallback = "[]", .fields = tensor_fields},
+        {0},
+};
+
+static const kb_field inferred_fields[] = {TEXT("sources"),  TEXT("workload"), TEXT("protocol"),
+                                           TEXT("software"), TEXT("date"),     {0}};
 
 static const kb_field subject_fields[] = {{.key = "id", .type = KB_FIELD_TEXT, .required = true}, {0}};
 
@@ -59,7 +94,7 @@ static const kb_field verdict_fields[] = {
         {0},
 };
 
-static const kb_field imported_protocol_fields[] = {
+static const kb_field margin_fields[] = {
         {.key = "margin", .type = KB_FIELD_NUMBER, .required = true, .low = 0.0001, .high = 1},
         {0},
 };
@@ -84,8 +119,14 @@ static const kb_field version_fields[] = {
 
 static const kb_field imported_fields[] = {
         COMMON_FIELDS,
-        {.key = "protocol", .type = KB_FIELD_OBJECT, .required = true, .fields = imported_protocol_fields},
+        {.key = "protocol", .type = KB_FIELD_OBJECT, .required = true},
         {.key = "halfUnitNs", .type = KB_FIELD_NUMBER, .required = true, .high = KB_JSON_INTEGER_MAX},
+        TEXT("seed"),
+        {.key = "workload", .type = KB_FIELD_OBJECT, .fields = kb_workload_fields},
+        {.key = "recipe", .type = KB_FIELD_OBJECT, .fields = kb_recipe_fields},
+        {.key = "software", .type = KB_FIELD_OBJECT, .fields = software_fields},
+        {.key = "inferred", .type = KB_FIELD_OBJECT, .fields = inferred_fields},
+        TEXT("failure"),
         {0},
 };
 
@@ -100,11 +141,14 @@ static const kb_field measured_fields[] = {
         TEXT("generator"),
         {.key = "observedAt", .type = KB_FIELD_TEXT, .required = true},
         {.key = "inputDigests", .type = KB_FIELD_OBJECT},
+        {.key = "tensors", .type = KB_FIELD_OBJECT, .fields = tensors_fields},
         {.key = "status", .type = KB_FIELD_TEXT, .required = true},
         TEXT("failure"),
         {.key = "correctness", .type = KB_FIELD_OBJECT, .required = true, .fields = correctness_fields},
         {.key = "subject", .type = KB_FIELD_OBJECT, .fields = subject_fields},
         {.key = "verdict", .type = KB_FIELD_OBJECT, .fields = verdict_fields},
+        {.key = "changed", .type = KB_FIELD_TEXTS},
+        {.key = "packages", .type = KB_FIELD_OBJECTS, .fields = package_fields},
         {0},
 };
 
@@ -125,25 +169,73 @@ static kb_status check_version(const json_t *in, kb_error *err)
 	return KB_OK;
 }
 
-static kb_status check_measured(json_t *meta, kb_error *err)
+/* What a rerun needs. */
+static kb_status check_plan(json_t *meta, kb_error *err)
 {
 	const char *device_kind = kb_json_text(json_array_get(json_object_get(meta, "devices"), 0), "kind");
-	bool passed = kb_json_is(meta, "status", "passed");
 	uint64_t seed;
 
 	if (!kb_seed_parse(&seed, kb_json_text(meta, "seed")))
 		return kb_fail(err, KB_EINPUT, "seed: expected a decimal number below 2^64");
-	if (passed && kb_json_is(meta, "correctness.result", "failed"))
-		return kb_fail(err, KB_EINPUT, "the status is \"passed\", but the output check failed");
-	if (!kb_text_equal(device_kind, "cuda") && !kb_text_equal(device_kind, "cpu"))
-		return kb_fail(err, KB_EVERSION, "the device kind \"%s\" is unknown to this kbundle; upgrade it",
-		               device_kind);
 	KB_PASS(kb_workload_check(json_object_get(meta, "workload"), err));
 	KB_PASS(kb_recipe_check(json_object_get(meta, "recipe"), json_object_get(meta, "workload"), err));
 	if (!kb_recipe_supports(json_object_get(meta, "recipe"), device_kind))
 		return kb_fail(err, KB_EINPUT, "the recipe has no code for the device that it was timed on");
+	if (kb_json_is(meta, "origin", "imported") && kb_json_at(meta, "protocol.method") == NULL)
+		return KB_OK;
 	return kb_protocol_check(json_object_get(meta, "protocol"), kb_json_text(meta, "recipe.runner"), device_kind,
 	                         err);
+}
+
+static kb_status check_shapes(const json_t *tensors, kb_error *err)
+{
+	json_t *tensor, *size;
+	size_t i, j;
+
+	json_array_foreach (tensors, i, tensor) {
+		bool valid = json_is_array(json_object_get(tensor, "shape"));
+
+		json_array_foreach (json_object_get(tensor, "shape"), j, size)
+			valid &= kb_json_is_whole(size, 0, KB_JSON_INTEGER_MAX);
+		if (!valid)
+			return kb_fail(err, KB_EINPUT, "tensors: %s: the shape is no list of sizes",
+			               kb_json_text(tensor, "name"));
+	}
+	return KB_OK;
+}
+
+static kb_status check_measured(json_t *meta, kb_error *err)
+{
+	const char *device_kind = kb_json_text(json_array_get(json_object_get(meta, "devices"), 0), "kind");
+
+	if (kb_json_is(meta, "status", "passed") && kb_json_is(meta, "correctness.result", "failed"))
+		return kb_fail(err, KB_EINPUT, "the status is \"passed\", but the output check failed");
+	if (!kb_text_equal(device_kind, "cuda") && !kb_text_equal(device_kind, "cpu"))
+		return kb_fail(err, KB_EVERSION, "the device kind \"%s\" is unknown to this kbundle; upgrade it",
+		               device_kind);
+	KB_PASS(check_shapes(kb_json_at(meta, "tensors.inputs"), err));
+	KB_PASS(check_shapes(kb_json_at(meta, "tensors.outputs"), err));
+	if (json_is_false(kb_json_at(meta, "recipe.torch.check")) &&
+	    !kb_json_is(meta, "correctness.result", "unchecked"))
+		return kb_fail(err, KB_EINPUT, "the recipe has no check, but the output is not \"unchecked\"");
+	return check_plan(meta, err);
+}
+
+/* Without a timing method the protocol is unknown, and has the importer's margin alone. */
+static kb_status check_imported(json_t *meta, kb_error *err)
+{
+	bool has_method = kb_json_at(meta, "protocol.method") != NULL;
+	json_t *protocol;
+	kb_status rc = kb_fields_read(&protocol, json_object_get(meta, "protocol"),
+	                              has_method ? kb_protocol_fields : margin_fields, KB_UNKNOWN_IGNORE, err);
+
+	KB_PASS(kb_within(rc, err, "protocol"));
+	KB_PASS(kb_json_set(meta, "protocol", protocol, err));
+	if (!has_method && json_object_get(meta, "recipe") == NULL && json_object_get(meta, "workload") == NULL)
+		return KB_OK;
+	if (json_object_get(meta, "recipe") == NULL || json_object_get(meta, "workload") == NULL)
+		return kb_fail(err, KB_EINPUT, "a workload, a recipe and a timing method each need the first two");
+	return check_plan(meta, err);
 }
 
 kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err)
@@ -156,8 +248,7 @@ kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err)
 	KB_TRY(check_version(in, err));
 	KB_TRY(kb_fields_read(&meta, in, measured ? measured_fields : imported_fields, KB_UNKNOWN_IGNORE, err));
 	KB_TRY(kb_bundle_name_check(kb_json_text(meta, "name"), err));
-	if (measured)
-		KB_TRY(check_measured(meta, err));
+	KB_TRY((measured ? check_measured : check_imported)(meta, err));
 	if ((json_object_get(meta, "subject") != NULL) != attestation ||
 	    (json_object_get(meta, "verdict") != NULL) != attestation)
 		KB_TRY(kb_fail(err, KB_EINPUT, "an attestation, and nothing else, has a subject and a verdict"));

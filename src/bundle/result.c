@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "bundle/manifests.h"
 #include "bundle/readme.h"
+#include "pin/listing.h"
 #include "pin/proof.h"
 #include "record/index.h"
+#include "record/plausible.h"
 #include "record/statistics.h"
 
 unsigned kb_result_want(const char *path)
@@ -76,6 +78,34 @@ static kb_status check_imported(const kb_result *result, kb_error *err)
 	return same ? KB_OK : kb_fail(err, KB_ECLAIM, "the hardware is not the device of " KB_DESCRIPTION);
 }
 
+kb_status kb_result_check_sources(const kb_result *result, const kb_fileset *files, kb_error *err)
+{
+	const json_t *torch = kb_json_at(result->meta, "recipe.torch"), *pins = json_object_get(result->meta, "pins");
+	const char *problem = kb_sources_find(files, pins, kb_json_text(torch, "problem"));
+	const char *definition = kb_json_text(result->meta, "workload.definition");
+
+	if (torch == NULL)
+		return KB_OK;
+	if (problem == NULL || !kb_text_starts(definition, "sha256:") || !kb_text_equal(definition + 7, problem))
+		return kb_fail(err, KB_ECLAIM, "%s: is not among the sources, or is not the workload's definition",
+		               kb_json_text(torch, "problem"));
+	if (json_object_get(torch, "candidate") != NULL &&
+	    kb_sources_find(files, pins, kb_json_text(torch, "candidate")) == NULL)
+		return kb_fail(err, KB_ECLAIM, "%s: is not among the sources", kb_json_text(torch, "candidate"));
+	return KB_OK;
+}
+
+kb_status kb_result_define(kb_result *result, const kb_fileset *files, kb_error *err)
+{
+	const char *problem = kb_sources_find(files, json_object_get(result->meta, "pins"),
+	                                      kb_json_text(result->meta, "recipe.torch.problem"));
+
+	if (problem == NULL)
+		return KB_OK;
+	return kb_json_set(json_object_get(result->meta, "workload"), "definition", json_sprintf("sha256:%s", problem),
+	                   err);
+}
+
 kb_status kb_result_check_record(size_t *digests, kb_result *result, const kb_fileset *files, kb_error *err)
 {
 	kb_status rc = kb_error_blame(kb_index_check(result->run_digest, digests, result->record, err), KB_ECLAIM, err);
@@ -96,7 +126,7 @@ static kb_status check_counts(const kb_result *result, kb_error *err)
 		               result->samples.launches, kb_json_number(protocol, "launches"));
 	for (size_t i = 0, count; i < result->samples.launches; i++) {
 		kb_samples_launch(&count, &result->samples, i);
-		if (kb_json_is(result->meta, "recipe.runner", "native") &&
+		if (!kb_json_is(result->meta, "recipe.runner", "command") &&
 		    kb_json_number(protocol, "samples") != (double)count)
 			return kb_fail(err, KB_ECLAIM,
 			               KB_SAMPLES ": launch %zu has %zu samples, but the protocol sets %.0f", i + 1,
@@ -110,12 +140,13 @@ static kb_status check_counts(const kb_result *result, kb_error *err)
 kb_status kb_result_check_statistics(const kb_result *result, kb_error *err)
 {
 	bool timed = result->samples.launches > 0 || kb_index_primary(result->record)[0] != '\0';
+	kb_figures figures = kb_result_figures(result);
 	kb_status rc;
 
 	if (kb_result_is_measured(result) && timed && !kb_text_equal(kb_result_status(result), "passed"))
 		return kb_fail(err, KB_ECLAIM, KB_RECORD ": a run that failed has a timing");
 	if (result->samples.launches == 0)
-		return KB_OK;
+		return kb_index_is_kernelbench(result->record) ? kb_summary_check(&figures, err) : KB_OK;
 	if (kb_result_is_measured(result))
 		KB_PASS(check_counts(result, err));
 	rc = kb_statistics_check(kb_json_at(result->record, "run.spec"), &result->samples, err);
@@ -155,6 +186,11 @@ void kb_result_dispose(kb_result *result)
 bool kb_result_is_measured(const kb_result *result)
 {
 	return kb_json_is(result->meta, "origin", "measured");
+}
+
+bool kb_result_has_protocol(const kb_result *result)
+{
+	return kb_json_at(result->meta, "protocol.method") != NULL;
 }
 
 const json_t *kb_result_device(const kb_result *result)

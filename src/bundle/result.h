@@ -26,10 +26,15 @@ unsigned kb_result_want(const char *path);
 /* Parse the files in `folder`, whose digests and signature must hold. A malformed one is KB_ECLAIM. */
 kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *folder, kb_error *err);
 
+/* For the torch runner: make the problem's digest the workload's definition, and check that it is. */
+kb_status kb_result_define(kb_result *result, const kb_fileset *files, kb_error *err);
+kb_status kb_result_check_sources(const kb_result *result, const kb_fileset *files, kb_error *err);
+
 /* Check the record's digests, and that it agrees with bundle.json and the sources in `files`. */
 kb_status kb_result_check_record(size_t *digests, kb_result *result, const kb_fileset *files, kb_error *err);
 
-/* Check that the samples are those that the protocol asks for, and give the record's statistics. */
+/* Check that the samples are those that the protocol asks for, and give the record's statistics.
+ * Without samples, check that a summary of KernelBench's is possible. */
 kb_status kb_result_check_statistics(const kb_result *result, kb_error *err);
 
 /* Add README.txt and the three JSON files to a payload. */
@@ -42,6 +47,7 @@ kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err);
 
 /* Whether kbundle made the measurement itself, rather than importing it. */
 bool kb_result_is_measured(const kb_result *result);
+bool kb_result_has_protocol(const kb_result *result); /* an imported one may have just a margin */
 const json_t *kb_result_device(const kb_result *result);
 bool kb_result_on_cpu(const kb_result *result);
 const char *kb_result_title(const kb_result *result);

@@ -3,6 +3,7 @@
 #include "archive/bag.h"
 #include "base/text.h"
 #include "bundle/attestation.h"
+#include "pin/reference.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -104,35 +105,65 @@ static kb_status check_bag(kb_audit *audit, kb_bundle *self, const kb_trust *tru
 	return KB_OK;
 }
 
-static void report_proof(kb_check *check, kb_proof proof, const json_t *pins)
+/* `supplied` says that a clone has proven the files that are pinned by reference. */
+static void report_proof(kb_check *check, kb_proof proof, const json_t *pins, bool supplied)
 {
-	const char *commit = kb_json_text(json_array_get(pins, 0), "commit");
-	char where[64];
+	size_t proven = proof.proven + (supplied ? proof.referenced : 0), stated = supplied ? 0 : proof.referenced,
+	       commits = 0, i;
+	kb_buf text = {0};
+	char where[64] = "";
+	json_t *pin;
 
-	if (json_array_size(pins) > 1)
-		snprintf(where, sizeof where, "the commits of %zu repositories", json_array_size(pins));
-	else
-		snprintf(where, sizeof where, "commit %s", commit);
-	if (proof.proven + proof.unproven == 0)
-		report(check, KB_CHECK_NONE, "there are no sources");
-	else if (proof.proven == 0)
-		report(check, KB_CHECK_NONE, "%zu file%s, all declared unproven", proof.unproven,
-		       kb_plural(proof.unproven));
+	json_array_foreach (pins, i, pin)
+		if (json_object_get(pin, "commit") != NULL && commits++ == 0)
+			snprintf(where, sizeof where, "commit %s", kb_json_text(pin, "commit"));
+	if (commits > 1)
+		snprintf(where, sizeof where, "the commits of %zu repositories", commits);
+	if (proven > 0)
+		kb_buf_printf(&text, "%zu file%s in %s", proven, kb_plural(proven), where);
+	if (proven > proof.proven)
+		kb_buf_printf(&text, ", %zu of them supplied by the clone", proof.referenced);
+	if (stated > 0)
+		kb_buf_printf(
+		        &text,
+		        "%sthe pin is stated but not proven: %zu file%s left out, by reference to %s; give a clone with --repo",
+		        proven > 0 ? "; " : "", stated, kb_plural(stated), proven > 0 ? "a commit" : where);
+	if (proof.unproven > 0 && text.len > 0)
+		kb_buf_printf(&text, "; %zu more declared unproven", proof.unproven);
 	else if (proof.unproven > 0)
-		report(check, KB_CHECK_PARTIAL, "%zu file%s in %s; %zu more declared unproven", proof.proven,
-		       kb_plural(proof.proven), where, proof.unproven);
-	else
-		report(check, KB_CHECK_PASSED, "%zu file%s in %s", proof.proven, kb_plural(proof.proven), where);
+		kb_buf_printf(&text, "%zu file%s, all declared unproven", proof.unproven, kb_plural(proof.unproven));
+	report(check,
+	       proven == 0                   ? KB_CHECK_NONE
+	       : stated + proof.unproven > 0 ? KB_CHECK_PARTIAL
+	                                     : KB_CHECK_PASSED,
+	       "%s", text.len > 0 ? text.data : "there are no sources");
+	kb_buf_dispose(&text);
+}
+
+static kb_status check_proof(kb_check *check, kb_proof *proof, const kb_result *result, const kb_fileset *files,
+                             const char *const *clones, kb_error *err)
+{
+	const json_t *pins = json_object_get(result->meta, "pins"),
+	             *executable = json_object_get(result->meta, "executable");
+	bool supplied = clones != NULL && *clones != NULL;
+
+	KB_PASS(kb_proof_check(proof, files, pins, executable, err));
+	KB_PASS(kb_result_check_sources(result, files, err));
+	if (supplied)
+		KB_PASS(kb_references_supply(pins, executable, clones, NULL, err));
+	report_proof(check, *proof, pins, supplied);
+	return KB_OK;
 }
 
 static void report_description(kb_check *check, const kb_result *result)
 {
 	bool passed = kb_text_equal(kb_result_status(result), "passed");
 
-	report(check, KB_CHECK_PASSED, "%s %s on %s%s; %s %s", kb_json_text(result->meta, "origin"),
+	report(check, KB_CHECK_PASSED, "%s %s on %s%s; %s %s%s", kb_json_text(result->meta, "origin"),
 	       kb_json_text(result->meta, "kind"), kb_result_on_cpu(result) ? "the CPU " : "",
 	       kb_json_text(kb_result_device(result), "name"), passed ? "output" : "the run ended in",
-	       passed ? kb_result_correctness(result) : kb_result_status(result));
+	       passed ? kb_result_correctness(result) : kb_result_status(result),
+	       kb_json_at(result->meta, "inferred.sources") != NULL ? "; its link to the sources is inferred" : "");
 }
 
 static void report_statistics(kb_check *check, const kb_result *result)
@@ -149,20 +180,16 @@ static void report_statistics(kb_check *check, const kb_result *result)
 }
 
 static kb_status check_payload(kb_audit *audit, kb_result *result, kb_proof *proof, const kb_fileset *files,
-                               kb_error *err)
+                               const char *const *clones, kb_error *err)
 {
 	kb_check *checks = audit->checks;
-	const json_t *pins;
 	const char *verdict;
 	size_t digests;
 
 	KB_PASS(enter(&checks[DESCRIPTION], kb_result_load(result, files, KB_PAYLOAD, err), err));
 	report_description(&checks[DESCRIPTION], result);
 	audit->count += kb_json_is(result->meta, "kind", "attestation");
-	pins = json_object_get(result->meta, "pins");
-	KB_PASS(enter(&checks[PROOF],
-	              kb_proof_check(proof, files, pins, json_object_get(result->meta, "executable"), err), err));
-	report_proof(&checks[PROOF], *proof, pins);
+	KB_PASS(enter(&checks[PROOF], check_proof(&checks[PROOF], proof, result, files, clones, err), err));
 	KB_PASS(enter(&checks[DIGESTS], kb_result_check_record(&digests, result, files, err), err));
 	report(&checks[DIGESTS], KB_CHECK_PASSED, "%zu recomputed; the run is %s", digests, result->run_digest);
 	KB_PASS(enter(&checks[STATISTICS], kb_result_check_statistics(result, err), err));
@@ -182,13 +209,13 @@ kb_status kb_payload_check(kb_result *out, const kb_fileset *files, kb_error *er
 	kb_proof proof;
 
 	audit_start(&audit);
-	return check_payload(&audit, out, &proof, files, err);
+	return check_payload(&audit, out, &proof, files, NULL, err);
 }
 
 static kb_info info_of(const kb_bundle *self)
 {
 	const kb_result *result = &self->result;
-	bool has_sources = self->proof.proven + self->proof.unproven > 0;
+	bool has_sources = self->proof.proven + self->proof.unproven > 0 && self->proof.referenced == 0;
 
 	return (kb_info){
 	        .id = self->id,
@@ -222,7 +249,8 @@ kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *path, con
 	self->files.want = kb_result_want;
 	KB_TRY(kb_trust_check(trust, err));
 	KB_TRY(check_bag(audit, self, trust != NULL ? trust : &(kb_trust){0}, err));
-	KB_TRY(check_payload(audit, &self->result, &self->proof, &self->files, err));
+	KB_TRY(check_payload(audit, &self->result, &self->proof, &self->files, trust != NULL ? trust->clones : NULL,
+	                     err));
 	kb_payload_mark_executable(&self->files, self->result.meta);
 	self->info = info_of(self);
 	*out = self;

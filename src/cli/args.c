@@ -7,27 +7,51 @@
 /* What getopt_long returns for an option is its letter, or else FIRST_LONG plus its number. */
 enum { FIRST_LONG = 256 };
 
-static const struct {
+static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the order is for reading
 	const char *name;
 	char letter;
 	const char *argument, *help;
+	enum { SINGLE, REPEATED, SETTING } kind; /* a setting has the name of its key in a spec */
 } options[OPT_COUNT] = {
-        [OPT_ID] = {"id", 0, "ID", "the cited id, or at least 32 of its hex digits"},
-        [OPT_PUBLIC_KEY] = {"public-key", 'p', "PUB", "the public key's file"},
-        [OPT_KEY_TEXT] = {"key", 'P', "BASE64", "the public key itself"},
-        [OPT_DEVICE] = {"device", 0, "D", "cpu, cuda or cuda:N"},
-        [OPT_ANY_HARDWARE] = {"any-hardware", 0, NULL, "check the output on other hardware, with no timing verdict"},
-        [OPT_ALLOW_DIRTY] = {"allow-dirty", 0, NULL, "pack changed and untracked sources as unproven"},
-        [OPT_ANONYMOUS] = {"anonymous", 0, NULL, "leave out the git proof, remote address and authors"},
-        [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "run the code without bubblewrap, with all your rights"},
-        [OPT_STAGE] = {"stage", 0, "DIR", "write an unsigned folder for kbundle pack"},
-        [OPT_ATTACH] = {"attach", 0, "FILE", "add a file under data/artifacts/; may be repeated"},
-        [OPT_UNENCRYPTED] = {"unencrypted", 'W', NULL, "do not protect the secret key with a password"},
-        [OPT_FORCE] = {"force", 'f', NULL, "replace existing key files"},
-        [OPT_SECRET_KEY] = {"secret-key", 's', "SEC", "the secret key's file"},
-        [OPT_PASSWORD_FILE] = {"password-file", 0, "FILE", "read the key's password from this file"},
-        [OPT_OUTPUT] = {"output", 'o', "DIR", "the folder to write, created when missing"},
-        [OPT_JSON] = {"json", 0, NULL, "print one JSON object a line"},
+        [OPT_ID] = {"id", 0, "ID", "the cited id, or at least 32 of its hex digits", SINGLE},
+        [OPT_PUBLIC_KEY] = {"public-key", 'p', "PUB", "the public key's file", SINGLE},
+        [OPT_KEY_TEXT] = {"key", 'P', "BASE64", "the public key itself", SINGLE},
+        [OPT_REPO] = {"repo", 0, "CLONE", "a git clone with the sources; may be repeated", REPEATED},
+        [OPT_ONLY] = {"only", 0, "PATTERN", "pick problems, such as level1/12 or '*ReLU*'; may be repeated", REPEATED},
+        [OPT_CANDIDATE] = {"candidate", 0, "FILE", "check and time the ModelNew of this file", SINGLE},
+        [OPT_INCLUDE] = {"include", 0, "PATH", "a further source file or folder; may be repeated", REPEATED},
+        [OPT_COMPILE] = {"compile", 0, NULL, "use torch.compile, by default with Inductor", SINGLE},
+        [OPT_BACKEND] = {"backend", 0, "NAME", "use torch.compile with this backend", SETTING},
+        [OPT_MODE] = {"mode", 0, "NAME", "use torch.compile in this mode", SETTING},
+        [OPT_DTYPE] = {"dtype", 0, "TYPE", "fp32, fp16 or bf16", SETTING},
+        [OPT_CHECK] = {"check", 0, NULL, "check a compiled Model against the eager one", SETTING},
+        [OPT_PROTOCOL] = {"protocol", 0, "NAME", "kernelbench-2025-07, kernelbench-2025-12 or a JSON file", SINGLE},
+        [OPT_LAUNCHES] = {"launches", 0, "N", "fresh processes", SETTING},
+        [OPT_WARMUP] = {"warmup", 0, "N", "untimed calls in each launch", SETTING},
+        [OPT_SAMPLES] = {"samples", 0, "N", "timed calls in each launch", SETTING},
+        [OPT_MARGIN] = {"margin", 0, "X", "within which a rerun counts as reproduced; 0.05 is 5%", SETTING},
+        [OPT_ATOL] = {"atol", 0, "X", "the absolute tolerance", SETTING},
+        [OPT_RTOL] = {"rtol", 0, "X", "the relative tolerance", SETTING},
+        [OPT_TF32] = {"tf32", 0, "WHERE", "none, cudnn, matmul or all", SETTING},
+        [OPT_SEED] = {"seed", 0, "N", "the seed of the inputs", SETTING},
+        [OPT_TIMEOUT] = {"timeout", 0, "SECONDS", "the limit for each build step and launch", SETTING},
+        [OPT_PYTHON] = {"python", 0, "PATH", "the interpreter with PyTorch, or its environment's folder", SINGLE},
+        [OPT_HUB_CACHE] = {"hub-cache", 0, "DIR", "show this Hugging Face model cache to the code", SINGLE},
+        [OPT_BY_REFERENCE] = {"by-reference", 0, NULL, "leave the sources out, and state their commit and digests",
+                              SINGLE},
+        [OPT_DEVICE] = {"device", 0, "D", "cpu, cuda or cuda:N", SINGLE},
+        [OPT_ANY_HARDWARE] = {"any-hardware", 0, NULL, "run on other hardware, with no timing verdict", SINGLE},
+        [OPT_ALLOW_DIRTY] = {"allow-dirty", 0, NULL, "pack changed and untracked sources as unproven", SINGLE},
+        [OPT_ANONYMOUS] = {"anonymous", 0, NULL, "leave out the git proof, remote address and authors", SINGLE},
+        [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "run the code without bubblewrap, with all your rights", SINGLE},
+        [OPT_STAGE] = {"stage", 0, "DIR", "write an unsigned folder for kbundle pack", SINGLE},
+        [OPT_ATTACH] = {"attach", 0, "FILE", "add a file under data/artifacts/; may be repeated", REPEATED},
+        [OPT_UNENCRYPTED] = {"unencrypted", 'W', NULL, "do not protect the secret key with a password", SINGLE},
+        [OPT_FORCE] = {"force", 'f', NULL, "replace existing key files", SINGLE},
+        [OPT_SECRET_KEY] = {"secret-key", 's', "SEC", "the secret key's file", SINGLE},
+        [OPT_PASSWORD_FILE] = {"password-file", 0, "FILE", "read the key's password from this file", SINGLE},
+        [OPT_OUTPUT] = {"output", 'o', "DIR", "the folder to write, created when missing", SINGLE},
+        [OPT_JSON] = {"json", 0, NULL, "print one JSON object a line", SINGLE},
 };
 
 static int code_of(int option)
@@ -66,7 +90,21 @@ static void fill_tables(struct option *longs, char *shorts, const cli_command *c
 	}
 }
 
-static bool take_option(cli_args *out, const cli_command *command, int code, const char *word)
+static bool add_to_list(cli_args *out, int option, int argc)
+{
+	const char **list = out->list[option];
+
+	if (list == NULL && (list = out->list[option] = calloc((size_t)argc, sizeof *list)) == NULL) {
+		cli_say("out of memory");
+		return false;
+	}
+	while (*list != NULL)
+		list++;
+	*list = optarg;
+	return true;
+}
+
+static bool take_option(cli_args *out, const cli_command *command, int code, const char *word, int argc)
 {
 	int i = 0;
 
@@ -81,27 +119,36 @@ static bool take_option(cli_args *out, const cli_command *command, int code, con
 		return false;
 	}
 	/* An unset shell variable must not turn a check off, nor a second id hide the first. */
-	if (options[i].argument != NULL && (optarg[0] == '\0' || (out->value[i] != NULL && i != OPT_ATTACH))) {
+	if (options[i].argument != NULL &&
+	    (optarg[0] == '\0' || (out->value[i] != NULL && options[i].kind != REPEATED))) {
 		cli_say("%s: --%s takes one value that is not empty", command->name, options[i].name);
 		return false;
 	}
 	out->value[i] = options[i].argument != NULL ? optarg : "";
-	return true;
+	return options[i].kind != REPEATED || add_to_list(out, i, argc);
+}
+
+static void gather_settings(cli_args *args)
+{
+	const char **pair = args->settings;
+
+	if (args->value[OPT_COMPILE] != NULL && args->value[OPT_BACKEND] == NULL)
+		args->value[OPT_BACKEND] = "inductor";
+	for (int i = 0; i < OPT_COUNT; i++)
+		if (options[i].kind == SETTING && args->value[i] != NULL) {
+			*pair++ = options[i].name;
+			*pair++ = options[i].argument != NULL ? args->value[i] : "true";
+		}
 }
 
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv)
 {
 	struct option longs[OPT_COUNT + 2] = {{0}};
 	char shorts[2 * OPT_COUNT + 3] = "";
-	size_t attached = 0;
 	int code;
 
-	*out = (cli_args){.attach = calloc((size_t)argc + 1, sizeof *out->attach)};
+	*out = (cli_args){0};
 	*status = EXIT_UNCHECKED;
-	if (out->attach == NULL) {
-		cli_say("out of memory");
-		return false;
-	}
 	fill_tables(longs, shorts, command);
 	while ((code = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		if (code == 'h') {
@@ -109,17 +156,22 @@ bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc,
 			*status = EXIT_OK;
 			return false;
 		}
-		if (!take_option(out, command, code, argv[optind - 1]))
+		if (!take_option(out, command, code, argv[optind - 1], argc))
 			return false;
-		if (code == code_of(OPT_ATTACH))
-			out->attach[attached++] = optarg;
 	}
+	gather_settings(out);
 	out->operands = argv + optind;
 	out->count = argc - optind;
 	if (out->count >= command->least && (command->most < 0 || out->count <= command->most))
 		return true;
 	cli_say("usage: kbundle %s [OPTION]... %s", command->name, command->operands);
 	return false;
+}
+
+void cli_args_dispose(cli_args *args)
+{
+	for (int i = 0; i < OPT_COUNT; i++)
+		free((void *)args->list[i]);
 }
 
 kb_options cli_options(const cli_args *args)
@@ -129,7 +181,16 @@ kb_options cli_options(const cli_args *args)
 	result.output_folder = args->value[OPT_OUTPUT];
 	result.stage_folder = args->value[OPT_STAGE];
 	result.device = args->value[OPT_DEVICE];
-	result.attach = args->attach;
+	result.attach = args->list[OPT_ATTACH];
+	result.settings = args->settings;
+	result.protocol = args->value[OPT_PROTOCOL];
+	result.only = args->list[OPT_ONLY];
+	result.clones = args->list[OPT_REPO];
+	result.include = args->list[OPT_INCLUDE];
+	result.candidate = args->value[OPT_CANDIDATE];
+	result.python = args->value[OPT_PYTHON];
+	result.hub_cache = args->value[OPT_HUB_CACHE];
+	result.by_reference = args->value[OPT_BY_REFERENCE] != NULL;
 	result.allow_dirty = args->value[OPT_ALLOW_DIRTY] != NULL;
 	result.anonymous = args->value[OPT_ANONYMOUS] != NULL;
 	result.no_sandbox = args->value[OPT_NO_SANDBOX] != NULL;

@@ -26,8 +26,30 @@ typedef enum {
 	OPT_ID,
 	OPT_PUBLIC_KEY,
 	OPT_KEY_TEXT,
+	OPT_REPO,
+	OPT_ONLY,
+	OPT_CANDIDATE,
+	OPT_INCLUDE,
+	OPT_COMPILE,
+	OPT_BACKEND,
+	OPT_MODE,
+	OPT_DTYPE,
+	OPT_CHECK,
+	OPT_PROTOCOL,
+	OPT_LAUNCHES,
+	OPT_WARMUP,
+	OPT_SAMPLES,
+	OPT_MARGIN,
+	OPT_ATOL,
+	OPT_RTOL,
+	OPT_TF32,
+	OPT_SEED,
+	OPT_TIMEOUT,
+	OPT_PYTHON,
+	OPT_HUB_CACHE,
 	OPT_DEVICE,
 	OPT_ANY_HARDWARE,
+	OPT_BY_REFERENCE,
 	OPT_ALLOW_DIRTY,
 	OPT_ANONYMOUS,
 	OPT_NO_SANDBOX,
@@ -42,11 +64,12 @@ typedef enum {
 	OPT_COUNT
 } cli_option;
 
-#define WITH(option) (1U << (option))
+#define WITH(option) (UINT64_C(1) << (option))
 
 typedef struct {
 	const char *value[OPT_COUNT]; /* NULL if absent, and "" for a flag */
-	const char **attach;          /* each --attach, NULL-terminated; the caller frees the array */
+	const char **list[OPT_COUNT]; /* each value of an option that may be repeated, NULL-terminated; or NULL */
+	const char *settings[2 * OPT_COUNT + 1]; /* for kb_options */
 	char **operands;
 	int count;
 } cli_args;
@@ -56,12 +79,13 @@ typedef struct {
 	int (*run)(const cli_args *args); /* returns the exit status */
 	const char *operands;
 	int least, most; /* operands; `most` is -1 for any number */
-	unsigned options;
+	uint64_t options;
 	const char *summary;
 } cli_command;
 
 /* False if the command is over, with `*status` set: after --help or a usage error. */
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv);
+void cli_args_dispose(cli_args *args);
 kb_options cli_options(const cli_args *args);
 
 /* print.c */
@@ -83,6 +107,17 @@ json_t *cli_json_figures(const kb_figures *figures);
 
 /* Report the outcome of writing a bundle from `input`. `err` is NULL on success. Returns the exit status. */
 int cli_written(const cli_args *args, const char *input, const kb_written *written, const kb_error *err);
+
+/* The bundles of one command, and its exit status. Starts with `args` and `input`. */
+typedef struct {
+	const cli_args *args;
+	const char *input;
+	size_t passed, packed_failures, refused;
+	int status;
+} cli_tally;
+
+/* A kb_written_fn whose context is a cli_tally: report the outcome and count it. */
+void cli_count(const kb_written *written, const kb_error *error, void *context);
 
 /* keys.c. These say what is wrong, and return the exit status. */
 

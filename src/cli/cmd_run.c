@@ -1,10 +1,19 @@
 #include "cli/cli.h"
 
+static void report(const kb_written *written, const kb_error *error, void *context)
+{
+	cli_count(written, error, context);
+	if (written != NULL && written->id[0] != '\0')
+		cli_say("id %s", written->id);
+	else if (written != NULL)
+		cli_say("staged and unsigned; sign it with kbundle pack");
+}
+
 int cmd_run(const cli_args *args)
 {
 	kb_options options = cli_options(args);
 	kb_seckey *key = NULL;
-	kb_written written;
+	cli_tally tally = {.args = args, .input = args->operands[0]};
 	kb_error err;
 	int status;
 
@@ -14,12 +23,11 @@ int cmd_run(const cli_args *args)
 	if (options.stage_folder == NULL && (status = cli_key_load(&key, args, true)) != EXIT_OK)
 		return status;
 	options.key = key;
-	status = cli_written(args, args->operands[0], &written,
-	                     kb_run(&written, args->operands[0], &options, &err) == KB_OK ? NULL : &err);
-	if (written.id[0] != '\0')
-		cli_say("id %s", written.id);
-	else if (written.path[0] != '\0')
-		cli_say("staged and unsigned; sign it with kbundle pack");
+	if (kb_run_each(tally.input, &options, report, &tally, &err) != KB_OK)
+		tally.status = cli_worst(tally.status, cli_written(args, tally.input, NULL, &err));
+	if (tally.passed + tally.packed_failures + tally.refused > 1)
+		cli_say("%zu timed, %zu packed as failed, %zu could not be run", tally.passed, tally.packed_failures,
+		        tally.refused);
 	kb_seckey_free(key);
-	return status;
+	return tally.status;
 }

@@ -105,7 +105,7 @@ int cli_trust_load(kb_trust *out, const cli_args *args)
 	kb_pubkey *key = NULL;
 	kb_error err;
 
-	*out = (kb_trust){.id = args->value[OPT_ID]};
+	*out = (kb_trust){.id = args->value[OPT_ID], .clones = args->list[OPT_REPO]};
 	if (file != NULL && text != NULL) {
 		cli_say("give the key with -p or with -P, not both");
 		return EXIT_UNCHECKED;

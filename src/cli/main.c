@@ -8,20 +8,29 @@
 
 #define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
 #define TRUST (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT) | WITH(OPT_JSON))
-#define TIMING (WITH(OPT_DEVICE) | WITH(OPT_NO_SANDBOX) | SIGNING)
+#define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES) | WITH(OPT_TIMEOUT))
+#define TIMING \
+	(WITH(OPT_DEVICE) | WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_HUB_CACHE) | WITH(OPT_REPO) | COUNTS | \
+	 SIGNING)
+#define PROBLEMS (WITH(OPT_ONLY) | WITH(OPT_BY_REFERENCE) | WITH(OPT_DTYPE) | WITH(OPT_SEED) | WITH(OPT_MARGIN))
+#define TORCH \
+	(WITH(OPT_CANDIDATE) | WITH(OPT_INCLUDE) | WITH(OPT_COMPILE) | WITH(OPT_BACKEND) | WITH(OPT_MODE) | \
+	 WITH(OPT_CHECK) | WITH(OPT_ATOL) | WITH(OPT_RTOL) | WITH(OPT_TF32))
 
 static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,
          WITH(OPT_UNENCRYPTED) | WITH(OPT_FORCE) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_SECRET_KEY) |
                  WITH(OPT_PASSWORD_FILE),
          "Make a pair of minisign keys"},
-        {"run", cmd_run, "SPEC|DIR", 1, 1,
-         TIMING | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE),
+        {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
+         TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE),
          "Build, check and time a kernel, and seal the run in a bundle"},
         {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH),
          "Sign a staged or unpacked folder"},
-        {"import", cmd_import, "FILE...", 1, -1, SIGNING | WITH(OPT_JSON), "Make bundles of KernelIndex records"},
-        {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST,
+        {"import", cmd_import, "FILE...", 1, -1,
+         SIGNING | PROBLEMS | WITH(OPT_REPO) | WITH(OPT_PROTOCOL) | WITH(OPT_JSON),
+         "Make bundles of KernelIndex records and KernelBench results"},
+        {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST | WITH(OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
         {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT),
          "Check a bundle and write it as a folder"},
@@ -96,7 +105,7 @@ static int dispatch(int argc, char **argv)
 			continue;
 		if (cli_parse(&args, &status, &commands[i], argc - 1, argv + 1))
 			status = commands[i].run(&args);
-		free(args.attach);
+		cli_args_dispose(&args);
 		return status;
 	}
 	cli_say("%s: no such command; kbundle --help lists them", argv[1]);

@@ -107,3 +107,13 @@ int cli_written(const cli_args *args, const char *input, const kb_written *writt
 		puts(written->path);
 	return cli_json(args, exists ? written->path : input, exists ? written->id : NULL, status, err, NULL);
 }
+
+void cli_count(const kb_written *written, const kb_error *error, void *context)
+{
+	cli_tally *self = context;
+
+	self->passed += error == NULL;
+	self->packed_failures += error != NULL && written != NULL;
+	self->refused += written == NULL;
+	self->status = cli_worst(self->status, cli_written(self->args, self->input, written, error));
+}

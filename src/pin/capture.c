@@ -4,19 +4,18 @@
 #include "base/text.h"
 #include "pin/pattern.h"
 #include "pin/proof.h"
+#include "pin/reference.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define DESTINATION KB_SOURCES KB_MAIN_REPOSITORY
 
 typedef struct {
 	const kb_options *options;
 	const char *top, *bag;
 	kb_list patterns;
 	bool *used; /* by pattern */
-	json_t *unproven, *executable;
+	json_t *pin, *executable;
 	size_t proven;
 	kb_list dirty;
 } capture;
@@ -44,21 +43,17 @@ static unsigned match(capture *self, const char *path, bool mark)
 static kb_status save_object(capture *self, git_repository *git, const git_oid *id, kb_error *err)
 {
 	char relative[64], path[PATH_MAX];
-	git_odb_object *object = NULL;
-	git_odb *odb = NULL;
+	kb_buf body = {0};
 	kb_status rc;
 
 	snprintf(relative, sizeof relative, KB_GIT_OBJECTS "%s", git_oid_tostr_s(id));
 	KB_PASS(kb_path_join(path, self->bag, relative, err));
-	if (self->options->anonymous || kb_path_exists(path))
+	if (self->options->anonymous || self->options->by_reference || kb_path_exists(path))
 		return KB_OK;
-	if (git_repository_odb(&odb, git) != 0 || git_odb_read(&object, odb, id) != 0)
-		rc = kb_fail_git(err, relative);
-	else
-		rc = kb_file_write(self->bag, relative, git_odb_object_data(object), git_odb_object_size(object), false,
-		                   err);
-	git_odb_object_free(object);
-	git_odb_free(odb);
+	KB_TRY(kb_git_object_read(&body, git, id, err));
+	rc = kb_file_write(self->bag, relative, body.data, body.len, false, err);
+done:
+	kb_buf_dispose(&body);
 	return rc;
 }
 
@@ -69,12 +64,14 @@ static kb_status save_source(capture *self, const char *path, const void *data, 
 
 	if (kb_name_check(path, err) != KB_OK)
 		return kb_fail(err, KB_EINPUT, "%s; rename it or leave it out of \"sources\"", err->message);
-	KB_PASS(kb_path_join(relative, DESTINATION, path, err));
-	KB_PASS(kb_file_write(self->bag, relative, data, len, executable, err));
+	snprintf(relative, sizeof relative, KB_SOURCES "%s/%s", kb_json_text(self->pin, "name"), path);
 	if (executable)
 		KB_PASS(kb_json_append(self->executable, json_string(relative + strlen("data/")), err));
+	if (proven && self->options->by_reference)
+		return kb_reference_add(self->pin, path, data, len, err);
+	KB_PASS(kb_file_write(self->bag, relative, data, len, executable, err));
 	if (!proven || self->options->anonymous)
-		return kb_json_append(self->unproven, json_string(path), err);
+		return kb_json_append(json_object_get(self->pin, "unproven"), json_string(path), err);
 	self->proven++;
 	return KB_OK;
 }
@@ -272,34 +269,19 @@ static kb_status resolve_patterns(capture *self, const char *folder, const kb_li
 	return kb_list_check(&self->patterns, err);
 }
 
-static kb_status add_pin(json_t *pins, capture *self, const kb_repository *repository, kb_error *err)
-{
-	const char *commit = NULL;
-	kb_buf url = {0};
-	kb_status rc;
-
-	if (repository->head != NULL && !self->options->anonymous) {
-		KB_PASS(save_object(self, repository->git, git_commit_id(repository->head), err));
-		kb_repository_url(&url, repository);
-		commit = git_oid_tostr_s(git_commit_id(repository->head));
-	}
-	rc = kb_json_append(pins,
-	                    json_pack("{ss ss ss* so* sO}", "name", KB_MAIN_REPOSITORY, "algorithm", "sha1", "commit",
-	                              commit, "url", kb_json_clipped(kb_buf_text(&url), 2000), "unproven",
-	                              self->unproven),
-	                    err);
-	kb_buf_dispose(&url);
-	return rc;
-}
-
-kb_status kb_capture(json_t *pins, json_t *executable, const char *bag, const kb_repository *repository,
+kb_status kb_capture(json_t *plan, const char *name, const char *bag, const kb_repository *repository,
                      const kb_list *patterns, const kb_options *options, kb_error *err)
 {
-	capture self = {.options = options, .top = repository->top, .bag = bag, .executable = executable};
+	capture self = {.options = options,
+	                .top = repository->top,
+	                .bag = bag,
+	                .executable = json_object_get(plan, "executable")};
+	const git_commit *commit = options->anonymous ? NULL : repository->head;
 	place top = {.git = repository->git};
 	kb_status rc;
 
-	self.unproven = json_array();
+	self.pin = kb_repository_pin(repository, commit, name);
+	KB_TRY(kb_json_append(json_object_get(plan, "pins"), self.pin, err));
 	KB_TRY(resolve_patterns(&self, repository->folder, patterns, err));
 	if (repository->head != NULL && git_commit_tree(&top.tree, repository->head) != 0)
 		KB_TRY(kb_fail_git(err, "HEAD"));
@@ -309,10 +291,13 @@ kb_status kb_capture(json_t *pins, json_t *executable, const char *bag, const kb
 			KB_TRY(kb_fail(err, KB_EINPUT, "sources: %s: matches no file; paths are relative to the spec",
 			               patterns->items[i]));
 	KB_TRY(report_dirty(&self, err));
-	rc = add_pin(pins, &self, repository, err);
+	if (options->by_reference && json_object_get(self.pin, "references") == NULL)
+		KB_TRY(kb_fail(err, KB_EINPUT,
+		               "--by-reference: no source is committed, so there is nothing to refer to"));
+	if (commit != NULL)
+		rc = save_object(&self, repository->git, git_commit_id(commit), err);
 done:
 	git_tree_free(top.tree);
-	json_decref(self.unproven);
 	kb_list_dispose(&self.patterns);
 	kb_list_dispose(&self.dirty);
 	free(self.used);

@@ -7,10 +7,10 @@
 
 /*
  * Write the files that `patterns` select, and the git objects that prove them, at their bundle paths below
- * `bag`. Patterns are relative to `repository->folder`. Appends the pin to `pins` and the executable files
- * to `executable`. Honours `allow_dirty` and `anonymous`.
+ * `bag`. Patterns are relative to `repository->folder`. Appends a pin called `name` to the plan's "pins", and
+ * the executable files to its "executable". Honours `allow_dirty`, `anonymous` and `by_reference`.
  */
-kb_status kb_capture(json_t *pins, json_t *executable, const char *bag, const kb_repository *repository,
+kb_status kb_capture(json_t *plan, const char *name, const char *bag, const kb_repository *repository,
                      const kb_list *patterns, const kb_options *options, kb_error *err);
 
 #endif

@@ -1,7 +1,14 @@
 #include "pin/proof.h"
 
+#include "archive/name.h"
 #include "base/text.h"
 #include "pin/object.h"
+
+static const kb_field reference_fields[] = {
+        {.key = "path", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "sha256", .type = KB_FIELD_TEXT, .required = true},
+        {0},
+};
 
 const kb_field kb_pin_fields[] = {
         {.key = "name", .type = KB_FIELD_TEXT, .required = true},
@@ -9,25 +16,47 @@ const kb_field kb_pin_fields[] = {
         {.key = "commit", .type = KB_FIELD_TEXT},
         {.key = "url", .type = KB_FIELD_TEXT},
         {.key = "unproven", .type = KB_FIELD_TEXTS, .fallback = "[]"},
+        {.key = "references", .type = KB_FIELD_OBJECTS, .fields = reference_fields},
         {0},
 };
 
 typedef struct {
 	const kb_fileset *files;
 	kb_objects objects;
-	json_t *pins;                  /* by name */
-	json_t *unproven, *executable; /* sets of bundle paths */
+	json_t *pins;                               /* by name */
+	json_t *unproven, *executable, *referenced; /* sets of bundle paths */
 } prover;
 
-static kb_status add_paths(json_t *set, const kb_fileset *files, const char *folder, const json_t *paths, kb_error *err)
+static kb_status add_paths(json_t *set, const prover *self, const char *folder, const json_t *paths, kb_error *err)
 {
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < json_array_size(paths); i++) {
 		KB_PASS(kb_path_join(path, folder, kb_json_item(paths, i), err));
-		if (kb_fileset_find(files, path) == NULL)
+		if (kb_fileset_find(self->files, path) == NULL &&
+		    (set != self->executable || json_object_get(self->referenced, path) == NULL))
 			return kb_fail(err, KB_ECLAIM, "%s: is named in bundle.json, but is not in the bundle", path);
 		KB_PASS(kb_json_set(set, path, json_true(), err));
+	}
+	return KB_OK;
+}
+
+/* These paths will be written to disk if a clone supplies them, so they are held to the rules for members. */
+static kb_status add_references(prover *self, const json_t *pin, const char *folder, kb_error *err)
+{
+	char path[PATH_MAX];
+	json_t *reference;
+	size_t i;
+
+	json_array_foreach (json_object_get(pin, "references"), i, reference) {
+		KB_PASS(kb_path_join(path, folder, kb_json_text(reference, "path"), err));
+		KB_PASS(kb_error_blame(kb_name_check(path, err), KB_ECLAIM, err));
+		if (!kb_text_is_hex(kb_json_text(pin, "commit"), KB_SHA1_HEX) ||
+		    !kb_text_is_hex(kb_json_text(reference, "sha256"), KB_SHA256_HEX))
+			return kb_fail(err, KB_ECLAIM, "%s: a reference needs a commit and a SHA-256", path);
+		if (kb_fileset_find(self->files, path) != NULL || json_object_get(self->referenced, path) != NULL)
+			return kb_fail(err, KB_ECLAIM, "%s: is referred to twice, or is in the bundle as well", path);
+		KB_PASS(kb_json_set(self->referenced, path, json_true(), err));
 	}
 	return KB_OK;
 }
@@ -42,10 +71,11 @@ static kb_status add_pin(prover *self, json_t *pin, kb_error *err)
 		               kb_json_text(pin, "algorithm"));
 	if (strchr(name, '/') != NULL || json_object_get(self->pins, name) != NULL)
 		return kb_fail(err, KB_ECLAIM, "pin %s: the name is repeated or holds a slash", name);
-	if (json_object_get(pin, "commit") != NULL)
+	if (json_object_get(pin, "commit") != NULL && json_array_size(json_object_get(pin, "references")) == 0)
 		KB_PASS(kb_objects_root(tree, &self->objects, kb_json_text(pin, "commit"), err));
 	KB_PASS(kb_path_join(folder, KB_SOURCES, name, err));
-	KB_PASS(add_paths(self->unproven, self->files, folder, json_object_get(pin, "unproven"), err));
+	KB_PASS(add_references(self, pin, folder, err));
+	KB_PASS(add_paths(self->unproven, self, folder, json_object_get(pin, "unproven"), err));
 	return kb_json_set(self->pins, name, json_incref(pin), err);
 }
 
@@ -88,16 +118,21 @@ static kb_status check_source(kb_proof *out, prover *self, const kb_file *file, 
 kb_status kb_proof_check(kb_proof *out, const kb_fileset *files, const json_t *pins, const json_t *executable,
                          kb_error *err)
 {
-	prover self = {.files = files, .pins = json_object(), .unproven = json_object(), .executable = json_object()};
+	prover self = {.files = files,
+	               .pins = json_object(),
+	               .unproven = json_object(),
+	               .executable = json_object(),
+	               .referenced = json_object()};
 	size_t count;
 	const kb_file *sources = kb_fileset_range(&count, files, KB_SOURCES);
 	kb_status rc;
 
 	*out = (kb_proof){0};
 	KB_TRY(kb_objects_load(&self.objects, files, err));
-	KB_TRY(add_paths(self.executable, files, "data", executable, err));
 	for (size_t i = 0; i < json_array_size(pins); i++)
 		KB_TRY(add_pin(&self, json_array_get(pins, i), err));
+	KB_TRY(add_paths(self.executable, &self, "data", executable, err));
+	out->referenced = json_object_size(self.referenced);
 	for (size_t i = 0; i < count; i++) {
 		rc = check_source(out, &self, &sources[i], err);
 		KB_TRY(kb_within(rc, err, "%s", sources[i].path));
@@ -107,5 +142,6 @@ done:
 	json_decref(self.pins);
 	json_decref(self.unproven);
 	json_decref(self.executable);
+	json_decref(self.referenced);
 	return rc;
 }

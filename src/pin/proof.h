@@ -8,12 +8,14 @@
 #define KB_SOURCES "data/sources/"
 #define KB_GIT_OBJECTS "data/git/"
 #define KB_MAIN_REPOSITORY "main"
+#define KB_CANDIDATE_REPOSITORY "candidate"
 
 /* One entry of bundle.json's "pins". */
 extern const kb_field kb_pin_fields[];
 
 typedef struct {
 	size_t proven, unproven;
+	size_t referenced; /* left out of the bundle */
 } kb_proof;
 
 /*

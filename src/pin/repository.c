@@ -46,12 +46,9 @@ static kb_status open_head(kb_repository *out, bool lenient, kb_error *err)
 	return KB_OK;
 }
 
-kb_status kb_repository_open(kb_repository *out, const char *folder, bool lenient, kb_error *err)
+/* `*code` is libgit2's, and `real` the folder with no link in its path. */
+static kb_status open_git(int *code, char real[PATH_MAX], kb_repository *out, const char *folder, kb_error *err)
 {
-	const char *workdir, *below;
-	char real[PATH_MAX];
-	int code;
-
 	if (realpath(folder, real) == NULL)
 		return kb_fail_errno(err, folder);
 	if (git_libgit2_init() < 0)
@@ -60,17 +57,55 @@ kb_status kb_repository_open(kb_repository *out, const char *folder, bool lenien
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 3
 	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, (const char *[]){"worktreeconfig"}, (size_t)1);
 #endif
-	code = git_repository_open_ext(&out->git, real, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
+	*code = git_repository_open_ext(&out->git, real, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
+	return KB_OK;
+}
+
+/* False if `real` is not in the working tree. */
+static bool place_folder(kb_repository *out, const char *real)
+{
+	const char *workdir = git_repository_workdir(out->git), *below;
+
+	if (workdir == NULL || realpath(workdir, out->top) == NULL || !kb_path_within(real, out->top))
+		return false;
+	below = real + strlen(out->top);
+	snprintf(out->folder, sizeof out->folder, "%s", below + (*below == '/'));
+	return true;
+}
+
+kb_status kb_repository_open(kb_repository *out, const char *folder, bool lenient, kb_error *err)
+{
+	char real[PATH_MAX];
+	int code;
+
+	KB_PASS(open_git(&code, real, out, folder, err));
 	if (code == GIT_ENOTFOUND && lenient)
-		return kb_path_join(out->top, "", real, err);
+		return kb_repository_none(out, real, err);
 	if (code != 0)
 		return explain(code, folder, err);
-	workdir = git_repository_workdir(out->git);
-	if (workdir == NULL || realpath(workdir, out->top) == NULL || !kb_path_within(real, out->top))
+	if (!place_folder(out, real))
 		return kb_fail(err, KB_EINPUT, "is not in its repository's working tree; use an ordinary clone");
-	below = real + strlen(out->top);
-	KB_PASS(kb_path_join(out->folder, "", below + (*below == '/'), err));
 	return open_head(out, lenient, err);
+}
+
+kb_status kb_repository_none(kb_repository *out, const char *folder, kb_error *err)
+{
+	return realpath(folder, out->top) != NULL ? KB_OK : kb_fail_errno(err, folder);
+}
+
+kb_status kb_clone_open(kb_repository *out, const char *folder, kb_error *err)
+{
+	char real[PATH_MAX];
+	kb_status rc;
+	int code;
+
+	KB_PASS(open_git(&code, real, out, folder, err));
+	if (code == GIT_ENOTFOUND)
+		return kb_fail(err, KB_EINPUT, "%s: is no git clone; a downloaded archive has no commits", folder);
+	if (code == 0)
+		place_folder(out, real);
+	rc = code == 0 ? open_head(out, true, err) : explain(code, folder, err);
+	return kb_within(rc, err, "%s", folder);
 }
 
 void kb_repository_dispose(kb_repository *repository)
@@ -99,13 +134,11 @@ static void write_public_url(kb_buf *out, const char *url)
 	kb_buf_add(out, host, strcspn(host, "?#"));
 }
 
-void kb_repository_url(kb_buf *out, const kb_repository *repository)
+static void write_url(kb_buf *out, const kb_repository *repository)
 {
 	git_remote *remote = NULL;
 	git_strarray names = {0};
 
-	if (repository->git == NULL)
-		return;
 	if (git_remote_lookup(&remote, repository->git, "origin") != 0 &&
 	    git_remote_list(&names, repository->git) == 0 && names.count == 1)
 		git_remote_lookup(&remote, repository->git, names.strings[0]);
@@ -113,6 +146,33 @@ void kb_repository_url(kb_buf *out, const kb_repository *repository)
 		write_public_url(out, git_remote_url(remote));
 	git_remote_free(remote);
 	git_strarray_dispose(&names);
+}
+
+json_t *kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name)
+{
+	kb_buf url = {0};
+	json_t *pin;
+
+	if (commit != NULL)
+		write_url(&url, repository);
+	pin = json_pack("{ss ss ss* so* s[]}", "name", name, "algorithm", "sha1", "commit",
+	                commit != NULL ? git_oid_tostr_s(git_commit_id(commit)) : NULL, "url",
+	                kb_json_clipped(kb_buf_text(&url), 2000), "unproven");
+	kb_buf_dispose(&url);
+	return pin;
+}
+
+kb_status kb_git_object_read(kb_buf *out, git_repository *git, const git_oid *id, kb_error *err)
+{
+	git_odb_object *object = NULL;
+	git_odb *odb = NULL;
+	bool found = git_repository_odb(&odb, git) == 0 && git_odb_read(&object, odb, id) == 0;
+
+	if (found)
+		kb_buf_add(out, git_odb_object_data(object), git_odb_object_size(object));
+	git_odb_object_free(object);
+	git_odb_free(odb);
+	return found ? kb_buf_check(out, err) : kb_fail_git(err, git_oid_tostr_s(id));
 }
 
 void kb_repository_people(kb_list *out, const kb_repository *repository)

@@ -1,8 +1,9 @@
-/* Opening the git checkout that holds a spec. */
+/* Opening the git checkout that holds a spec, or a clone that the user names. */
 #ifndef KB_PIN_REPOSITORY_H
 #define KB_PIN_REPOSITORY_H
 
 #include "base/file.h"
+#include "base/json.h"
 
 #include <git2.h>
 
@@ -17,10 +18,20 @@ typedef struct {
 
 /* Unless `lenient` is set, it is an error if there is no repository or no commit. */
 kb_status kb_repository_open(kb_repository *out, const char *folder, bool lenient, kb_error *err);
+/* Take `folder` as one that is in no repository, whether it is or not. */
+kb_status kb_repository_none(kb_repository *out, const char *folder, kb_error *err);
+/* Open a clone to read its commits. It may be bare, and `head` may be NULL. Errors name the folder. */
+kb_status kb_clone_open(kb_repository *out, const char *folder, kb_error *err);
 void kb_repository_dispose(kb_repository *repository);
 
-/* The remote's address without user, password or query. Empty if there is none, or only a local path. */
-void kb_repository_url(kb_buf *out, const kb_repository *repository);
+/*
+ * A pin with no files yet. With a `commit` it has the remote's address too, without user, password or query,
+ * unless that is a local path.
+ */
+json_t *kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name);
+
+/* Append an object's body. */
+kb_status kb_git_object_read(kb_buf *out, git_repository *git, const git_oid *id, kb_error *err);
 
 /* The names and addresses of the user and of HEAD's author. */
 void kb_repository_people(kb_list *out, const kb_repository *repository);

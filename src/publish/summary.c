@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "record/index.h"
+#include "spec/recipe.h"
 #include "spec/workload.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 typedef struct {
@@ -55,6 +55,7 @@ static void show_identity(screen *self)
 {
 	const kb_info *info = &self->bundle->info;
 	const json_t *authors = json_object_get(self->meta, "authors");
+	const char *observed = kb_json_text(self->record, "run.spec.observedAt");
 
 	send_text(self, "title", info->title);
 	for (size_t i = 0; i < json_array_size(authors); i++)
@@ -67,7 +68,7 @@ static void show_identity(screen *self)
 	send(self, "signed by");
 	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_json_text(self->meta, "origin"), info->kind);
 	send(self, "evidence");
-	send_text(self, "observed", kb_json_text(self->record, "run.spec.observedAt"));
+	send_text(self, "observed", kb_text_equal(observed, KB_INDEX_NO_DATE) ? "unknown" : observed);
 	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.source"), "");
 	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.externalId"), "");
 	send(self, "reported by");
@@ -87,6 +88,10 @@ static void show_verdict(screen *self)
 		kb_buf_printf(&self->line, " (%.4f to %.4f)", kb_json_number(verdict, "low"),
 		              kb_json_number(verdict, "high"));
 	send(self, "verdict");
+	for (size_t i = 0; i < json_array_size(json_object_get(self->meta, "changed")); i++)
+		item(self, "", json_array_get(json_object_get(self->meta, "changed"), i), "");
+	kb_buf_puts(&self->line, self->line.len > 0 ? ", by the options of the rerun" : "");
+	send(self, "changed");
 }
 
 static void show_timing(screen *self)
@@ -134,19 +139,19 @@ static void show_outcome(screen *self)
 	send(self, "output");
 }
 
+/* A native workload declares its tensors, and the torch runner observes them. */
 static void show_tensors(screen *self, const json_t *workload, const char *group)
 {
-	int64_t shape[KB_SHAPE_MAX];
-	json_t *tensor;
-	size_t i;
+	const json_t *observed = json_object_get(self->meta, "tensors");
+	json_t *tensor, *size;
+	size_t i, j;
 
-	json_array_foreach (json_object_get(workload, group), i, tensor) {
-		size_t rank = kb_workload_shape(shape, workload, tensor);
-
+	json_array_foreach (json_object_get(observed != NULL ? observed : workload, group), i, tensor) {
 		separate(self);
 		kb_buf_printf(&self->line, "%s %s", kb_json_text(tensor, "name"), kb_json_text(tensor, "dtype"));
-		for (size_t j = 0; j < rank; j++)
-			kb_buf_printf(&self->line, "%s%" PRId64, j > 0 ? " x " : " ", shape[j]);
+		json_array_foreach (json_object_get(tensor, "shape"), j, size)
+			kb_buf_printf(&self->line, "%s%.0f", j > 0 ? " x " : " ",
+			              json_number_value(kb_workload_size(workload, size)));
 	}
 	send(self, group);
 }
@@ -161,8 +166,12 @@ static void show_workload(screen *self)
 	                                          : kb_json_text(self->record, "run.spec.workloadDigest"));
 	json_object_foreach (json_object_get(workload, "axes"), name, value)
 		kb_buf_printf(&self->line, ", %s %.0f", name, json_number_value(value));
+	item(self, "", json_object_get(workload, "dtype"), "");
 	item(self, "seed ", json_object_get(self->meta, "seed"), "");
 	send(self, "workload");
+	if (kb_json_at(self->meta, "recipe.torch") != NULL)
+		kb_recipe_describe(&self->line, json_object_get(self->meta, "recipe"));
+	send(self, "timed");
 	show_tensors(self, workload, "inputs");
 	show_tensors(self, workload, "outputs");
 }
@@ -174,9 +183,16 @@ static void show_protocol(screen *self)
 
 	item(self, "", kb_json_at(spec, "harness.name"), "");
 	item(self, "timer ", kb_json_at(spec, "measurement.timer"), "");
-	item(self, "warm-up ", kb_json_at(spec, "measurement.warmupIterations"), "");
+	item(self, "warm-up ",
+	     kb_result_has_protocol(&self->bundle->result) && kb_json_at(self->meta, "recipe.torch") != NULL
+	             ? kb_json_at(self->meta, "protocol.warmup")
+	             : kb_json_at(spec, "measurement.warmupIterations"),
+	     "");
+	if (kb_json_number(self->meta, "protocol.discard") > 0)
+		item(self, "", kb_json_at(self->meta, "protocol.discard"), " dropped");
 	if (flush != NULL)
 		kb_buf_puts(&self->line, json_is_true(flush) ? ", L2 flushed" : ", L2 not flushed");
+	item(self, "TF32 for ", kb_json_at(self->meta, "protocol.tf32"), "");
 	kb_buf_printf(&self->line, ", margin %g%%", 100 * kb_json_number(self->meta, "protocol.margin"));
 	if (json_is_false(json_object_get(self->meta, "sandbox")))
 		kb_buf_puts(&self->line, ", no sandbox");
@@ -198,9 +214,30 @@ static void show_environment(screen *self)
 	item(self, "CUDA ", json_object_get(software, "cudaToolkit"), "");
 	item(self, "", kb_json_at(software, "framework.name"), " ");
 	kb_buf_puts(&self->line, kb_json_text(software, "framework.version"));
+	item(self, "Python ", kb_json_at(self->meta, "software.python"), "");
+	if (!kb_result_is_measured(&self->bundle->result)) {
+		item(self, "pytorch ", kb_json_at(self->meta, "software.pytorch"), "");
+		item(self, "CUDA ", kb_json_at(self->meta, "software.cudaRuntime"), "");
+	}
 	item(self, "", json_object_get(software, "compiler"), "");
 	item(self, "", json_object_get(software, "operatingSystem"), "");
 	send_text(self, "software", self->line.len > 0 ? "" : "unknown");
+	if (json_object_get(self->meta, "packages") != NULL)
+		kb_buf_printf(&self->line, "%zu, listed in bundle.json",
+		              json_array_size(json_object_get(self->meta, "packages")));
+	send(self, "packages");
+}
+
+static void show_inferred(screen *self)
+{
+	const char *key, *label = "inferred";
+	json_t *reason;
+
+	json_object_foreach (json_object_get(self->meta, "inferred"), key, reason) {
+		kb_buf_printf(&self->line, "%s: %s", key, json_string_value(reason));
+		send(self, label);
+		label = "";
+	}
 }
 
 static void show_files(screen *self)
@@ -214,6 +251,8 @@ static void show_files(screen *self)
 	              kb_plural(proof.proven + proof.unproven));
 	if (proof.unproven > 0)
 		kb_buf_printf(&self->line, ", %zu of them unproven", proof.unproven);
+	if (proof.referenced > 0)
+		kb_buf_printf(&self->line, ", and %zu left out and pinned by reference", proof.referenced);
 	send(self, "sources");
 	json_array_foreach (json_object_get(self->meta, "pins"), i, pin) {
 		kb_buf_printf(&self->line, "%s at %s", kb_json_text(pin, "name"),
@@ -241,6 +280,7 @@ kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *conte
 	show_protocol(&self);
 	show_environment(&self);
 	show_files(&self);
+	show_inferred(&self);
 	rc = kb_buf_check(&self.line, err);
 	kb_buf_dispose(&self.line);
 	return rc;

@@ -3,6 +3,7 @@
 #include "base/canonical.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "record/plausible.h"
 
 #include <float.h>
 #include <fnmatch.h>
@@ -217,6 +218,11 @@ kb_figures kb_index_figures(const json_t *record)
 	};
 }
 
+bool kb_index_is_kernelbench(const json_t *record)
+{
+	return kb_json_is(record, "run.spec.sourceNative.source", "kernelbench");
+}
+
 double kb_index_half_unit_ns(const json_t *record)
 {
 	const json_t *mean = kb_json_at(record, "run.spec.timing.latencyNs.mean");
@@ -225,9 +231,8 @@ double kb_index_half_unit_ns(const json_t *record)
 	if (json_is_string(mean))
 		read_digits(&unit, json_string_value(mean));
 	/* KernelBench publishes three significant figures, which the index pads with zeros. */
-	else if (kb_json_is(record, "run.spec.sourceNative.source", "kernelbench"))
-		while (json_number_value(mean) >= 1000 * unit)
-			unit *= 10;
+	else if (kb_index_is_kernelbench(record))
+		return fmax(kb_half_third_figure(json_number_value(mean)), 0.5);
 	return unit / 2;
 }
 

@@ -6,6 +6,9 @@
 
 #define KB_INDEX_VERSION "kernelindex.dev/v1alpha1"
 
+/* A run must have an observedAt, and this one means that the time is unknown. */
+#define KB_INDEX_NO_DATE "1970-01-01T00:00:00Z"
+
 /* The kind of the manifest that a record holds under `key`, or NULL if `key` is none of them. */
 const char *kb_index_kind(const char *key);
 
@@ -20,6 +23,8 @@ kb_status kb_index_check(char run_digest[KB_ID_SIZE], size_t *checked, const jso
 kb_figures kb_index_figures(const json_t *record);
 const char *kb_index_primary(const json_t *record); /* "" if there is no timing */
 double kb_index_statistic_ns(const json_t *record, const char *name);
+
+bool kb_index_is_kernelbench(const json_t *record);
 
 /* Half a unit of the mean's last published digit. */
 double kb_index_half_unit_ns(const json_t *record);

@@ -45,9 +45,8 @@ static void welch_interval(kb_judgement *out, const kb_side *old_side, const kb_
 	out->high = out->ratio * exp(width);
 }
 
-static void summary_interval(kb_judgement *out, const kb_side *old_side, const kb_side *new_side)
+static void summary_interval(kb_judgement *out, const kb_side *old_side, moments after)
 {
-	moments after = log_moments(new_side);
 	double error = old_side->std / sqrt(old_side->count - 1) / old_side->summary;
 	double width = kb_student_quantile(ONE_SIDED, after.count - 1) *
 	               sqrt(after.variance / after.count + fmax(after.variance, error * error));
@@ -81,7 +80,10 @@ kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, 
 	}
 	if (out.reason[0] != '\0')
 		return out;
-	(old_side->launches > 0 ? welch_interval : summary_interval)(&out, old_side, new_side);
+	if (old_side->launches > 0)
+		welch_interval(&out, old_side, new_side);
+	else
+		summary_interval(&out, old_side, log_moments(new_side));
 	if (out.low >= least && out.high <= most)
 		out.verdict = KB_VERDICT_EQUIVALENT;
 	else if (out.low > most)
@@ -89,6 +91,16 @@ kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, 
 	else if (out.high < least)
 		out.verdict = KB_VERDICT_FASTER;
 	return out;
+}
+
+double kb_verdict_least_margin(const kb_side *summary, size_t launches)
+{
+	kb_judgement best;
+
+	if (obstacle(summary, &(kb_side){.launches = launches})[0] != '\0')
+		return NAN;
+	summary_interval(&best, summary, (moments){.count = (double)launches});
+	return sqrt(best.high / best.low) - 1;
 }
 
 const char *kb_verdict_name(kb_verdict verdict, bool rerun)

@@ -24,4 +24,7 @@ typedef struct {
 
 kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin);
 
+/* The least margin at which so many launches could reproduce a summary, if they agreed perfectly. Else NaN. */
+double kb_verdict_least_margin(const kb_side *summary, size_t launches);
+
 #endif

@@ -1,11 +1,13 @@
 #include "run/compile.h"
 
 #include "base/text.h"
-#include "run/embedded.h"
+#include "run/harness.h"
 
-/* Store what `program --version` prints: the rest of the line after `mark`, or the first line. */
-static kb_status record_version(kb_job *job, const char *program, const char *mark, const char *key, kb_error *err)
+kb_status kb_compiler_record(kb_job *job, const char *program, kb_error *err)
 {
+	bool is_nvcc = kb_text_equal(program, "nvcc");
+	/* The version is the rest of the line after this. */
+	const char *mark = is_nvcc ? ", V" : "", *key = is_nvcc ? "cudaToolkit" : "compiler";
 	kb_list argv = {0};
 	kb_exit ending = {0};
 	kb_status rc;
@@ -103,16 +105,6 @@ static kb_status build_library(kb_job *job, const char *name, const json_t *code
 	return rc;
 }
 
-static kb_status unpack_harness(const kb_job *job, kb_error *err)
-{
-	char folder[PATH_MAX];
-
-	KB_PASS(kb_path_join(folder, job->sandbox.work, "harness", err));
-	for (const kb_embedded *file = kb_harness_files; file->name != NULL; file++)
-		KB_PASS(kb_file_write(folder, file->name, file->data, file->size, false, err));
-	return KB_OK;
-}
-
 kb_status kb_compile_native(kb_job *job, kb_error *err)
 {
 	const json_t *native = kb_json_at(job->result.meta, "recipe.native");
@@ -120,11 +112,11 @@ kb_status kb_compile_native(kb_job *job, kb_error *err)
 
 	if (cuda && !job->sandbox.has_nvcc)
 		return kb_fail(err, KB_ETOOL, "nvcc is not on PATH or under CUDA_HOME; install the CUDA Toolkit");
-	KB_PASS(record_version(job, "cc", "", "compiler", err));
+	KB_PASS(kb_compiler_record(job, "cc", err));
 	if (cuda)
-		KB_PASS(record_version(job, "nvcc", ", V", "cudaToolkit", err));
+		KB_PASS(kb_compiler_record(job, "nvcc", err));
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "building with %s", cuda ? "nvcc" : "cc");
-	KB_PASS(unpack_harness(job, err));
+	KB_PASS(kb_harness_unpack(job->sandbox.work, err));
 	KB_PASS(build_harness(job, cuda, err));
 	if (cuda && !cuda_reference)
 		KB_PASS(build_harness(job, false, err));

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/manifests.h"
+#include "pin/reference.h"
 #include "record/index.h"
 #include "record/statistics.h"
 
@@ -29,6 +30,8 @@ void kb_job_dispose(kb_job *job)
 	kb_result_dispose(&job->result);
 	kb_fileset_dispose(&job->files);
 	kb_buf_dispose(&job->commands);
+	kb_list_dispose(&job->environment);
+	json_decref(job->python);
 }
 
 kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err)
@@ -38,7 +41,15 @@ kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err)
 	return KB_ERUN;
 }
 
-static void scrub(kb_buf *text, const kb_job *job)
+kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *err)
+{
+	if (kb_json_is(job->device.entry, "name", name))
+		return KB_OK;
+	return kb_fail(err, KB_ETOOL, "the harness ran on \"%s\", not on the chosen %s; check CUDA_VISIBLE_DEVICES",
+	               name, kb_json_text(job->device.entry, "name"));
+}
+
+void kb_job_scrub(kb_buf *text, const kb_job *job)
 {
 	kb_sandbox_scrub(text, &job->sandbox);
 	kb_buf_replace(text, job->device.uuid, "(uuid)");
@@ -83,6 +94,7 @@ static void fill_environment(kb_list *out, const kb_job *job, int launch)
 	kb_list_printf(out, "CUDA_VISIBLE_DEVICES=%s", job->device.visible);
 	if (order != NULL)
 		kb_list_printf(out, "CUDA_DEVICE_ORDER=%s", order);
+	kb_list_extend(out, &job->environment);
 }
 
 static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *ending, double timeout_s, kb_error *err)
@@ -91,7 +103,7 @@ static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *end
 	kb_buf why = {0};
 
 	snprintf(path, sizeof path, KB_PAYLOAD "logs/%s.log", kb_text_slug(slug, sizeof slug, step->name, ""));
-	if (ending->log.len > 0)
+	if (ending->log.len > 0 && !job->withholds_text)
 		KB_PASS(kb_fileset_put_buf(&job->files, path, &ending->log, err));
 	if (kb_exit_is_success(ending))
 		return KB_OK;
@@ -109,15 +121,15 @@ kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *
 
 	fill_environment(&environment, job, step->launch);
 	command.envp = environment.items;
-	command.timeout_s = kb_json_number(job->result.meta, "recipe.timeout");
+	command.timeout_s = job->timeout_s > 0 ? job->timeout_s : kb_json_number(job->result.meta, "recipe.timeout");
 	KB_TRY(kb_list_check(&environment, err));
 	KB_TRY(kb_list_check(step->argv, err));
 	if (step->is_build)
 		record_command(job, step->argv);
 	rc = kb_sandbox_run(out, &job->sandbox, &command, err);
 	KB_TRY(kb_within(rc, err, "%s", step->name));
-	scrub(&out->log, job);
-	scrub(&out->out, job);
+	kb_job_scrub(&out->log, job);
+	kb_job_scrub(&out->out, job);
 	rc = judge_step(job, step, out, command.timeout_s, err);
 done:
 	kb_list_dispose(&environment);
@@ -134,8 +146,9 @@ kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err)
 }
 
 /* The code gets a copy, so that whatever it does to its sources, the bundle has what it started from. */
-static kb_status stage_sources(kb_job *job, kb_error *err)
+kb_status kb_job_stage(kb_job *job, const char *const *clones, kb_error *err)
 {
+	const json_t *pins = json_object_get(job->result.meta, "pins");
 	char path[PATH_MAX];
 	const kb_file *sources;
 	size_t count;
@@ -146,6 +159,10 @@ static kb_status stage_sources(kb_job *job, kb_error *err)
 	sources = kb_fileset_range(&count, &job->files, KB_SOURCES);
 	for (size_t i = 0; i < count; i++)
 		KB_PASS(kb_file_save(&sources[i], job->sandbox.work, sources[i].path + strlen(KB_PAYLOAD), err));
+	KB_PASS(kb_references_supply(pins, json_object_get(job->result.meta, "executable"), clones, job->sandbox.work,
+	                             err));
+	for (size_t i = 0; i < json_array_size(pins); i++)
+		job->withholds_text |= json_object_get(json_array_get(pins, i), "references") != NULL;
 	if (!kb_path_resolve(job->folder, "sources/" KB_MAIN_REPOSITORY,
 	                     kb_json_text(job->result.meta, "recipe.folder")))
 		return kb_fail(err, KB_ELIMIT, "the spec's folder has too long a path");
@@ -189,10 +206,17 @@ done:
 	return rc;
 }
 
+static const kb_runner *runner_of(const json_t *meta)
+{
+	if (kb_json_is(meta, "recipe.runner", "native"))
+		return &kb_native_runner;
+	return kb_json_is(meta, "recipe.runner", "torch") ? &kb_torch_runner : &kb_command_runner;
+}
+
 static kb_status time_case(kb_job *job, kb_error *err)
 {
 	const json_t *meta = job->result.meta;
-	const kb_runner *runner = kb_json_is(meta, "recipe.runner", "native") ? &kb_native_runner : &kb_command_runner;
+	const kb_runner *runner = runner_of(meta);
 	int launches = (int)kb_json_number(meta, "protocol.launches");
 
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s: on %s%s", kb_json_text(meta, "name"),
@@ -237,7 +261,6 @@ kb_status kb_job_measure(kb_job *job, kb_error *err)
 	kb_status rc;
 
 	strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	KB_PASS(stage_sources(job, err));
 	rc = time_case(job, &failure);
 	if (rc != KB_OK && rc != KB_ERUN) {
 		*err = failure;
@@ -248,7 +271,7 @@ kb_status kb_job_measure(kb_job *job, kb_error *err)
 		if (!kb_text_equal(job->correctness, "failed"))
 			job->correctness = "unchecked";
 	}
-	scrub(&job->commands, job);
+	kb_job_scrub(&job->commands, job);
 	if (job->commands.len > 0)
 		KB_PASS(kb_fileset_put_buf(&job->files, KB_PAYLOAD "build/commands.txt", &job->commands, err));
 	KB_PASS(describe_run(job, started, rc == KB_ERUN ? failure.message : NULL, err));

@@ -16,6 +16,11 @@ typedef struct {
 	kb_result result;      /* the caller sets `meta` to a plan with its pins */
 	kb_fileset files;      /* the payload so far */
 	kb_buf commands;       /* becomes build/commands.txt */
+	const json_t *stored;  /* in a rerun, the bundle.json that is repeated */
+	double timeout_s;      /* if above 0, it replaces the recipe's */
+	bool withholds_text;   /* sources are left out, and so are the logs and generated code that quote them */
+	json_t *python;        /* for the torch runner: where its interpreter is */
+	kb_list environment;   /* a runner's own variables */
 	const char *status;
 	const char *correctness;
 	double max_absolute_error, max_relative_error; /* NaN until output has been compared */
@@ -23,6 +28,9 @@ typedef struct {
 
 /* Make the sandbox for the chosen device. */
 kb_status kb_job_open(kb_job *job, kb_error *err);
+
+/* Read the bag into `files` and give the code its copy, with what is pinned by reference from `clones`. */
+kb_status kb_job_stage(kb_job *job, const char *const *clones, kb_error *err);
 
 /* Complete `result` and `files`, short of kb_result_store. A case that fails is KB_OK with that status. */
 kb_status kb_job_measure(kb_job *job, kb_error *err);
@@ -47,12 +55,18 @@ kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err);
 /* Blame the case for what `err` already says. Returns KB_ERUN. */
 kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err);
 
+/* A harness names the GPU that it got, which must be the one that passed the gate. */
+kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *err);
+
+/* Take what would name this machine or its user out of text that will be published. */
+void kb_job_scrub(kb_buf *text, const kb_job *job);
+
 typedef struct {
 	kb_status (*prepare)(kb_job *job, kb_error *err);
 	kb_status (*launch)(kb_job *job, const char *name, int launch, kb_error *err); /* adds its samples */
 	kb_status (*finish)(kb_job *job, kb_error *err);
 } kb_runner;
 
-extern const kb_runner kb_native_runner, kb_command_runner;
+extern const kb_runner kb_native_runner, kb_torch_runner, kb_command_runner;
 
 #endif

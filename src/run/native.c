@@ -2,7 +2,7 @@
 #include "run/compile.h"
 
 #include "base/text.h"
-#include "run/tensor.h"
+#include "run/outputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -70,15 +70,11 @@ static void harness_command(kb_list *argv, const kb_job *job, bool reference)
 	add_tensors(argv, workload_of(job), "outputs", "output");
 }
 
-/* The harness names the GPU that it got, which must be the one that passed the gate. */
 static kb_status confirm_device(kb_job *job, char *ready, kb_error *err)
 {
 	const char *name = strsep(&ready, "\n"), *runtime = strsep(&ready, "\n");
 
-	if (runtime == NULL || runtime[0] == '\0' || !kb_json_is(job->device.entry, "name", name))
-		return kb_fail(err, KB_ETOOL,
-		               "the harness ran on \"%s\", not on the chosen %s; check CUDA_VISIBLE_DEVICES", name,
-		               kb_json_text(job->device.entry, "name"));
+	KB_PASS(kb_job_confirm_device(job, runtime != NULL && runtime[0] != '\0' ? name : "", err));
 	return kb_json_set(job->device.software, "cudaRuntime", kb_json_clipped(runtime, 100), err);
 }
 
@@ -86,17 +82,14 @@ static kb_status run_harness(kb_job *job, const char *name, int launch, bool ref
 {
 	kb_list argv = {0};
 	kb_step step = {name, &argv, reference ? "invalid_reference" : "runtime_error", .launch = launch};
-	char outputs[PATH_MAX];
 	kb_buf ready = {0};
 	kb_error ignored;
 	kb_status rc;
 
-	KB_PASS(kb_path_join(outputs, job->sandbox.work, "outputs", err));
-	kb_folder_remove(outputs);
-	KB_PASS(kb_folder_make(outputs, err));
+	KB_PASS(kb_outputs_clear(job, err));
 	harness_command(&argv, job, reference);
 	rc = kb_job_do(job, &step, err);
-	kb_file_read_beneath(&ready, outputs, "ready", 4096, &ignored);
+	kb_file_read_beneath(&ready, job->sandbox.work, "outputs/ready", 4096, &ignored);
 	kb_buf_puts(&ready, "");
 	/* Until the harness is ready none of the case's code has run, so the fault is this machine's. */
 	if (rc == KB_ERUN && ready.len == 0 && !kb_text_equal(job->status, "timeout"))
@@ -110,7 +103,6 @@ static kb_status run_harness(kb_job *job, const char *name, int launch, bool ref
 
 static kb_status prepare(kb_job *job, kb_error *err)
 {
-	char outputs[PATH_MAX], expected[PATH_MAX];
 	json_t *input;
 	size_t i;
 
@@ -120,96 +112,7 @@ static kb_status prepare(kb_job *job, kb_error *err)
 	json_array_foreach (json_object_get(workload_of(job), "inputs"), i, input)
 		KB_PASS(make_input(json_object_get(job->result.meta, "inputDigests"), job, input, err));
 	KB_PASS(run_harness(job, "reference", 0, true, err));
-	/* Out of the kernel's sight. */
-	KB_PASS(kb_path_join(outputs, job->sandbox.work, "outputs", err));
-	KB_PASS(kb_path_join(expected, job->sandbox.scratch, "expected", err));
-	return rename(outputs, expected) == 0 ? KB_OK : kb_fail_errno(err, expected);
-}
-
-static kb_status open_tensor(int *fd, const kb_job *job, const char *folder, const kb_tensor *tensor, kb_error *err)
-{
-	char relative[PATH_MAX];
-	uint64_t size;
-
-	snprintf(relative, sizeof relative, "%s/%s.bin", folder, tensor->name);
-	if (kb_file_open_beneath(fd, &size, job->sandbox.scratch, relative, err) != KB_OK ||
-	    size != (uint64_t)tensor->count * kb_dtype_size(tensor->dtype))
-		return kb_fail(err, KB_ERUN, "the process ended without leaving its output");
-	return KB_OK;
-}
-
-static kb_status judge_output(kb_job *job, const kb_tensor *tensor, const kb_agreement *found, int launch,
-                              kb_error *err)
-{
-	if (found->reference_has_nan) {
-		kb_error_format(err, KB_ERUN, "the reference gives NaN, or leaves elements unwritten");
-		return kb_job_fail(job, "invalid_reference", err);
-	}
-	job->max_absolute_error = fmax(job->max_absolute_error, found->max_absolute);
-	job->max_relative_error = fmax(job->max_relative_error, found->max_relative);
-	if (found->wrong > 0) {
-		job->correctness = "failed";
-		kb_error_format(err, KB_ERUN,
-		                "wrong output in %" PRId64 " of %" PRId64 " elements; element %" PRId64
-		                " is %.9g, and the reference has %.9g",
-		                found->wrong, tensor->count, found->first_wrong, found->first_got,
-		                found->first_expected);
-		return kb_job_fail(job, "incorrect_numerical", err);
-	}
-	if (!found->zeros_fail && launch == 0) {
-		job->correctness = "vacuous";
-		kb_notify(job->options, KB_NOTICE_WARNING,
-		          "the check of %s is vacuous: zeros would pass it too; lower \"atol\" in the protocol",
-		          tensor->name);
-	}
-	return KB_OK;
-}
-
-static kb_status check_output(kb_job *job, const kb_tensor *tensor, int launch, kb_error *err)
-{
-	int got = -1, expected = -1;
-	kb_agreement found = {0};
-	kb_status rc;
-
-	if (open_tensor(&expected, job, "expected", tensor, err) != KB_OK) {
-		kb_error_prepend(err, "reference");
-		KB_TRY(kb_job_fail(job, "invalid_reference", err));
-	}
-	if (open_tensor(&got, job, "work/outputs", tensor, err) != KB_OK)
-		KB_TRY(kb_job_fail(job, "runtime_error", err));
-	KB_TRY(kb_output_compare(&found, *tensor, kb_source_fd(&got), kb_source_fd(&expected),
-	                         kb_json_number(job->result.meta, "protocol.atol"),
-	                         kb_json_number(job->result.meta, "protocol.rtol"), err));
-	rc = judge_output(job, tensor, &found, launch, err);
-done:
-	rc = kb_file_close(got, kb_file_close(expected, rc, err), err);
-	return kb_within(rc, err, "%s", tensor->name);
-}
-
-static kb_status read_samples(kb_job *job, kb_error *err)
-{
-	size_t size = (size_t)kb_json_number(job->result.meta, "protocol.samples") * sizeof(uint64_t);
-	kb_buf raw = {0};
-	bool valid =
-	        kb_file_read_beneath(&raw, job->sandbox.work, "outputs/samples", size, err) == KB_OK && raw.len == size;
-	kb_status rc;
-
-	for (size_t at = 0; valid && at < size; at += sizeof(uint64_t)) {
-		uint64_t ns;
-
-		memcpy(&ns, raw.data + at, sizeof ns);
-		valid = (double)ns <= KB_JSON_INTEGER_MAX;
-		KB_TRY(kb_samples_add(&job->result.samples, ns, err));
-	}
-	KB_TRY(kb_cancel_check(err));
-	if (!valid) {
-		kb_error_format(err, KB_ERUN, "the process ended without leaving its samples");
-		KB_TRY(kb_job_fail(job, "runtime_error", err));
-	}
-	rc = kb_samples_end_launch(&job->result.samples, err);
-done:
-	kb_buf_dispose(&raw);
-	return rc;
+	return kb_outputs_set_aside(job, err);
 }
 
 static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
@@ -218,11 +121,13 @@ static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error
 	kb_status rc;
 
 	KB_PASS(run_harness(job, name, launch, false, err));
-	rc = read_samples(job, err);
+	rc = kb_outputs_take_samples(job, err);
 	for (size_t i = 0; rc == KB_OK && i < json_array_size(outputs); i++) {
 		kb_tensor tensor = kb_tensor_describe(workload_of(job), json_array_get(outputs, i));
+		char file[80];
 
-		rc = check_output(job, &tensor, launch, err);
+		snprintf(file, sizeof file, "%s.bin", tensor.name);
+		rc = kb_outputs_check(job, &tensor, file, launch == 0, err);
 	}
 	return kb_within(rc, err, "%s", name);
 }
@@ -230,8 +135,7 @@ static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error
 static kb_status finish(kb_job *job, kb_error *err)
 {
 	(void)err;
-	if (!kb_text_equal(job->correctness, "vacuous"))
-		job->correctness = "passed";
+	kb_outputs_conclude(job);
 	return KB_OK;
 }
 

@@ -175,7 +175,7 @@ void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s)
 	int signal = ending->code > 128 && ending->code <= 128 + SIGSYS ? ending->code - 128 : ending->signal;
 
 	if (ending->timed_out)
-		kb_buf_printf(out, "timed out after %g s (the spec's \"timeout\")", timeout_s);
+		kb_buf_printf(out, "timed out after %g s (--timeout, or the spec's \"timeout\")", timeout_s);
 	else if (signal != 0)
 		kb_buf_printf(out, "crashed with signal %d (%s)", signal, strsignal(signal));
 	else

@@ -4,15 +4,20 @@
 #include "bundle/compare.h"
 #include "bundle/gate.h"
 #include "run/job.h"
+#include "spec/preset.h"
 #include "spec/protocol.h"
 #include "spec/recipe.h"
+#include "spec/settings.h"
 #include "spec/spec.h"
 
 #define NOTHING_TO_RUN "holds a reported result, with no sources and recipe to run"
 
 static bool is_runnable(const kb_bundle *bundle)
 {
-	return kb_result_is_measured(&bundle->result) && bundle->proof.proven + bundle->proof.unproven > 0;
+	kb_proof proof = bundle->proof;
+
+	return json_object_get(bundle->result.meta, "recipe") != NULL &&
+	       proof.proven + proof.unproven + proof.referenced > 0;
 }
 
 /* Leaves `*out` NULL if the run may go ahead. */
@@ -26,12 +31,18 @@ static kb_status pass_gate(kb_comparison **out, kb_job *job, const kb_bundle *bu
 		KB_PASS(kb_comparison_start(out, &bundle->result, here->entry, err));
 		snprintf((*out)->reason, sizeof(*out)->reason, "%s%snothing was run; %s", here->problem,
 		         here->problem[0] != '\0' ? "; " : "",
-		         is_runnable(bundle) ? "--any-hardware checks the output all the same"
-		                             : "the bundle " NOTHING_TO_RUN);
+		         is_runnable(bundle) ? "--any-hardware runs it all the same" : "the bundle " NOTHING_TO_RUN);
 		return kb_gate_devices(*out, stored, here->entry, err);
 	}
 	if (!is_runnable(bundle))
 		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN);
+	if (!kb_result_has_protocol(&bundle->result) && job->options->protocol == NULL)
+		return kb_fail(err, KB_EINPUT,
+		               "states no protocol; name one with --protocol (" KB_PRESET_NAMES
+		               "), here to run it, or at import for a verdict too");
+	if (kb_result_has_protocol(&bundle->result) && job->options->protocol != NULL)
+		return kb_fail(err, KB_EINPUT,
+		               "has a protocol of its own, which a rerun follows; leave out --protocol");
 	if (here->insisted && !here->is_gpu)
 		return kb_fail(err, KB_ETOOL, "%s", here->problem);
 	if (!kb_recipe_supports(json_object_get(bundle->result.meta, "recipe"), kb_json_text(here->entry, "kind")))
@@ -40,11 +51,44 @@ static kb_status pass_gate(kb_comparison **out, kb_job *job, const kb_bundle *bu
 	return KB_OK;
 }
 
+static kb_status check_overrides(const kb_options *options, kb_error *err)
+{
+	static const char *const allowed[] = {"launches", "warmup", "samples", "timeout"};
+
+	for (const char *const *pair = options->settings; pair != NULL && *pair != NULL; pair += 2) {
+		size_t i = 0;
+
+		while (i < KB_COUNT(allowed) && !kb_text_equal(*pair, allowed[i]))
+			i++;
+		if (i == KB_COUNT(allowed))
+			return kb_fail(err, KB_EINPUT, "a rerun cannot change \"%s\"", *pair);
+	}
+	return KB_OK;
+}
+
+/* The stored protocol, with the options' changes, for this device. */
+static kb_status plan_protocol(kb_job *job, const json_t *settings, kb_error *err)
+{
+	json_t *meta = job->result.meta, *given = json_object_get(settings, "protocol"), *protocol;
+	const char *runner = kb_json_text(meta, "recipe.runner");
+
+	job->timeout_s = json_number_value(json_object_get(settings, "timeout"));
+	KB_PASS(kb_protocol_check_settings(given, runner, err));
+	if (json_object_update(json_object_get(meta, "protocol"), given) != 0)
+		return kb_fail_memory(err);
+	KB_PASS(kb_fields_read(&protocol, json_object_get(meta, "protocol"), kb_protocol_fields, KB_UNKNOWN_IGNORE,
+	                       err));
+	KB_PASS(kb_json_set(meta, "protocol", protocol, err));
+	return kb_protocol_complete(protocol, runner, kb_json_text(job->device.entry, "kind"),
+	                            json_object_get(meta, "workload"), err);
+}
+
 /* The authors stay behind: they did not make this run. */
-static kb_status plan_rerun(kb_job *job, const json_t *stored, kb_error *err)
+static kb_status plan_rerun(kb_job *job, const json_t *settings, kb_error *err)
 {
 	static const char *const kept[] = {"name",   "title",    "license", "seed",      "workload",
 	                                   "recipe", "protocol", "pins",    "executable"};
+	const json_t *stored = job->stored;
 	json_t *meta = job->result.meta = json_object();
 	char name[NAME_MAX];
 	kb_error ignored;
@@ -55,8 +99,7 @@ static kb_status plan_rerun(kb_job *job, const json_t *stored, kb_error *err)
 	snprintf(name, sizeof name, "%s-rerun", kb_json_text(stored, "name"));
 	if (job->options->key != NULL && kb_bundle_name_check(name, &ignored) == KB_OK)
 		KB_PASS(kb_json_set(meta, "name", json_string(name), err));
-	return kb_protocol_complete(json_object_get(meta, "protocol"), kb_json_text(meta, "recipe.runner"),
-	                            kb_json_text(job->device.entry, "kind"), json_object_get(meta, "workload"), err);
+	return plan_protocol(job, settings, err);
 }
 
 static bool is_source_or_proof(const char *path)
@@ -64,7 +107,18 @@ static bool is_source_or_proof(const char *path)
 	return kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_GIT_OBJECTS);
 }
 
-static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bundle, kb_error *err)
+/* PyTorch code that was written for a GPU may lack an operator, the memory or the time on a CPU. */
+static kb_status excuse_cpu(const kb_job *job, const kb_bundle *bundle, kb_error *err)
+{
+	if (bundle->info.on_cpu || job->device.is_gpu || !kb_json_is(job->stored, "recipe.runner", "torch") ||
+	    kb_text_equal(job->status, "passed") || kb_text_equal(job->correctness, "failed"))
+		return KB_OK;
+	return kb_fail(err, KB_ETOOL, "was timed on a GPU, and does not run on this CPU: %s",
+	               kb_json_text(job->result.meta, "failure"));
+}
+
+static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bundle, const json_t *settings,
+                           kb_error *err)
 {
 	bool attest = job->options->key != NULL;
 
@@ -72,8 +126,10 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 		KB_PASS(kb_payload_prepare(job->options, err));
 	KB_PASS(kb_job_open(job, err));
 	KB_PASS(kb_fileset_extract(&bundle->files, bundle->path, job->bag, is_source_or_proof, err));
-	KB_PASS(plan_rerun(job, bundle->result.meta, err));
+	KB_PASS(plan_rerun(job, settings, err));
+	KB_PASS(kb_job_stage(job, job->options->clones, err));
 	KB_PASS(kb_job_measure(job, err));
+	KB_PASS(excuse_cpu(job, bundle, err));
 	KB_PASS(kb_results_compare(out, &bundle->result, &job->result, err));
 	if (!attest)
 		return KB_OK;
@@ -84,7 +140,8 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 
 kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err)
 {
-	kb_job job = {.options = options};
+	kb_job job = {.options = options, .stored = bundle->result.meta};
+	json_t *settings = NULL;
 	kb_status rc;
 
 	*out = NULL;
@@ -92,11 +149,14 @@ kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_option
 		KB_TRY(kb_fail(err, KB_EUNVOUCHED,
 		               "is intact, but nothing vouches for it, so its code was not run; "
 		               "give the cited id with --id, or the author's key with -p or -P"));
+	KB_TRY(check_overrides(options, err));
+	KB_TRY(kb_settings_read(&settings, options, err));
 	KB_TRY(pass_gate(out, &job, bundle, err));
 	if (*out == NULL)
-		rc = run_again(out, &job, bundle, err);
+		rc = run_again(out, &job, bundle, settings, err);
 done:
 	kb_job_dispose(&job);
+	json_decref(settings);
 	if (rc != KB_OK) {
 		kb_comparison_free(*out);
 		*out = NULL;

@@ -26,20 +26,90 @@ static bool real_home(char out[PATH_MAX])
 	return home != NULL && realpath(home, out) != NULL && strlen(out) > 1;
 }
 
+static bool is_system(const char *path)
+{
+	for (size_t i = 0; i < KB_COUNT(system_folders); i++)
+		if (kb_path_within(path, system_folders[i]))
+			return true;
+	return kb_path_within(path, "/etc/alternatives");
+}
+
 /* Show a host folder, unless that would show the home or scratch folder with it. Says whether it is visible. */
 static bool expose(kb_sandbox *self, const char *real)
 {
 	char home[PATH_MAX];
 
-	for (size_t i = 0; i < KB_COUNT(system_folders); i++)
-		if (kb_path_within(real, system_folders[i]))
-			return true;
+	if (is_system(real))
+		return true;
 	if ((real_home(home) && kb_path_within(home, real)) || kb_path_within(self->scratch, real) ||
 	    kb_text_equal(real, "/tmp"))
 		return false;
 	if (!kb_list_has(&self->folders, real))
 		kb_list_add(&self->folders, real);
 	return true;
+}
+
+static bool has_link(const kb_sandbox *self, const char *path)
+{
+	for (size_t i = 0; i < self->links.count; i += 2)
+		if (kb_text_equal(self->links.items[i], path))
+			return true;
+	return false;
+}
+
+/* Note each link on the way to `path`, which must exist and so holds no loop. */
+static void copy_links(kb_sandbox *self, const char *path)
+{
+	char parent[PATH_MAX], real[PATH_MAX], link[PATH_MAX], target[PATH_MAX], next[PATH_MAX];
+	kb_error ignored;
+	ssize_t len;
+
+	if (kb_text_equal(kb_path_parent(parent, path), path))
+		return;
+	copy_links(self, parent);
+	if (realpath(parent, real) == NULL || kb_path_join(link, real, kb_path_name(path), &ignored) != KB_OK ||
+	    (len = readlink(link, target, sizeof target - 1)) <= 0 || has_link(self, link))
+		return;
+	target[len] = '\0';
+	if (!is_system(link)) {
+		kb_list_add(&self->links, link);
+		kb_list_add(&self->links, target);
+	}
+	if (kb_path_join(next, target[0] == '/' ? "" : real, target, &ignored) == KB_OK)
+		copy_links(self, next);
+}
+
+bool kb_sandbox_show(kb_sandbox *sandbox, const char *path)
+{
+	char real[PATH_MAX];
+
+	if (realpath(path, real) == NULL || !expose(sandbox, real))
+		return false;
+	copy_links(sandbox, path);
+	return true;
+}
+
+void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder)
+{
+	kb_buf path = {.failed = sandbox->path.failed};
+
+	if (is_system(folder) && strstr(SYSTEM_PATH, folder) != NULL)
+		return;
+	kb_buf_printf(&path, "%s:%s", folder, kb_buf_text(&sandbox->path));
+	kb_buf_dispose(&sandbox->path);
+	sandbox->path = path;
+}
+
+void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name)
+{
+	char real[PATH_MAX];
+	const char *spellings[] = {folder, realpath(folder, real)};
+
+	for (size_t i = 0; i < KB_COUNT(spellings); i++)
+		if (spellings[i] != NULL && strlen(spellings[i]) > 1 && !is_system(spellings[i])) {
+			kb_list_printf(&sandbox->renamed, "%s/", spellings[i]);
+			kb_list_printf(&sandbox->renamed, "%s/", name);
+		}
 }
 
 static void add_library_folder(kb_sandbox *self, const char *folder)
@@ -153,10 +223,8 @@ kb_status kb_sandbox_open(kb_sandbox *out, bool enabled, bool with_gpu, kb_error
 	out->root = enabled ? KB_SANDBOX_ROOT : out->work;
 	out->with_gpu = with_gpu;
 	add_user_libraries(out);
+	out->user_library_len = out->library_path.len;
 	add_toolchain(out);
-	KB_PASS(kb_list_check(&out->folders, err));
-	KB_PASS(kb_buf_check(&out->path, err));
-	KB_PASS(kb_buf_check(&out->library_path, err));
 	return enabled ? try_bubblewrap(out, err) : KB_OK;
 }
 
@@ -201,6 +269,9 @@ static void add_bubblewrap(kb_list *argv, const kb_sandbox *self, const kb_list 
 	add_system(argv);
 	if (self->with_gpu)
 		add_gpu(argv);
+	/* First, so that a folder that has such a link itself covers the copy. */
+	for (size_t i = 0; i + 1 < self->links.count; i += 2)
+		add_mount(argv, "--symlink", self->links.items[i + 1], self->links.items[i]);
 	for (size_t i = 0; i < self->folders.count; i++)
 		add_mount(argv, "--ro-bind", self->folders.items[i], self->folders.items[i]);
 	for (size_t i = 0; i < KB_COUNT(work_folders) && work_folders[i].mount != NULL; i++) {
@@ -236,6 +307,9 @@ kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_comma
 	char folder[PATH_MAX];
 	kb_status rc;
 
+	if (sandbox->folders.failed || sandbox->links.failed || sandbox->renamed.failed || sandbox->path.failed ||
+	    sandbox->library_path.failed)
+		return kb_fail_memory(err);
 	KB_TRY(kb_path_join(folder, sandbox->root, command->folder, err));
 	kb_list_printf(&environment, "PATH=%s", kb_buf_text(&sandbox->path));
 	kb_list_printf(&environment, "HOME=%s/tmp", enabled ? "" : sandbox->work);
@@ -264,6 +338,8 @@ void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox)
 	char home[PATH_MAX + 1];
 
 	kb_buf_replace(text, sandbox->work, KB_SANDBOX_ROOT);
+	for (size_t i = 0; i + 1 < sandbox->renamed.count; i += 2)
+		kb_buf_replace(text, sandbox->renamed.items[i], sandbox->renamed.items[i + 1]);
 	if (real_home(home)) {
 		memcpy(home + strlen(home), "/", 2);
 		kb_buf_replace(text, home, "~/");
@@ -275,6 +351,8 @@ void kb_sandbox_dispose(kb_sandbox *sandbox)
 	if (sandbox->scratch[0] != '\0')
 		kb_folder_remove(sandbox->scratch);
 	kb_list_dispose(&sandbox->folders);
+	kb_list_dispose(&sandbox->links);
+	kb_list_dispose(&sandbox->renamed);
 	kb_buf_dispose(&sandbox->path);
 	kb_buf_dispose(&sandbox->library_path);
 }

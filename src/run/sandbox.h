@@ -19,17 +19,30 @@ typedef struct {
 	const char *root;     /* `work`, as the code sees it */
 	char bwrap[PATH_MAX]; /* empty with --no-sandbox */
 	kb_list folders;      /* of the host, to show read-only */
+	kb_list links;        /* of the host, to make again: each one's path, then its target */
+	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
 	kb_buf path, library_path;
+	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
 	bool has_nvcc, with_gpu;
 } kb_sandbox;
 
 /* Make the folders and find the toolchain. KB_ETOOL if `enabled` is set and bubblewrap cannot start. */
 kb_status kb_sandbox_open(kb_sandbox *out, bool enabled, bool with_gpu, kb_error *err);
 
+/*
+ * Make an absolute path of the host lead to the same file inside, read-only, through whatever links are on the
+ * way. False if it is missing, or would show the home folder.
+ */
+bool kb_sandbox_show(kb_sandbox *sandbox, const char *path);
+/* Put a folder first on the code's PATH. */
+void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder);
+/* Have kb_sandbox_scrub write `name` for a folder, unless that is the system's. */
+void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name);
+
 /* Run `command`, whose `folder` is below the root and whose `envp` adds to a fixed environment. */
 kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_command *command, kb_error *err);
 
-/* Take the scratch and home folders out of text that will be published. */
+/* Take the scratch, home and renamed folders out of text that will be published. */
 void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox);
 
 /* Remove the scratch folder. */

@@ -17,15 +17,23 @@ typedef union {
 	int64_t int64[BATCH];
 } batch;
 
-kb_tensor kb_tensor_describe(const json_t *workload, const json_t *tensor)
+kb_dtype kb_dtype_parse(const char *name)
 {
 	static const char *const dtypes[] = {[KB_FP32] = "fp32", [KB_FP16] = "fp16",   [KB_BF16] = "bf16",
 	                                     [KB_FP64] = "fp64", [KB_INT32] = "int32", [KB_INT64] = "int64"};
-	kb_tensor out = {.name = kb_json_text(tensor, "name"), .count = 1};
 
 	for (size_t i = 0; i < KB_COUNT(dtypes); i++)
-		if (kb_json_is(tensor, "dtype", dtypes[i]))
-			out.dtype = (kb_dtype)i;
+		if (strcmp(name, dtypes[i]) == 0)
+			return (kb_dtype)i;
+	return KB_FP32;
+}
+
+kb_tensor kb_tensor_describe(const json_t *workload, const json_t *tensor)
+{
+	kb_tensor out = {.name = kb_json_text(tensor, "name"),
+	                 .dtype = kb_dtype_parse(kb_json_text(tensor, "dtype")),
+	                 .count = 1};
+
 	out.rank = (int)kb_workload_shape(out.shape, workload, tensor);
 	for (int i = 0; i < out.rank; i++)
 		out.count *= out.shape[i];

@@ -7,6 +7,8 @@
 #include "base/stream.h"
 #include "harness/kbundle_kernel.h"
 
+kb_dtype kb_dtype_parse(const char *name); /* KB_FP32 for any unknown name */
+
 /* A checked tensor of a workload. Its `data` is NULL and its name is borrowed. */
 kb_tensor kb_tensor_describe(const json_t *workload, const json_t *tensor);
 

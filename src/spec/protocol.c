@@ -10,7 +10,7 @@
 enum { CUDA_EVENT_RESOLUTION_NS = 500 };
 
 #define SETTINGS \
-	{.key = "launches", .type = KB_FIELD_WHOLE, .fallback = "5", .low = 1, .high = 10000}, \
+	{.key = "launches", .type = KB_FIELD_WHOLE, .fallback = TEXT(KB_DEFAULT_LAUNCHES), .low = 1, .high = 10000}, \
 	        {.key = "warmup", .type = KB_FIELD_WHOLE, .high = 1e9}, \
 	        {.key = "samples", .type = KB_FIELD_WHOLE, .low = 1, .high = KB_SAMPLES_MAX}, \
 	        {.key = "margin", \
@@ -21,8 +21,14 @@ enum { CUDA_EVENT_RESOLUTION_NS = 500 };
 	        {.key = "statistic", .type = KB_FIELD_TEXT, .fallback = "\"median\"", .choices = "median, mean"}, \
 	        {.key = "flushL2", .type = KB_FIELD_BOOLEAN}, {.key = "atol", .type = KB_FIELD_NUMBER, .high = 1e9}, \
 	        {.key = "rtol", .type = KB_FIELD_NUMBER, .high = 1e9}, \
+	        {.key = "resolutionNs", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9}, \
+	        {.key = "discard", .type = KB_FIELD_WHOLE, .high = KB_SAMPLES_MAX}, \
+	        {.key = "trials", .type = KB_FIELD_WHOLE, .low = 1, .high = 1000}, \
+	        {.key = "cast", .type = KB_FIELD_BOOLEAN}, \
+	        {.key = "tf32", .type = KB_FIELD_TEXT, .choices = "none, cudnn, matmul, all"}, \
+	        {.key = "emptyCache", .type = KB_FIELD_BOOLEAN}, \
 	{ \
-		.key = "resolutionNs", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9 \
+		.key = "synchronous", .type = KB_FIELD_BOOLEAN \
 	}
 
 const kb_field kb_protocol_spec_fields[] = {SETTINGS, {0}};
@@ -38,7 +44,7 @@ static const char *timer_of(const char *runner, const char *device_kind)
 {
 	if (kb_text_equal(runner, "command"))
 		return "harness_reported";
-	return kb_text_equal(device_kind, "cuda") ? "cuda_events" : "monotonic_clock";
+	return kb_text_equal(device_kind, "cpu") ? "monotonic_clock" : "cuda_events";
 }
 
 /* `defaults` is stolen. */
@@ -50,7 +56,55 @@ static kb_status add_missing(json_t *protocol, json_t *defaults, kb_error *err)
 	return added ? KB_OK : kb_fail_memory(err);
 }
 
-static kb_status complete_native(json_t *protocol, bool cuda, const json_t *workload, kb_error *err)
+/* The settings that only some runners follow. All others hold for every runner. */
+static const struct {
+	const char *key, *runners;
+	bool is_for_gpu;
+} owned[] = {
+        {"flushL2", "native and torch", true},
+        {"atol", "native and torch", false},
+        {"rtol", "native and torch", false},
+        {"discard", "torch", false},
+        {"trials", "torch", false},
+        {"cast", "torch", false},
+        {"tf32", "torch", false},
+        {"emptyCache", "torch", true},
+        {"synchronous", "torch", true},
+};
+
+kb_status kb_protocol_check_settings(const json_t *protocol, const char *runner, kb_error *err)
+{
+	if (json_object_get(protocol, "resolutionNs") != NULL && !kb_text_equal(runner, "command"))
+		return kb_fail(err, KB_EINPUT, "protocol: \"resolutionNs\" is for the command runner only; remove it");
+	for (size_t i = 0; i < KB_COUNT(owned); i++)
+		if (json_object_get(protocol, owned[i].key) != NULL && strstr(owned[i].runners, runner) == NULL)
+			return kb_fail(err, KB_EINPUT, "protocol: \"%s\" is for the %s runner%s only; remove it",
+			               owned[i].key, owned[i].runners,
+			               strchr(owned[i].runners, ' ') != NULL ? "s" : "");
+	return KB_OK;
+}
+
+void kb_protocol_forget_device(json_t *protocol)
+{
+	json_object_del(protocol, "timer");
+	json_object_del(protocol, "resolutionNs");
+	for (size_t i = 0; i < KB_COUNT(owned); i++)
+		if (owned[i].is_for_gpu)
+			json_object_del(protocol, owned[i].key);
+}
+
+static kb_status complete_torch(json_t *protocol, const json_t *workload, kb_error *err)
+{
+	/* Problems are written for fp32, so any other type is a cast. */
+	if (!kb_json_is(workload, "dtype", "fp32"))
+		KB_PASS(kb_json_set(protocol, "cast", json_true(), err));
+	return add_missing(protocol,
+	                   json_pack("{si si sb ss sb sb}", "discard", 0, "trials", 5, "cast", true, "tf32", "cudnn",
+	                             "emptyCache", false, "synchronous", false),
+	                   err);
+}
+
+static kb_status complete_harness(json_t *protocol, bool cuda, const json_t *workload, kb_error *err)
 {
 	double tolerance = kb_workload_tolerance(workload);
 
@@ -58,8 +112,9 @@ static kb_status complete_native(json_t *protocol, bool cuda, const json_t *work
 	                    json_pack("{si si sb sf sf}", "warmup", 10, "samples", 100, "flushL2", true, "atol",
 	                              tolerance, "rtol", tolerance),
 	                    err));
-	if (!cuda)
-		json_object_del(protocol, "flushL2");
+	for (size_t i = 0; !cuda && i < KB_COUNT(owned); i++)
+		if (owned[i].is_for_gpu)
+			json_object_del(protocol, owned[i].key);
 	if (kb_json_number(protocol, "launches") * kb_json_number(protocol, "samples") > KB_SAMPLES_MAX)
 		return kb_fail(err, KB_EINPUT, "protocol: launches times samples is over the limit of %d",
 		               KB_SAMPLES_MAX);
@@ -71,22 +126,34 @@ kb_status kb_protocol_complete(json_t *protocol, const char *runner, const char 
 {
 	KB_PASS(add_missing(protocol, json_pack("{si si}", "method", KB_METHOD, "resolutionNs", 1), err));
 	KB_PASS(kb_json_set(protocol, "timer", json_string(timer_of(runner, device_kind)), err));
-	if (kb_text_equal(runner, "native"))
-		return complete_native(protocol, kb_text_equal(device_kind, "cuda"), workload, err);
-	return KB_OK;
+	if (kb_text_equal(runner, "torch"))
+		KB_PASS(complete_torch(protocol, workload, err));
+	if (kb_text_equal(runner, "command"))
+		return KB_OK;
+	return complete_harness(protocol, !kb_text_equal(device_kind, "cpu"), workload, err);
+}
+
+static kb_status need(const json_t *protocol, const char *key, kb_error *err)
+{
+	return json_object_get(protocol, key) != NULL ? KB_OK
+	                                              : kb_fail(err, KB_EINPUT, "protocol: \"%s\" is missing", key);
 }
 
 kb_status kb_protocol_check(const json_t *protocol, const char *runner, const char *device_kind, kb_error *err)
 {
-	static const char *const needed[] = {"method", "resolutionNs", "warmup", "samples", "atol", "rtol", "flushL2"};
-	size_t count = kb_text_equal(runner, "command") ? 2 : KB_COUNT(needed) - !kb_text_equal(device_kind, "cuda");
-
 	if (kb_json_number(protocol, "method") > KB_METHOD)
 		return kb_fail(err, KB_EVERSION, "protocol: timing method %.0f is newer than this kbundle; upgrade it",
 		               kb_json_number(protocol, "method"));
-	for (size_t i = 0; i < count; i++)
-		if (json_object_get(protocol, needed[i]) == NULL)
-			return kb_fail(err, KB_EINPUT, "protocol: \"%s\" is missing", needed[i]);
+	KB_PASS(need(protocol, "method", err));
+	KB_PASS(need(protocol, "resolutionNs", err));
+	if (!kb_text_equal(runner, "command")) {
+		KB_PASS(need(protocol, "warmup", err));
+		KB_PASS(need(protocol, "samples", err));
+	}
+	for (size_t i = 0; i < KB_COUNT(owned); i++)
+		if (strstr(owned[i].runners, runner) != NULL &&
+		    (!owned[i].is_for_gpu || !kb_text_equal(device_kind, "cpu")))
+			KB_PASS(need(protocol, owned[i].key, err));
 	if (!kb_json_is(protocol, "timer", timer_of(runner, device_kind)))
 		return kb_fail(err, KB_EINPUT, "protocol: the timer is not the one of this runner and device");
 	return KB_OK;

@@ -3,6 +3,7 @@
 #include "archive/name.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "spec/workload.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,37 @@ const kb_field kb_command_fields[] = {
         {0},
 };
 
+#define TORCH_SETTINGS \
+	KB_DTYPE_FIELD("\"fp32\""), {.key = "backend", .type = KB_FIELD_TEXT}, {.key = "mode", .type = KB_FIELD_TEXT}, \
+	{ \
+		.key = "check", .type = KB_FIELD_BOOLEAN \
+	}
+
+const kb_field kb_torch_setting_fields[] = {TORCH_SETTINGS, {0}};
+
+const kb_field kb_torch_spec_fields[] = {
+        {.key = "problem", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "candidate", .type = KB_FIELD_TEXT},
+        TORCH_SETTINGS,
+        {0},
+};
+
+static const kb_field compile_fields[] = {
+        {.key = "backend", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "mode", .type = KB_FIELD_TEXT, .required = true},
+        {0},
+};
+
+static const kb_field torch_fields[] = {
+        {.key = "problem", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "candidate", .type = KB_FIELD_TEXT},
+        {.key = "compile", .type = KB_FIELD_OBJECT, .fields = compile_fields},
+        {.key = "check", .type = KB_FIELD_BOOLEAN, .required = true},
+        {0},
+};
+
+static const char *const runners[] = {"native", "torch", "command"};
+
 static const kb_field code_fields[] = {KB_CODE_FIELDS, {0}};
 
 static const kb_field native_fields[] = {
@@ -35,6 +67,7 @@ const kb_field kb_recipe_fields[] = {
         {.key = "folder", .type = KB_FIELD_TEXT, .required = true},
         KB_STEP_FIELDS,
         {.key = "native", .type = KB_FIELD_OBJECT, .fields = native_fields},
+        {.key = "torch", .type = KB_FIELD_OBJECT, .fields = torch_fields},
         {.key = "command", .type = KB_FIELD_OBJECT, .fields = kb_command_fields},
         {0},
 };
@@ -52,16 +85,69 @@ static kb_status check_artifacts(const json_t *artifacts, kb_error *err)
 	return KB_OK;
 }
 
+const char *kb_recipe_runner(const json_t *recipe)
+{
+	size_t i = 0;
+
+	while (i + 1 < KB_COUNT(runners) && json_object_get(recipe, runners[i]) == NULL)
+		i++;
+	return runners[i];
+}
+
+static kb_status check_runner(const json_t *recipe, const char *runner, kb_error *err)
+{
+	size_t given = 0;
+	bool known = false;
+
+	for (size_t i = 0; i < KB_COUNT(runners); i++) {
+		known |= kb_text_equal(runner, runners[i]);
+		given += json_object_get(recipe, runners[i]) != NULL;
+	}
+	if (!known)
+		return kb_fail(err, KB_EVERSION, "the runner \"%s\" is newer than this kbundle; upgrade it", runner);
+	if (given != 1 || json_object_get(recipe, runner) == NULL)
+		return kb_fail(err, KB_EINPUT,
+		               "expected exactly one runner: give \"native\", \"torch\" or \"command\"");
+	return KB_OK;
+}
+
+static kb_status check_torch(const json_t *torch, const json_t *workload, kb_error *err)
+{
+	bool has_candidate = json_object_get(torch, "candidate") != NULL,
+	     check = json_is_true(json_object_get(torch, "check"));
+
+	if (json_object_get(workload, "dtype") == NULL)
+		return kb_fail(err, KB_EINPUT, "torch: the workload has no \"dtype\"");
+	if (has_candidate && !check)
+		return kb_fail(err, KB_EINPUT, "torch: a candidate is always checked; remove \"check\"");
+	if (check && !has_candidate && json_object_get(torch, "compile") == NULL)
+		return kb_fail(err, KB_EINPUT,
+		               "torch: eager Model is its own reference; a check needs a candidate or torch.compile");
+	return KB_OK;
+}
+
+void kb_recipe_describe(kb_buf *out, const json_t *recipe)
+{
+	const json_t *compile = kb_json_at(recipe, "torch.compile");
+	const char *candidate = kb_json_text(recipe, "torch.candidate");
+
+	kb_buf_printf(out, "%s%s", kb_path_name(candidate), candidate[0] != '\0' && compile != NULL ? ", " : "");
+	if (compile != NULL)
+		kb_buf_printf(out, "torch.compile (%s, %s)", kb_json_text(compile, "backend"),
+		              kb_json_text(compile, "mode"));
+	else if (candidate[0] == '\0')
+		kb_buf_puts(out, "eager");
+}
+
 kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error *err)
 {
 	const char *runner = kb_json_text(recipe, "runner"), *folder = kb_json_text(recipe, "folder");
 	bool native = kb_text_equal(runner, "native");
 	kb_status rc;
 
-	if (!native && !kb_text_equal(runner, "command"))
-		return kb_fail(err, KB_EVERSION, "the runner \"%s\" is newer than this kbundle; upgrade it", runner);
-	if (json_object_get(recipe, runner) == NULL || json_object_get(recipe, native ? "command" : "native") != NULL)
-		return kb_fail(err, KB_EINPUT, "expected exactly one runner: give either \"native\" or \"command\"");
+	KB_PASS(check_runner(recipe, runner, err));
+	if (kb_text_equal(runner, "torch"))
+		KB_PASS(check_torch(json_object_get(recipe, "torch"), workload, err));
 	if (!kb_text_equal(folder, "."))
 		KB_PASS(kb_name_check(folder, err));
 	if (!kb_recipe_supports(recipe, "cuda") && !kb_recipe_supports(recipe, "cpu"))

@@ -5,8 +5,12 @@
 #include "base/fields.h"
 
 /* Shared by specs and recipes. */
+#define KB_TIMEOUT_FIELD \
+	{ \
+		.key = "timeout", .type = KB_FIELD_NUMBER, .fallback = "600", .low = 0.001, .high = 1e6 \
+	}
 #define KB_STEP_FIELDS \
-	{.key = "timeout", .type = KB_FIELD_NUMBER, .fallback = "600", .low = 0.001, .high = 1e6}, \
+	KB_TIMEOUT_FIELD, \
 	{ \
 		.key = "artifacts", .type = KB_FIELD_TEXTS, .fallback = "[]" \
 	}
@@ -18,11 +22,19 @@
 	}
 
 extern const kb_field kb_reference_fields[], kb_command_fields[];
+/* A spec's "torch", and the part of it that options can set. */
+extern const kb_field kb_torch_spec_fields[], kb_torch_setting_fields[];
 /* bundle.json's "recipe". */
 extern const kb_field kb_recipe_fields[];
 
 /* Check what the tables cannot. An unknown runner is KB_EVERSION. */
 kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error *err);
+
+/* The name of the first runner that a spec or recipe has a key for; "command" if there is none. */
+const char *kb_recipe_runner(const json_t *recipe);
+
+/* Say what a torch recipe times, such as "torch.compile (inductor, default)". */
+void kb_recipe_describe(kb_buf *out, const json_t *recipe);
 
 /* Whether the recipe, or a spec, has code for a device of this kind. */
 bool kb_recipe_supports(const json_t *recipe, const char *device_kind);

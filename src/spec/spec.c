@@ -3,8 +3,11 @@
 #include "archive/name.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "pin/proof.h"
+#include "spec/kernelbench.h"
 #include "spec/protocol.h"
 #include "spec/recipe.h"
+#include "spec/settings.h"
 #include "spec/workload.h"
 
 #include <inttypes.h>
@@ -39,6 +42,7 @@ static const kb_field spec_fields[] = {
         {.key = "workload", .type = KB_FIELD_OBJECT, .fallback = "{}", .fields = workload_fields},
         {.key = "protocol", .type = KB_FIELD_OBJECT, .fallback = "{}", .fields = kb_protocol_spec_fields},
         {.key = "native", .type = KB_FIELD_OBJECT, .fields = native_fields},
+        {.key = "torch", .type = KB_FIELD_OBJECT, .fields = kb_torch_spec_fields},
         {.key = "command", .type = KB_FIELD_OBJECT, .fields = kb_command_fields},
         {0},
 };
@@ -65,32 +69,23 @@ static kb_status normalise_seed(json_t *spec, kb_error *err)
 	return kb_json_set(spec, "seed", json_sprintf("%" PRIu64, seed), err);
 }
 
-/* A setting that the runner would ignore must not end up in a signed protocol. */
-static kb_status check_settings(const json_t *spec, kb_error *err)
-{
-	static const struct {
-		const char *key, *runner;
-	} owned[] = {{"flushL2", "native"}, {"atol", "native"}, {"rtol", "native"}, {"resolutionNs", "command"}};
-
-	for (size_t i = 0; i < KB_COUNT(owned); i++)
-		if (json_object_get(json_object_get(spec, "protocol"), owned[i].key) != NULL &&
-		    json_object_get(spec, owned[i].runner) == NULL)
-			return kb_fail(err, KB_EINPUT, "protocol: \"%s\" is for the %s runner only; remove it",
-			               owned[i].key, owned[i].runner);
-	return KB_OK;
-}
-
 static kb_status plan_workload(json_t *plan, const json_t *spec, const char *device_kind, kb_error *err)
 {
 	const json_t *native = json_object_get(spec, "native");
 	const char *name = kb_json_text(spec, "workload.name"), *axis;
+	char problem[PATH_MAX];
 	json_t *axes, *value;
 
+	/* So that all candidates for one problem have one workload. */
+	kb_problem_name(problem, kb_json_text(plan, "recipe.torch.problem"));
+	if (name[0] == '\0')
+		name = problem[0] != '\0' ? problem : kb_json_text(spec, "name");
 	KB_PASS(kb_json_set(plan, "workload",
-	                    json_pack("{ss so so* so*}", "name", name[0] != '\0' ? name : kb_json_text(spec, "name"),
-	                              "axes", json_deep_copy(kb_json_at(spec, "workload.axes")), "inputs",
+	                    json_pack("{ss so so* so* sO*}", "name", name, "axes",
+	                              json_deep_copy(kb_json_at(spec, "workload.axes")), "inputs",
 	                              json_deep_copy(json_object_get(native, "inputs")), "outputs",
-	                              json_deep_copy(json_object_get(native, "outputs"))),
+	                              json_deep_copy(json_object_get(native, "outputs")), "dtype",
+	                              kb_json_at(spec, "torch.dtype")),
 	                    err));
 	axes = kb_json_at(plan, "workload.axes");
 	json_object_foreach (kb_json_at(json_object_get(native, device_kind), "axes"), axis, value) {
@@ -103,18 +98,52 @@ static kb_status plan_workload(json_t *plan, const json_t *spec, const char *dev
 	return kb_workload_check(json_object_get(plan, "workload"), err);
 }
 
+/* A spec's paths start at its folder, and a recipe's at data/sources/. */
+static kb_status locate(json_t *torch, const json_t *spec, const char *key, const char *folder, kb_error *err)
+{
+	const char *given = json_string_value(json_object_get(json_object_get(spec, "torch"), key));
+	char path[PATH_MAX];
+
+	if (given == NULL)
+		return KB_OK;
+	if (!kb_path_resolve(path, folder, given))
+		return kb_fail(err, KB_EINPUT, "torch: %s: leaves the repository; give a path relative to the spec",
+		               given);
+	KB_PASS(kb_name_check(path, err));
+	return kb_json_set(torch, key, json_sprintf(KB_MAIN_REPOSITORY "/%s", path), err);
+}
+
+static kb_status plan_torch(json_t *recipe, const json_t *spec, const char *folder, kb_error *err)
+{
+	const char *backend = kb_json_text(spec, "torch.backend"), *mode = kb_json_text(spec, "torch.mode");
+	const json_t *check = kb_json_at(spec, "torch.check");
+	json_t *torch = json_pack("{sb}", "check",
+	                          check != NULL ? json_is_true(check) : kb_json_at(spec, "torch.candidate") != NULL);
+
+	KB_PASS(kb_json_set(recipe, "torch", torch, err));
+	KB_PASS(locate(torch, spec, "problem", folder, err));
+	KB_PASS(locate(torch, spec, "candidate", folder, err));
+	if (backend[0] == '\0' && mode[0] == '\0')
+		return KB_OK;
+	return kb_json_set(torch, "compile",
+	                   json_pack("{ss ss}", "backend", backend[0] != '\0' ? backend : "inductor", "mode",
+	                             mode[0] != '\0' ? mode : "default"),
+	                   err);
+}
+
 static kb_status plan_recipe(json_t *plan, const json_t *spec, const char *folder, kb_error *err)
 {
-	json_t *all = json_pack("{ss ss}", "runner", json_object_get(spec, "native") != NULL ? "native" : "command",
-	                        "folder", folder[0] != '\0' ? folder : ".");
+	json_t *all =
+	        json_pack("{ss ss}", "runner", kb_recipe_runner(spec), "folder", folder[0] != '\0' ? folder : ".");
 	json_t *recipe;
 	kb_status rc;
 
 	if (json_object_update(all, (json_t *)spec) != 0)
 		KB_TRY(kb_fail_memory(err));
+	if (json_object_get(spec, "torch") != NULL)
+		KB_TRY(plan_torch(all, spec, folder, err));
 	KB_TRY(kb_fields_read(&recipe, all, kb_recipe_fields, KB_UNKNOWN_IGNORE, err));
-	KB_TRY(kb_json_set(plan, "recipe", recipe, err));
-	rc = kb_recipe_check(recipe, json_object_get(plan, "workload"), err);
+	rc = kb_json_set(plan, "recipe", recipe, err);
 done:
 	json_decref(all);
 	return rc;
@@ -129,8 +158,9 @@ kb_status kb_spec_plan(json_t **out, const json_t *spec, const char *folder, con
 	kb_status rc;
 
 	*out = NULL;
-	KB_TRY(plan_workload(plan, spec, device_kind, err));
 	KB_TRY(plan_recipe(plan, spec, folder, err));
+	KB_TRY(plan_workload(plan, spec, device_kind, err));
+	KB_TRY(kb_recipe_check(json_object_get(plan, "recipe"), json_object_get(plan, "workload"), err));
 	KB_TRY(kb_protocol_complete(json_object_get(plan, "protocol"), kb_json_text(plan, "recipe.runner"), device_kind,
 	                            json_object_get(plan, "workload"), err));
 	*out = json_incref(plan);
@@ -139,7 +169,7 @@ done:
 	return rc;
 }
 
-static kb_status check_spec(json_t *spec, kb_error *err)
+static kb_status check_spec(json_t *spec, const char *folder, kb_error *err)
 {
 	static const char *const kinds[] = {"cuda", "cpu"};
 
@@ -149,46 +179,71 @@ static kb_status check_spec(json_t *spec, kb_error *err)
 	for (size_t i = 0; i < KB_COUNT(kinds); i++) {
 		json_t *plan;
 
-		KB_PASS(kb_spec_plan(&plan, spec, "", kinds[i], err));
+		KB_PASS(kb_spec_plan(&plan, spec, folder, kinds[i], err));
 		json_decref(plan);
 	}
-	return check_settings(spec, err);
+	return kb_protocol_check_settings(json_object_get(spec, "protocol"), kb_recipe_runner(spec), err);
 }
 
-static kb_status parse_spec(json_t **out, const kb_buf *text, kb_error *err)
-{
-	json_t *written = NULL;
-	size_t end = 0;
-	kb_status rc;
-
-	if (strspn(text->data, " \t\n") == text->len)
-		return kb_fail(err, KB_EINPUT, "is empty; a spec needs \"name\", \"sources\" and a runner");
-	KB_TRY(kb_json_parse_next(&written, &end, text->data, text->len, true, err));
-	/* Some Windows tools end a file with Ctrl-Z. */
-	end += strspn(text->data + end, " \t\n\x1a");
-	if (end < text->len)
-		KB_TRY(kb_fail(err, KB_EINPUT, "line %zu: there is text after the spec; remove it",
-		               kb_text_line(text->data, end)));
-	KB_TRY(kb_fields_read(out, written, spec_fields, KB_UNKNOWN_REFUSE, err));
-	rc = check_spec(*out, err);
-done:
-	json_decref(written);
-	return rc;
-}
-
-kb_status kb_spec_load(json_t **out, const char *path, kb_error *err)
+kb_status kb_spec_read(json_t **out, json_t *written, const json_t *settings, const char *folder, kb_error *err)
 {
 	json_t *spec = NULL;
-	kb_buf text = {0};
 	kb_status rc;
 
 	*out = NULL;
-	KB_TRY(kb_text_load(&text, path, 16 * KB_MIB, err));
-	rc = parse_spec(&spec, &text, err);
-	KB_TRY(kb_within(rc, err, "%s", path));
+	if (json_is_object(written))
+		KB_TRY(kb_settings_apply(written, settings, err));
+	KB_TRY(kb_fields_read(&spec, written, spec_fields, KB_UNKNOWN_REFUSE, err));
+	KB_TRY(check_spec(spec, folder, err));
 	*out = json_incref(spec);
 done:
 	json_decref(spec);
+	return rc;
+}
+
+kb_status kb_spec_parse(json_t **out, const char *path, kb_error *err)
+{
+	kb_buf raw = {0}, text = {0};
+	kb_status rc;
+
+	*out = NULL;
+	KB_TRY(kb_file_read(&raw, path, 16 * KB_MIB, err));
+	KB_TRY(kb_text_decode(&text, &raw, err));
+	if (strspn(text.data, " \t\n") == text.len)
+		rc = kb_fail(err, KB_EINPUT, "is empty; a spec needs \"name\", \"sources\" and a runner");
+	else
+		rc = kb_json_parse_saved(out, &text, "spec", err);
+done:
+	kb_buf_dispose(&raw);
 	kb_buf_dispose(&text);
+	return rc;
+}
+
+kb_status kb_spec_of_problem(json_t **out, const char *file, kb_error *err)
+{
+	char stem[PATH_MAX], name[NAME_BYTES_MAX / 2];
+
+	*out = NULL;
+	KB_PASS(kb_name_check(file, err));
+	kb_problem_name(stem, file);
+	*out = json_pack("{ss s[s] s{ss}}", "name", kb_text_slug(name, sizeof name, stem, "_"), "sources", file,
+	                 "torch", "problem", file);
+	return *out != NULL ? KB_OK : kb_fail_memory(err);
+}
+
+kb_status kb_plan_entitle(json_t *plan, kb_error *err)
+{
+	const json_t *recipe = json_object_get(plan, "recipe");
+	kb_buf title = {0};
+	kb_status rc;
+
+	kb_buf_printf(&title, "%s, ", kb_json_text(plan, "workload.name"));
+	kb_recipe_describe(&title, recipe);
+	if (!kb_json_is(plan, "workload.dtype", "fp32"))
+		kb_buf_printf(&title, ", %s", kb_json_text(plan, "workload.dtype"));
+	KB_TRY(kb_buf_check(&title, err));
+	rc = kb_json_set(plan, "title", json_string(title.data), err);
+done:
+	kb_buf_dispose(&title);
 	return rc;
 }

@@ -43,6 +43,8 @@ const kb_field kb_workload_fields[] = {
         {.key = "axes", .type = KB_FIELD_OBJECT, .fallback = "{}"},
         {.key = "inputs", .type = KB_FIELD_OBJECTS, .fields = kb_input_fields},
         {.key = "outputs", .type = KB_FIELD_OBJECTS, .fields = kb_output_fields},
+        KB_DTYPE_FIELD(NULL),
+        {.key = "definition", .type = KB_FIELD_TEXT},
         {0},
 };
 
@@ -91,7 +93,7 @@ done:
 	return rc;
 }
 
-static const json_t *dimension(const json_t *workload, const json_t *size)
+const json_t *kb_workload_size(const json_t *workload, const json_t *size)
 {
 	return json_is_string(size) ? json_object_get(json_object_get(workload, "axes"), json_string_value(size))
 	                            : size;
@@ -104,7 +106,7 @@ static kb_status check_shape(const json_t *workload, const json_t *shape, kb_err
 	if (json_array_size(shape) == 0 || json_array_size(shape) > KB_SHAPE_MAX)
 		return kb_fail(err, KB_EINPUT, "shape: expected a list of 1 to %d sizes or axis names", KB_SHAPE_MAX);
 	for (size_t i = 0; i < json_array_size(shape); i++) {
-		const json_t *size = dimension(workload, json_array_get(shape, i));
+		const json_t *size = kb_workload_size(workload, json_array_get(shape, i));
 
 		if (size == NULL)
 			return kb_fail(err, KB_EINPUT,
@@ -192,23 +194,24 @@ size_t kb_workload_shape(int64_t shape[KB_SHAPE_MAX], const json_t *workload, co
 	const json_t *sizes = json_object_get(tensor, "shape");
 
 	for (size_t i = 0; i < json_array_size(sizes); i++)
-		shape[i] = (int64_t)json_number_value(dimension(workload, json_array_get(sizes, i)));
+		shape[i] = (int64_t)json_number_value(kb_workload_size(workload, json_array_get(sizes, i)));
 	return json_array_size(sizes);
+}
+
+static double tolerance_of(const char *dtype)
+{
+	if (dtype[0] == '\0' || kb_text_starts(dtype, "int"))
+		return 0;
+	return kb_text_ends(dtype, "16") ? 1e-2 : kb_text_ends(dtype, "32") ? 1e-4 : 1e-9;
 }
 
 double kb_workload_tolerance(const json_t *workload)
 {
-	double tolerance = 0;
+	double tolerance = tolerance_of(kb_json_text(workload, "dtype"));
 	json_t *output;
 	size_t i;
 
-	json_array_foreach (json_object_get(workload, "outputs"), i, output) {
-		const char *dtype = kb_json_text(output, "dtype");
-
-		if (!kb_text_starts(dtype, "int"))
-			tolerance = fmax(tolerance, kb_text_ends(dtype, "16")   ? 1e-2
-			                            : kb_text_ends(dtype, "32") ? 1e-4
-			                                                        : 1e-9);
-	}
+	json_array_foreach (json_object_get(workload, "outputs"), i, output)
+		tolerance = fmax(tolerance, tolerance_of(kb_json_text(output, "dtype")));
 	return tolerance;
 }

@@ -1,4 +1,4 @@
-/* What is computed: a name, axes and, for the native runner, tensors. Faults are KB_EINPUT. */
+/* What is computed: a name and axes, with tensors (native) or a problem and its type (torch). Faults are KB_EINPUT. */
 #ifndef KB_SPEC_WORKLOAD_H
 #define KB_SPEC_WORKLOAD_H
 
@@ -8,12 +8,20 @@
 #define KB_TENSORS_MAX 64
 #define KB_AXES_MAX 64
 
+#define KB_DTYPE_FIELD(default_) \
+	{ \
+		.key = "dtype", .type = KB_FIELD_TEXT, .fallback = (default_), .choices = "fp32, fp16, bf16" \
+	}
+
 extern const kb_field kb_input_fields[], kb_output_fields[];
 /* bundle.json's "workload". */
 extern const kb_field kb_workload_fields[];
 
 /* Check what the tables cannot, and fill in the distributions' default parameters. */
 kb_status kb_workload_check(json_t *workload, kb_error *err);
+
+/* An entry of a shape, looked up if it names an axis. NULL if there is no such axis. */
+const json_t *kb_workload_size(const json_t *workload, const json_t *size);
 
 /* The sizes of a checked tensor, with axes looked up. Returns its rank. */
 size_t kb_workload_shape(int64_t shape[KB_SHAPE_MAX], const json_t *workload, const json_t *tensor);

@@ -33,7 +33,7 @@ test_200_records_have_the_digests_of_the_index() {
 
 test_a_page_whose_run_was_edited_gets_a_warning() {
 	needs data
-	sed 's/"mean": 35400000/"mean": 30000000/' "$DATA/records/lstm.txt" >edited.txt
+	sed 's/"mean": 35400000/"mean": 35000000/' "$DATA/records/lstm.txt" >edited.txt
 	exits 0 imported edited.txt
 	has err 'which the page does not show'
 }
@@ -115,7 +115,7 @@ test_what_is_no_record_is_refused_in_one_line() {
 	refuses 2 'observedAt is not like' imported file
 	jq '.run.apiVersion = "kernelindex.dev/v2"' "$RECORD" >file
 	refuses 2 'upgrade' imported file
-	refuses 2 'is a directory' imported .
+	refuses 2 'is a folder with no eval_results.json' imported .
 	is_empty bundles
 }
 

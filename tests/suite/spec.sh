@@ -50,7 +50,7 @@ test_bad_values_are_named() {
 	invalid repo '.protocol.launches = 0' 'launches: expected a whole number from 1'
 	invalid repo '.protocol.launches = "5"' 'found "5"'
 	invalid repo '.protocol.margin = 5' 'margin: expected a number from 0.0001 to 1, found 5'
-	invalid repo '.protocol.flushL2 = true' 'native runner only'
+	invalid repo '.protocol.flushL2 = true' 'native and torch runners only'
 	invalid repo '.seed = -1' 'seed: expected a whole number'
 	invalid repo '.seed = "18446744073709551616"' 'seed: expected a whole number'
 	invalid repo '.command.unit = "msec"' 'one of ns, us, ms, s'

@@ -1,0 +1,116 @@
+"""A problem's inputs, and the model that is run on them."""
+
+from __future__ import annotations
+
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from . import loader, tensors
+from .faults import MACHINE, Fault, blame
+from .request import Request
+
+
+def reseed(seed: int) -> None:
+    torch.manual_seed(seed)
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed % 2**32)
+
+
+@contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+def _tf32_flags() -> tuple[bool, bool] | None:
+    try:
+        return torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
+    except RuntimeError:  # PyTorch refuses to answer once its newer switches disagree with these
+        return None
+
+
+class Case:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.device = torch.device(request.device)
+        self.dtype = tensors.DTYPES[request.dtype] if request.protocol.cast else None
+        self.status = "invalid_reference" if request.is_reference else "runtime_error"
+        self.warnings: list[str] = []
+        self._tf32 = request.protocol.tf32 in ("matmul", "all"), request.protocol.tf32 in ("cudnn", "all")
+        self._set_tf32()
+        with blame(MACHINE):
+            # An unknown backend or mode is no fault of the case, and is refused before it is loaded.
+            self._compile(lambda: None)
+        with blame("invalid_reference"):
+            reseed(request.seed)
+            self._problem = loader.load("kbundle_problem", request.problem, {})
+
+    def _set_tf32(self) -> None:
+        if _tf32_flags() != self._tf32:
+            torch.set_float32_matmul_precision("high" if self._tf32[0] else "highest")
+            torch.backends.cudnn.allow_tf32 = self._tf32[1]
+
+    def _compile(self, model: Any) -> Any:
+        compiler = self.request.compiler
+        if compiler is None:
+            return model
+        return torch.compile(model, backend=compiler.backend, mode=compiler.mode)
+
+    def _arguments(self, function: str, seed: int) -> list[Any]:
+        # A candidate may have changed the defaults, and must still get the problem's inputs.
+        with blame("invalid_reference"), _default_dtype(torch.float32), torch.device("cpu"):
+            reseed(seed)
+            values = list(loader.member(self._problem, function)())
+        with blame(self.status):
+            return [tensors.move(value, self.device, self.dtype) for value in values]
+
+    def inputs(self, seed: int) -> list[Any]:
+        return self._arguments("get_inputs", seed)
+
+    def _model_class(self) -> Any:
+        if self.request.candidate is None:
+            with blame("invalid_reference"):
+                return loader.member(self._problem, "Model")
+        with blame("compile_error"):
+            names = {key: value for key, value in vars(self._problem).items() if key != "ModelNew"}
+            return loader.member(loader.load("kbundle_candidate", self.request.candidate, names), "ModelNew")
+
+    def build(self) -> tuple[torch.nn.Module, Any]:
+        """The module, and what to call: the module again or its compiled form."""
+        model_class = self._model_class()
+        arguments = self._arguments("get_init_inputs", self.request.seed)
+        with blame(self.status):
+            reseed(self.request.seed)
+            module = model_class(*arguments).to(device=self.device, dtype=self.dtype)
+            if self.request.candidate is None and self.dtype is not None:
+                self._cast_attributes(module)
+            if _tf32_flags() != self._tf32:
+                self.warnings.append("the code's own TF32 settings give way to the protocol's; see --tf32")
+                self._set_tf32()
+            return module, self._compile(module)
+
+    def _cast_attributes(self, module: torch.nn.Module) -> None:
+        """Module.to passes over tensors that are neither parameters nor buffers, such as a recurrent state."""
+        for part in module.modules():
+            for name, value in list(vars(part).items()):
+                if isinstance(value, torch.Tensor):
+                    setattr(part, name, tensors.move(value, value.device, self.dtype))
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Around calls of the model. Problems are written for fp32, but a candidate chooses its own types."""
+        follows = self.request.candidate is None and self.dtype is not None
+        with blame(self.status), _default_dtype(self.dtype if follows and self.dtype else torch.get_default_dtype()):
+            yield
+        if _tf32_flags() != self._tf32:
+            raise Fault("policy_violation", "the code changes the TF32 settings while it runs; set them with --tf32")

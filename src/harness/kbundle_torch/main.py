@@ -1,0 +1,55 @@
+"""One process of the harness. Its last argument is the request.
+
+It leaves report.json in the outputs folder: once before any of the case's code runs, and again at the end.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import traceback
+from typing import Any, NoReturn
+
+from . import caches
+from .faults import MACHINE, Fault, blame
+from .request import Request, parse
+
+
+def _save(report: dict[str, Any], request: Request) -> None:
+    # kbundle reads strict JSON, which has no lone surrogates and no NUL.
+    text = json.dumps(report, ensure_ascii=False).replace("\\u0000", "\\u0020")
+    (request.outputs / "report.json").write_text(text, "utf-8", "replace")
+
+
+def _serve(report: dict[str, Any], request: Request) -> None:
+    caches.share(request.root / "build")
+    with blame(MACHINE):
+        from . import actions, environment
+        from .case import Case
+
+        report["device"] = environment.prepare(request.device, request.candidate is not None)
+        report["software"] = environment.software(request.device)
+    _save(report, request)
+    case = Case(request)
+    report["warnings"] = case.warnings
+    with blame(case.status):
+        (actions.run_trials if request.trials else actions.launch)(report, case)
+    report["finished"] = True
+
+
+def main() -> NoReturn:
+    request = parse(sys.argv[-1])
+    del sys.argv[1:]
+    report: dict[str, Any] = {}
+    try:
+        _serve(report, request)
+    except Fault as fault:
+        cause = fault.__cause__ or fault
+        traceback.print_exception(type(cause), cause, cause.__traceback__)
+        report["fault"] = {"status": fault.status, "message": str(fault), "module": fault.module}
+    _save(report, request)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # A thread that the case left running would hold up an ordinary exit.
+    os._exit("fault" in report)

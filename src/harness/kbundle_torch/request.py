@@ -1,0 +1,72 @@
+"""What kbundle asks of one process. It arrives as JSON, with the keys of bundle.json."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Compiler:
+    backend: str
+    mode: str
+
+
+@dataclass(frozen=True)
+class Protocol:
+    warmup: int
+    discard: int
+    samples: int
+    cast: bool
+    tf32: str
+    flush_l2: bool
+    empty_cache: bool
+    synchronous: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    root: Path
+    device: str
+    seed: int
+    dtype: str
+    protocol: Protocol
+    problem: Path
+    candidate: Path | None
+    compiler: Compiler | None
+    trials: range  # empty for a timed launch
+    keep_outputs: bool
+    is_reference: bool
+
+    @property
+    def outputs(self) -> Path:
+        return self.root / "outputs"
+
+
+def parse(text: str) -> Request:
+    given = json.loads(text)
+    root, recipe, protocol = Path(given["root"]), given["torch"], given["protocol"]
+    is_reference = given["reference"]
+    return Request(
+        root=root,
+        device=given["device"],
+        seed=int(given["seed"]),
+        dtype=given["dtype"],
+        protocol=Protocol(
+            warmup=protocol["warmup"],
+            discard=protocol["discard"],
+            samples=protocol["samples"],
+            cast=protocol["cast"],
+            tf32=protocol["tf32"],
+            flush_l2=protocol.get("flushL2", False),
+            empty_cache=protocol.get("emptyCache", False),
+            synchronous=protocol.get("synchronous", False),
+        ),
+        problem=root / "sources" / recipe["problem"],
+        candidate=root / "sources" / recipe["candidate"] if "candidate" in recipe and not is_reference else None,
+        compiler=Compiler(**recipe["compile"]) if "compile" in recipe and not is_reference else None,
+        trials=range(*given["trials"]),
+        keep_outputs=recipe["check"],
+        is_reference=is_reference,
+    )

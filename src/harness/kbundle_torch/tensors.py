@@ -1,0 +1,80 @@
+"""Moving, describing, hashing and writing tensors, without NumPy."""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+# The types that kbundle compares, by their names in bundle.json.
+DTYPES = {
+    "fp32": torch.float32,
+    "fp16": torch.float16,
+    "bf16": torch.bfloat16,
+    "fp64": torch.float64,
+    "int32": torch.int32,
+    "int64": torch.int64,
+}
+_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_CHUNK_ELEMENTS = 1 << 24
+
+
+def move(value: Any, device: torch.device, dtype: torch.dtype | None) -> Any:
+    """Move every tensor in `value`. Only floating-point ones take `dtype`."""
+    if isinstance(value, torch.Tensor):
+        return value.to(device=device, dtype=dtype if value.is_floating_point() else None)
+    if type(value) in (list, tuple):
+        return type(value)(move(item, device, dtype) for item in value)
+    if type(value) is dict:
+        return {key: move(item, device, dtype) for key, item in value.items()}
+    return value
+
+
+def leaves(value: Any) -> Iterator[torch.Tensor]:
+    """The tensors and numbers in nested sequences and mappings, in order."""
+    if isinstance(value, torch.Tensor):
+        yield value
+    elif isinstance(value, (bool, int)):
+        yield torch.tensor(value, device="cpu")
+    elif isinstance(value, float):
+        yield torch.tensor(value, device="cpu", dtype=torch.float64)
+    elif isinstance(value, (list, tuple, Mapping)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(item)
+
+
+def describe(name: str, tensor: torch.Tensor) -> dict[str, Any]:
+    dtype = _NAMES.get(tensor.dtype, str(tensor.dtype).removeprefix("torch."))
+    return {"name": name, "dtype": dtype, "shape": list(tensor.shape)}
+
+
+def _chunks(tensor: torch.Tensor) -> Iterator[memoryview]:
+    """The elements' bytes in row-major order. Each view is valid until the next is asked for."""
+    flat = tensor.detach().to_dense().resolve_conj().resolve_neg().reshape(-1)
+    for start in range(0, flat.numel(), _CHUNK_ELEMENTS):
+        part = flat[start : start + _CHUNK_ELEMENTS].cpu().contiguous()
+        yield memoryview((ctypes.c_char * (part.numel() * part.element_size())).from_address(part.data_ptr()))
+
+
+def digest(*tensors: torch.Tensor) -> str:
+    state = hashlib.sha256()
+    for tensor in tensors:
+        for chunk in _chunks(tensor):
+            state.update(chunk)
+    return f"sha256:{state.hexdigest()}"
+
+
+def write(path: Path, tensor: torch.Tensor) -> str:
+    """Write the elements, widened to one of DTYPES if need be, and return the name of that type."""
+    if tensor.is_complex():
+        tensor = torch.view_as_real(tensor.resolve_conj())
+    if tensor.dtype not in _NAMES:
+        tensor = tensor.to(torch.float32 if tensor.is_floating_point() else torch.int64)
+    with path.open("wb") as file:
+        for chunk in _chunks(tensor):
+            file.write(chunk)
+    return _NAMES[tensor.dtype]

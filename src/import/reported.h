@@ -1,0 +1,30 @@
+/* KernelBench's own results, put into KernelIndex manifests. */
+#ifndef KB_IMPORT_REPORTED_H
+#define KB_IMPORT_REPORTED_H
+
+#include "base/json.h"
+
+/* One timing as KernelBench writes it. Strings are borrowed. */
+typedef struct {
+	const char *level, *file;
+	kb_figures figures;
+	const char *device; /* its name; "" if unknown */
+	bool on_cpu;
+} kb_entry;
+
+/* Fill in the figures and device from {mean, std, min, max, num_trials, hardware, device}. Faults are KB_EINPUT. */
+kb_status kb_entry_read(kb_entry *entry, const json_t *written, kb_error *err);
+
+typedef struct {
+	const kb_entry *entry; /* its figures are all unknown if there is no timing */
+	const char *name, *title;
+	const char *benchmark, *implementation; /* the file or folder, and what in it was timed */
+	const char *status;
+	bool checked;
+	int64_t time_s; /* since 1970; 0 if unknown */
+} kb_reported;
+
+/* The caller releases `*out` even on failure. */
+kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error *err);
+
+#endif

@@ -1,0 +1,151 @@
+/* Timing a folder of generated candidates, each against its problem in a clone of KernelBench. */
+#include "base/text.h"
+#include "run/python.h"
+#include "run/run.h"
+#include "spec/kernelbench.h"
+#include "spec/settings.h"
+#include "spec/spec.h"
+
+typedef struct {
+	const char *path;
+	const kb_options *options;
+	kb_generation generation;
+	char clone[PATH_MAX];
+	json_t *settings, *python;
+} batch;
+
+static kb_status find_problem(char out[PATH_MAX], const batch *self, kb_candidate candidate, kb_error *err)
+{
+	char folder[PATH_MAX + 64];
+	kb_list names = {0};
+	const char *file;
+	kb_status rc;
+
+	snprintf(folder, sizeof folder, "%s/" KB_PROBLEMS "/level%d", self->clone, candidate.level);
+	if (kb_path_is_folder(folder))
+		KB_TRY(kb_folder_list(&names, folder, err));
+	KB_TRY(kb_problem_pick(&file, &names, candidate, err));
+	rc = kb_path_join(out, folder, file, err);
+done:
+	kb_list_dispose(&names);
+	return rc;
+}
+
+/* A candidate whose problem is missing can still be picked by its numbers, and then fails with that cause. */
+static bool is_picked(const batch *self, kb_candidate candidate)
+{
+	char problem[PATH_MAX], level[32];
+	kb_error ignored;
+
+	if (find_problem(problem, self, candidate, &ignored) != KB_OK)
+		snprintf(problem, sizeof problem, "%d", candidate.problem);
+	snprintf(level, sizeof level, "level%d", candidate.level);
+	return kb_problem_is_picked(self->options, level, kb_path_name(problem));
+}
+
+static kb_status run_candidate(kb_written *out, const batch *self, kb_candidate candidate, kb_error *err)
+{
+	char file[NAME_MAX + 1], name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX], stage[PATH_MAX];
+	kb_options options = *self->options;
+	kb_status rc;
+
+	kb_candidate_file(file, candidate);
+	kb_candidate_name(name, self->generation.path, candidate);
+	KB_TRY(kb_path_join(path, self->path, file, err));
+	KB_TRY(find_problem(problem, self, candidate, err));
+	options.candidate = path;
+	if (options.stage_folder != NULL) {
+		KB_TRY(kb_path_join(stage, options.stage_folder, name, err));
+		options.stage_folder = stage;
+	}
+	rc = kb_run_case(out, &(kb_case){problem, self->settings, name, kb_json_text(self->python, "pytorch")},
+	                 &options, err);
+done:
+	return kb_within(rc, err, "%s", file);
+}
+
+/* The clone is the one given, or the nearest folder above the candidates that has problems. */
+static kb_status find_clone(batch *self, kb_error *err)
+{
+	const char *given = self->options->clones != NULL ? self->options->clones[0] : NULL;
+	char problems[PATH_MAX];
+
+	KB_PASS(kb_path_join(self->clone, "", given != NULL ? given : self->generation.path, err));
+	for (;; kb_path_parent(self->clone, self->clone)) {
+		KB_PASS(kb_path_join(problems, self->clone, KB_PROBLEMS, err));
+		if (kb_is_problem_folder(problems))
+			return KB_OK;
+		if (given != NULL)
+			return kb_fail(err, KB_EINPUT, "--repo %s: has no " KB_PROBLEMS "/level1 or other level",
+			               given);
+		if (kb_text_equal(self->clone, "/"))
+			return kb_fail(err, KB_EINPUT, "is in no clone of KernelBench; name one with --repo");
+	}
+}
+
+/* What would fail for every candidate is found out once. */
+static kb_status prepare(batch *self, kb_error *err)
+{
+	kb_generation *generation = &self->generation;
+	json_t *torch = json_object_get(self->settings, "torch");
+	kb_device device = {0};
+	size_t picked = 0;
+	kb_status rc;
+
+	if (self->options->candidate != NULL)
+		return kb_fail(err, KB_EINPUT, "is a folder of candidates, so --candidate has no meaning");
+	KB_PASS(find_clone(self, err));
+	for (size_t i = 0; i < generation->count; i++)
+		if (is_picked(self, generation->candidates[i]))
+			generation->candidates[picked++] = generation->candidates[i];
+	if ((generation->count = picked) == 0)
+		return kb_fail(err, KB_EINPUT, "--only picks none of its candidates");
+	if (generation->dtype[0] != '\0' && json_object_get(torch, "dtype") == NULL)
+		KB_PASS(kb_json_set(torch, "dtype", json_string(generation->dtype), err));
+	rc = kb_device_choose(&device, self->options->device, true, NULL, err);
+	if (rc == KB_OK && device.insisted && !device.is_gpu)
+		rc = kb_fail(err, KB_ETOOL, "%s", device.problem);
+	kb_device_dispose(&device);
+	return rc == KB_OK ? kb_python_locate(&self->python, self->options, NULL, err) : rc;
+}
+
+static kb_status run_all(batch *self, kb_written_fn each, void *context, kb_error *err)
+{
+	KB_PASS(kb_settings_read(&self->settings, self->options, err));
+	KB_PASS(prepare(self, err));
+	for (size_t i = 0; i < self->generation.count; i++) {
+		kb_written written = {0};
+		kb_status rc;
+
+		kb_notify(self->options, KB_NOTICE_PROGRESS, "candidate %zu of %zu", i + 1, self->generation.count);
+		rc = run_candidate(&written, self, self->generation.candidates[i], err);
+		if (written.path[0] == '\0')
+			KB_PASS(kb_cancel_check(err));
+		each(written.path[0] != '\0' ? &written : NULL, rc != KB_OK ? err : NULL, context);
+	}
+	return KB_OK;
+}
+
+kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context, kb_error *err)
+{
+	batch self = {.path = path, .options = options};
+	char spec[PATH_MAX];
+	kb_written written;
+	kb_status rc;
+
+	KB_TRY(kb_path_join(spec, path, KB_SPEC_NAME, err));
+	if (kb_path_is_folder(path) && !kb_path_exists(spec))
+		KB_TRY(kb_generation_open(&self.generation, path, err));
+	if (self.generation.count > 0) {
+		rc = run_all(&self, each, context, err);
+		rc = kb_within(rc, err, "%s", path);
+	} else if ((rc = kb_run(&written, path, options, err)) == KB_OK || written.path[0] != '\0') {
+		each(&written, rc != KB_OK ? err : NULL, context);
+		rc = KB_OK;
+	}
+done:
+	kb_generation_dispose(&self.generation);
+	json_decref(self.settings);
+	json_decref(self.python);
+	return rc;
+}

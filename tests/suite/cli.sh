@@ -112,11 +112,14 @@ test_the_installed_library_serves_another_program() {
 
 test_the_published_bundles_verify_and_are_real() {
 	exits 0 kbundle verify -p "$TOP/bundles/minisign.pub" "$TOP"/bundles/*.tar
+	exits 0 kbundle verify -p "$TOP/bundles/kernelbench/minisign.pub" "$TOP/bundles/kernelbench"
+	equal "$(grep -c 'stated but not proven' out)" 20
 	exits 0 kbundle show --json "$TOP/bundles"
 	jq -r .id out >ids
 	while read -r id; do
-		has "$TOP/bundles/README.md" "$id"
+		has <(cat "$TOP"/bundles/{,kernelbench/}README.md) "$id"
 	done <ids
+	exits 0 kbundle show --json "$TOP"/bundles/*.tar
 	holds out '.evidence == "reproducible" and .correctness == "passed"'
 	has out '"name": "softmax"' '"name": "relu-attention"'
 	exits 0 kbundle show "$TOP/bundles"

@@ -99,12 +99,12 @@ test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	edit copy/kernels/softmax/kbundle.json "$SMALL_SOFTMAX | .protocol.launches = 3"
 	edit copy/kernels/relu-attention/kbundle.json "$SMALL_ATTENTION | .protocol.launches = 3"
 	commit copy
-	exits 0 copy/tests/gpu/check saved
+	exits 0 copy/tests/gpu/check saved native
 	has saved/check.log '15 passed, 0 failed' 'reproduced: '
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
-	exits 1 copy/tests/gpu/check "$PWD/saved"
-	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here'
+	KBUNDLE_PYTHON=false exits 1 copy/tests/gpu/check "$PWD/saved"
+	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - the torch runner' ' 1 skipped'
 	lacks saved/check.log "$PWD"
 }
 

@@ -1,0 +1,21 @@
+# shellcheck shell=sh disable=SC2154 # check sets the variables
+# The native runner's part of check.
+
+for example in softmax relu-attention; do
+	round_trip "$example" "$top/kernels/$example"
+done
+run 'every type of tensor' 0 "$scratch" "$top/tests/kernels/dtypes"
+run 'cuBLAS' 0 "$scratch" "$top/tests/kernels/cublas"
+
+# usage: faulty TITLE SED_EXPRESSION MESSAGE
+faulty() {
+	rm -rf "$scratch/faulty"
+	mkdir "$scratch/faulty"
+	for file in "$top"/tests/kernels/dtypes/*; do
+		sed "$2" "$file" >"$scratch/faulty/${file##*/}"
+	done
+	fails "$1" "$3" "$scratch/faulty"
+}
+
+faulty 'a wrong kernel fails' 's/2 \* static_cast/3 * static_cast/' 'wrong output'
+faulty 'a launch that never starts fails' 's/<<<1, 64,/<<<1, 4096,/' 'kb_launch: CUDA error'

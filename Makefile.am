@@ -43,9 +43,10 @@ libinner_la_SOURCES = \
 	src/bundle/compare.h src/bundle/find.c src/bundle/gate.c src/bundle/gate.h src/bundle/manifests.c \
 	src/bundle/manifests.h src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h \
 	src/bundle/result.c src/bundle/result.h src/bundle/unpack.c src/bundle/verify.c \
-	src/import/candidates.c src/import/history.c src/import/history.h src/import/import.c src/import/importer.c \
-	src/import/importer.h src/import/kernelindex.c src/import/problem.c src/import/problem.h \
-	src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h src/import/timings.c \
+	src/import/candidates.c src/import/dialect.c src/import/dialect.h src/import/history.c src/import/history.h \
+	src/import/import.c src/import/importer.c src/import/importer.h src/import/kernelindex.c \
+	src/import/problem.c src/import/problem.h src/import/reported.c src/import/reported.h src/import/scan.c \
+	src/import/scan.h src/import/timings.c \
 	src/publish/summary.c \
 	src/run/batch.c src/run/command.c src/run/compile.c src/run/compile.h src/run/device.c src/run/device.h \
 	src/run/harness.c src/run/harness.h src/run/host.c src/run/host.h src/run/job.c src/run/job.h \

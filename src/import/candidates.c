@@ -64,12 +64,13 @@ static kb_status read_entry(kb_entry *entry, const json_t *result, kb_error *err
 
 	entry->figures = kb_index_figures(NULL);
 	entry->device = "";
-	if (runtime_ns > 0 && kb_text_equal(status_of(result), "passed")) {
-		entry->figures.mean_ns = runtime_ns;
-		rc = json_object_size(stats) > 0 ? kb_entry_read(entry, stats, err) : KB_OK;
+	if (kb_text_equal(status_of(result), "passed") && json_object_size(stats) > 0) {
+		rc = kb_entry_read(entry, stats, err);
 		KB_PASS(kb_within(rc, err, "runtime_stats"));
-		if (entry->figures.mean_ns != runtime_ns)
+		if (runtime_ns > 0 && entry->figures.mean_ns != runtime_ns)
 			return kb_fail(err, KB_ECLAIM, "runtime is not the mean of runtime_stats");
+	} else if (kb_text_equal(status_of(result), "passed") && runtime_ns > 0) {
+		entry->figures.mean_ns = runtime_ns;
 	}
 	if (entry->device[0] == '\0')
 		entry->device = kb_json_text(metadata, "hardware");

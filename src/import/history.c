@@ -1,6 +1,7 @@
 #include "import/history.h"
 
 #include "base/text.h"
+#include "import/dialect.h"
 #include "pin/commit.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static kb_status add_version(kb_history *self, git_commit *commit, kb_error *err
 	memcpy(version->path, self->path, sizeof self->path);
 	git_commit_dup(&version->commit, commit);
 	if (kb_text_decode(&text, &blob.data, &ignored) == KB_OK)
-		kb_json_parse_saved(&version->levels, &text, "results", &ignored);
+		kb_json_parse_python(&version->levels, &text, &ignored);
 done:
 	kb_buf_dispose(&blob.data);
 	kb_buf_dispose(&text);

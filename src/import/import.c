@@ -1,5 +1,6 @@
 /* Telling the kinds of input apart, by their content. */
 #include "base/text.h"
+#include "import/dialect.h"
 #include "import/importer.h"
 #include "spec/kernelbench.h"
 #include "spec/settings.h"
@@ -33,7 +34,8 @@ static kb_status import_text(kb_importer *self, const char *file, const kb_buf *
 
 	if (kind == RECORDS)
 		return kb_import_records(self, text, err);
-	KB_PASS(kb_json_parse_saved(&document, text, "results", err));
+	if ((rc = kb_json_parse_python(&document, text, err)) != KB_OK)
+		return kb_text_equal(file, self->path) ? rc : kb_within(rc, err, KB_EVAL_RESULTS);
 	if (kind == TIMINGS)
 		rc = kb_import_timings(self, document, err);
 	else

@@ -63,6 +63,24 @@ test_results_import_with_their_failures() {
 		'7 imported, 3 refused'
 }
 
+test_results_may_hold_what_only_Python_calls_JSON() {
+	generated 1 0 'return y, n'
+	generated 1 1 'return y, n'
+	cat >$RUN/eval_results.json <<-'END'
+		{"1": [
+		  {"sample_id": 0, "compiled": true, "correctness": false, "runtime": NaN, "metadata":
+		    {"max_difference": [Infinity, -Infinity], "correctness_issue": "NaN \" \u0000 \udc80 \ud83d\ude00 \\u0000"}},
+		  {"sample_id": 1, "compiled": true, "correctness": true, "runtime": null, "runtime_stats": {"mean": 2}}
+		]}
+	END
+	exits 0 imported $RUN
+	described "$(head -n 1 out)" '.failure == "NaN \" \ufffd \ufffd \ud83d\ude00 \\u0000"'
+	exits 0 kbundle show bundles
+	has out '2.000 ms, mean'
+	echo '{"1": [' >$RUN/eval_results.json
+	refuses 2 'first: eval_results.json: line 1: not valid JSON' imported $RUN
+}
+
 test_a_reported_candidate_is_caught_on_a_CPU_if_wrong_and_excused_if_it_cannot_run() {
 	needs_torch
 	bench_repo bench

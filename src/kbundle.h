@@ -183,12 +183,18 @@ typedef struct {
 	/* Lists end with NULL. kbundle(1) describes each member under the option of its name. */
 	const char *const *settings; /* pairs such as "launches", "3": a spec's protocol, seed, timeout or torch keys */
 	const char *protocol;        /* a protocol's name, or the path of a JSON file with its keys */
-	const char *const *only;     /* patterns that pick KernelBench problems */
+	const char *const *only;     /* patterns that pick problems or cases */
 	const char *const *clones;   /* --repo */
 	const char *const *include;  /* kb_run: further sources */
 	const char *candidate;       /* kb_run: the file with ModelNew */
 	const char *python, *hub_cache;
 	bool by_reference;
+	bool build_only;
+	const char *architecture; /* --arch */
+	const char *image;
+	const char *const *mounts;
+	/* Called before each of many cases, and with a NULL name after the last. */
+	void (*progress)(size_t done, size_t total, const char *name, void *context);
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -202,28 +208,29 @@ typedef struct {
 	char id[KB_ID_SIZE];
 } kb_written;
 
-/*
- * Time a spec, a folder's kbundle.json or a KernelBench problem. This executes its code. On KB_ERUN the
- * failure has been packed and `out` names the bundle.
- */
-KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
-
 /* Gets a bundle or an error, the other being NULL, or both for a failure that was packed. */
 typedef void (*kb_written_fn)(const kb_written *written, const kb_error *error, void *context);
 
 /*
- * Like kb_run, but `path` may also be a folder of generated candidates, of which those that have a bundle in the
- * output folder are not timed again. The return value is about the work as a whole, and each case goes to `each`.
+ * Time a spec, a folder's kbundle.json, a KernelBench problem or a folder of generated candidates. This executes
+ * their code. Each case goes to `each`, and the return value is about the work as a whole.
  */
 KB_API kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context,
                              kb_error *err);
+
+/* The same for one result: that of the first case that fails, or else the last. KB_ERUN has a bundle too. */
+KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
+
+/* Write a kbundle.json for what `folder` holds, unless it has one. What was guessed is told through `notify`. */
+KB_API kb_status kb_init(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
 
 /* Sign a staged or unpacked folder. */
 KB_API kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
 
 /*
- * Make a bundle of each result in a file of KernelIndex records, a KernelBench timing file, or a folder with
- * eval_results.json. The return value is about the input as a whole, so it is KB_OK even if results were refused.
+ * Make a bundle of each result in a file of KernelIndex records, a KernelBench timing file, a folder with
+ * eval_results.json, or the JSON of nvbench or Google Benchmark. The return value is about the input as a whole, so it
+ * is KB_OK even if results were refused.
  */
 KB_API kb_status kb_import(const char *path, const kb_options *options, kb_written_fn each, void *context,
                            kb_error *err);
@@ -256,6 +263,12 @@ typedef struct {
 	size_t difference_count;
 	kb_difference *differences;
 	kb_written attestation;
+	enum {
+		KB_BUILD_UNKNOWN,
+		KB_BUILD_IDENTICAL,
+		KB_BUILD_DIFFERENT
+	} build; /* unknown unless both list machine code */
+	char build_difference[1024];
 } kb_comparison;
 
 /* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */
@@ -271,6 +284,33 @@ KB_API kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, co
  */
 KB_API kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
 KB_API void kb_comparison_free(kb_comparison *comparison);
+
+/*
+ * Compile a bundle's sources for its architecture, which executes its build but needs no GPU. KB_OK means that all
+ * `*files` of its machine code came out identical. A difference is KB_ERUN, or KB_ETOOL if the toolchain is not the
+ * same. KB_EUNVOUCHED as for kb_rerun.
+ */
+KB_API kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *options, kb_error *err);
+
+/* What this machine can do */
+
+typedef enum {
+	KB_FINDING_OK,
+	KB_FINDING_DIFFERS,  /* it runs, but the build or the timing may differ */
+	KB_FINDING_NO_MATCH, /* not the bundle's device */
+	KB_FINDING_MISSING
+} kb_finding_state;
+
+/* All text is safe for a terminal, and may be empty. */
+typedef struct {
+	const char *item, *needed, *found, *advice;
+	kb_finding_state state;
+} kb_finding;
+
+/* Call `each` with what is here, beside what `bundle` needs unless that is NULL. None of its code is executed. */
+typedef void (*kb_finding_fn)(const kb_finding *finding, void *context);
+KB_API kb_status kb_doctor(const kb_bundle *bundle, const kb_options *options, kb_finding_fn each, void *context,
+                           kb_error *err);
 
 #ifdef __cplusplus
 }

@@ -133,12 +133,10 @@ static kb_status put_member(kb_fileset *set, const kb_member *member, unsigned w
 	kb_file file;
 
 	KB_PASS(kb_name_check(member->path, err));
+	kb_fileset_remove(set, member->path);
 	KB_PASS(take_member(set, member, want, err));
 	file = set->files[set->count];
-	if (at < set->count && kb_text_equal(set->files[at].path, file.path))
-		file_dispose(&set->files[at]);
-	else
-		memmove(set->files + at + 1, set->files + at, (set->count++ - at) * sizeof file);
+	memmove(set->files + at + 1, set->files + at, (set->count++ - at) * sizeof file);
 	set->files[at] = file;
 	return KB_OK;
 }
@@ -191,6 +189,17 @@ kb_file *kb_fileset_find(const kb_fileset *set, const char *path)
 	size_t at = position(set, path);
 
 	return at < set->count && kb_text_equal(set->files[at].path, path) ? &set->files[at] : NULL;
+}
+
+void kb_fileset_remove(kb_fileset *set, const char *path)
+{
+	kb_file *file = kb_fileset_find(set, path);
+
+	if (file == NULL)
+		return;
+	set->kept -= file->data != NULL ? file->size : 0;
+	file_dispose(file);
+	memmove(file, file + 1, (size_t)(set->files + --set->count - file) * sizeof *file);
 }
 
 kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *prefix)

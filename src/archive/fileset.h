@@ -42,6 +42,8 @@ kb_status kb_fileset_put_buf(kb_fileset *set, const char *path, const kb_buf *bu
 kb_status kb_fileset_put_file(kb_fileset *set, const char *path, const char *folder, const char *relative,
                               kb_error *err);
 
+void kb_fileset_remove(kb_fileset *set, const char *path); /* if it is there */
+
 kb_file *kb_fileset_find(const kb_fileset *set, const char *path); /* NULL if absent */
 /* The files whose paths start with `prefix`, which are adjacent. */
 kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *prefix);

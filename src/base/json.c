@@ -206,6 +206,13 @@ kb_status kb_json_append(json_t *array, json_t *value, kb_error *err)
 	return json_array_append_new(array, value) == 0 ? KB_OK : kb_fail_memory(err);
 }
 
+kb_status kb_json_push(json_t *object, const char *key, json_t *value, kb_error *err)
+{
+	if (json_object_get(object, key) == NULL)
+		json_object_set_new(object, key, json_array());
+	return kb_json_append(json_object_get(object, key), value, err);
+}
+
 void kb_json_to_list(kb_list *list, const json_t *array)
 {
 	for (size_t i = 0; i < json_array_size(array); i++)

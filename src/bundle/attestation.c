@@ -125,7 +125,7 @@ static kb_status check_changes(const kb_result *subject, const kb_result *rerun,
 
 static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_fileset *files, kb_error *err)
 {
-	static const char *const replayed[] = {"seed", "workload", "recipe", "pins", "executable"};
+	static const char *const replayed[] = {"seed", "implementation", "workload", "recipe", "pins", "executable"};
 	size_t digests;
 
 	KB_PASS(check_chain(kb_json_text(rerun->meta, "subject.id"), files, err));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "bundle/bundle.h"
+#include "bundle/code.h"
 #include "bundle/gate.h"
 #include "record/index.h"
 #include "record/statistics.h"
@@ -101,6 +102,19 @@ static void explain_failure(kb_comparison *out, const char *side, const kb_resul
 	kb_escape(out->reason, sizeof out->reason, text);
 }
 
+static void compare_builds(kb_comparison *out, const json_t *old_meta, const json_t *new_meta)
+{
+	kb_buf difference = {0};
+
+	if (json_array_size(json_object_get(old_meta, "code")) == 0 ||
+	    json_array_size(json_object_get(new_meta, "code")) == 0)
+		return;
+	kb_code_compare(&difference, old_meta, new_meta);
+	out->build = difference.len > 0 || difference.failed ? KB_BUILD_DIFFERENT : KB_BUILD_IDENTICAL;
+	kb_escape(out->build_difference, sizeof out->build_difference, kb_buf_text(&difference));
+	kb_buf_dispose(&difference);
+}
+
 kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
                              kb_error *err)
 {
@@ -110,6 +124,7 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	self = *out;
 	self->new_figures = kb_result_figures(new_result);
 	kb_escape(self->correctness, sizeof self->correctness, kb_result_correctness(new_result));
+	compare_builds(self, old_result->meta, new_result->meta);
 	KB_PASS(kb_gate_results(self, old_result, new_result, err));
 	if (!kb_text_equal(kb_result_status(new_result), "passed")) {
 		self->verdict = KB_VERDICT_NONE;

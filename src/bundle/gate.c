@@ -240,7 +240,9 @@ static kb_status gate_plans(kb_comparison *out, const kb_result *old_result, con
 	if (!one_protocol)
 		KB_PASS(gate_protocols(out, old_result, new_result, err));
 	KB_PASS(diff_at(out, "seed", before, after, "seed", false, err));
+	KB_PASS(diff_at(out, "implementation", before, after, "implementation", false, err));
 	KB_PASS(diff_at(out, "implementation", before, after, "recipe.torch", false, err));
+	KB_PASS(diff_at(out, "environment", before, after, "recipe.environment", false, err));
 	for (size_t i = 0; i < KB_COUNT(inferable); i++) {
 		bool blocks = one_protocol && kb_text_equal(inferable[i], "protocol");
 

@@ -80,6 +80,20 @@ static json_t *operands(builder *self, const char *group)
 	return list;
 }
 
+/* The schema has whole axes only, and yet a parameter makes another workload. */
+static json_t *parameters_text(builder *self)
+{
+	kb_buf text = {0};
+	json_t *value;
+
+	if (json_object_get(self->workload, "parameters") != NULL)
+		kb_json_write(&text, json_object_get(self->workload, "parameters"), KB_JSON_CANONICAL);
+	self->failed |= text.failed;
+	value = kb_json_clipped(kb_buf_text(&text), 2000);
+	kb_buf_dispose(&text);
+	return value;
+}
+
 static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error *err)
 {
 	const char *family = kb_json_text(self->workload, "name"), *name;
@@ -88,7 +102,8 @@ static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error 
 	/* An OperationSpec needs declared tensors, so other operations are known by name and definition alone. */
 	if (!self->native)
 		return kb_json_digest(digest,
-		                      json_pack("{ss sO* sO*}", "family", family, "definition",
+		                      json_pack("{ss sO* sO* sO*}", "family", family, "parameters",
+		                                json_object_get(self->workload, "parameters"), "definition",
 		                                json_object_get(self->workload, "definition"), "dtype",
 		                                json_object_get(self->workload, "dtype")),
 		                      err);
@@ -96,9 +111,10 @@ static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error 
 	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
 		put(self, axes, name, json_pack("{ss ss}", "role", "variable", "type", "integer"));
 	return add_manifest(digest, self, "operation",
-	                    json_pack("{so so so so s{ss ss}}", "family", slug(family, SHORT, ""), "axes", axes,
+	                    json_pack("{so so so so s{so* ss ss}}", "family", slug(family, SHORT, ""), "axes", axes,
 	                              "inputs", operands(self, "inputs"), "outputs", operands(self, "outputs"),
-	                              "semantics", "mutation", "destination", "determinism", "unspecified"),
+	                              "semantics", "expression", parameters_text(self), "mutation", "destination",
+	                              "determinism", "unspecified"),
 	                    err);
 }
 
@@ -209,16 +225,17 @@ static json_t *callable(const builder *self)
 	                 "kb_launch");
 }
 
-/* The schema has no field for torch.compile's backend and mode, and yet they make another implementation. */
-static json_t *compiler(const builder *self)
+/* The schema has no field for a name or for torch.compile's settings, and yet they make another implementation. */
+static json_t *variant(const builder *self)
 {
-	char both[2 * LONG];
+	const char *name = kb_json_text(self->meta, "implementation");
+	char all[3 * LONG];
 
 	if (json_object_get(self->torch, "compile") == NULL)
-		return NULL;
-	snprintf(both, sizeof both, "%s %s", kb_json_text(self->torch, "compile.backend"),
-	         kb_json_text(self->torch, "compile.mode"));
-	return kb_json_clipped(both, SHORT);
+		return kb_json_clipped(name, SHORT);
+	snprintf(all, sizeof all, "%s %s%s%s", kb_json_text(self->torch, "compile.backend"),
+	         kb_json_text(self->torch, "compile.mode"), name[0] != '\0' ? " " : "", name);
+	return kb_json_clipped(all, SHORT);
 }
 
 static json_t *implementation_spec(builder *self, const char *operation, const char *tree)
@@ -232,8 +249,8 @@ static json_t *implementation_spec(builder *self, const char *operation, const c
 
 	return json_pack("{s{sO* sO* so* ss} s{ss} so s{s[s] so} s{so*}}", "projectRevision", "repository",
 	                 json_object_get(pin, "url"), "commit", proven ? json_object_get(pin, "commit") : NULL,
-	                 "version", compiler(self), "treeDigest", tree, "operation", "specDigest", operation,
-	                 "callable", callable(self), "support", "hardwareArchitectures", architecture(self), "dtypes",
+	                 "version", variant(self), "treeDigest", tree, "operation", "specDigest", operation, "callable",
+	                 callable(self), "support", "hardwareArchitectures", architecture(self), "dtypes",
 	                 input_types(self), "licensing", "declared", clip(self->meta, "license", LONG));
 }
 
@@ -262,7 +279,7 @@ static json_t *environment_spec(const builder *self)
 	const json_t *software = json_object_get(self->meta, "software");
 	json_t *pytorch = clip(software, "pytorch", SHORT);
 
-	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* so* s{so* so* so* so* so*}} s{sO*}}", "hardware",
+	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* so* s{so* so* so* so* so*}} s{sO*} sO*}", "hardware",
 	                 "vendor", kb_json_is(self->device, "kind", "cuda") ? "nvidia" : "cpu", "product",
 	                 clip(self->device, "name", LONG), "architecture", architecture(self), "memoryBytes",
 	                 json_object_get(self->device, "memoryBytes"), "software", "operatingSystem",
@@ -273,7 +290,8 @@ static json_t *environment_spec(const builder *self)
 	                 "libraries", "python", clip(software, "python", SHORT), "cudnn",
 	                 clip(software, "cudnn", SHORT), "libc", clip(software, "libc", SHORT), "cuda_driver",
 	                 clip(software, "cudaDriver", SHORT), "cuda_runtime", clip(software, "cudaRuntime", SHORT),
-	                 "settings", "powerLimitWatts", json_object_get(self->device, "powerLimitWatts"));
+	                 "settings", "powerLimitWatts", json_object_get(self->device, "powerLimitWatts"), "imageDigest",
+	                 json_object_get(software, "image"));
 }
 
 static json_t *correctness(const builder *self)

@@ -57,6 +57,8 @@ static const kb_field software_fields[] = {
         TEXT("pytorch"),
         TEXT("cudnn"),
         TEXT("threads"),
+        TEXT("image"),
+        {.key = "libraries", .type = KB_FIELD_OBJECT},
         {0},
 };
 
@@ -82,6 +84,8 @@ static const kb_field tensors_fields[] = {
 
 static const kb_field inferred_fields[] = {TEXT("sources"),  TEXT("workload"), TEXT("protocol"),
                                            TEXT("software"), TEXT("date"),     {0}};
+
+static const kb_field seconds_fields[] = {AMOUNT("build"), AMOUNT("run"), {0}};
 
 static const kb_field subject_fields[] = {{.key = "id", .type = KB_FIELD_TEXT, .required = true}, {0}};
 
@@ -132,12 +136,15 @@ static const kb_field imported_fields[] = {
 
 static const kb_field measured_fields[] = {
         COMMON_FIELDS,
+        TEXT("implementation"),
         {.key = "seed", .type = KB_FIELD_TEXT, .required = true},
         {.key = "workload", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_workload_fields},
         {.key = "recipe", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_recipe_fields},
         {.key = "protocol", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_protocol_fields},
         {.key = "software", .type = KB_FIELD_OBJECT, .required = true, .fields = software_fields},
         {.key = "sandbox", .type = KB_FIELD_BOOLEAN, .required = true},
+        {.key = "mounts", .type = KB_FIELD_TEXTS},
+        {.key = "toolchain", .type = KB_FIELD_OBJECT},
         TEXT("generator"),
         {.key = "observedAt", .type = KB_FIELD_TEXT, .required = true},
         {.key = "inputDigests", .type = KB_FIELD_OBJECT},
@@ -147,6 +154,11 @@ static const kb_field measured_fields[] = {
         {.key = "correctness", .type = KB_FIELD_OBJECT, .required = true, .fields = correctness_fields},
         {.key = "subject", .type = KB_FIELD_OBJECT, .fields = subject_fields},
         {.key = "verdict", .type = KB_FIELD_OBJECT, .fields = verdict_fields},
+        {.key = "builtOnly", .type = KB_FIELD_BOOLEAN},
+        {.key = "seconds", .type = KB_FIELD_OBJECT, .fields = seconds_fields},
+        COUNT("cases"),
+        TEXT("resumeKey"),
+        {.key = "code", .type = KB_FIELD_OBJECTS, .fields = kb_digest_fields},
         {.key = "changed", .type = KB_FIELD_TEXTS},
         {.key = "packages", .type = KB_FIELD_OBJECTS, .fields = package_fields},
         {0},
@@ -213,6 +225,8 @@ static kb_status check_measured(json_t *meta, kb_error *err)
 	if (!kb_text_equal(device_kind, "cuda") && !kb_text_equal(device_kind, "cpu"))
 		return kb_fail(err, KB_EVERSION, "the device kind \"%s\" is unknown to this kbundle; upgrade it",
 		               device_kind);
+	if (json_is_true(json_object_get(meta, "builtOnly")) && !kb_json_is(meta, "status", "incomplete_evidence"))
+		return kb_fail(err, KB_EINPUT, "a run that was only built has the status \"incomplete_evidence\"");
 	KB_PASS(check_shapes(kb_json_at(meta, "tensors.inputs"), err));
 	KB_PASS(check_shapes(kb_json_at(meta, "tensors.outputs"), err));
 	if (json_is_false(kb_json_at(meta, "recipe.torch.check")) &&

@@ -40,5 +40,7 @@ void kb_readme_write(kb_buf *out, const kb_result *result)
 	kb_buf_printf(out, "%s, on %s%s.\n", what,
 	              kb_escape(text, sizeof text, kb_json_text(kb_result_device(result), "name")),
 	              kb_result_on_cpu(result) ? " (a CPU, not a GPU)" : "");
+	if (kb_json_is(result->meta, "correctness.result", "unchecked"))
+		kb_buf_puts(out, "Its output is unchecked.\n");
 	kb_buf_puts(out, guide);
 }

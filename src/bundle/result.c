@@ -167,6 +167,8 @@ kb_status kb_result_store(kb_fileset *files, const kb_result *result, kb_error *
 	KB_TRY(kb_fileset_put_buf(files, KB_PAYLOAD KB_RECORD, &record, err));
 	if (result->samples.launches > 0)
 		rc = kb_fileset_put_buf(files, KB_PAYLOAD KB_SAMPLES, &samples, err);
+	else
+		kb_fileset_remove(files, KB_PAYLOAD KB_SAMPLES);
 done:
 	kb_buf_dispose(&readme);
 	kb_buf_dispose(&meta);

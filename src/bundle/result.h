@@ -10,6 +10,7 @@
 #define KB_RECORD "record.json"
 #define KB_SAMPLES "samples.json"
 #define KB_SUBJECT "data/subject/"
+#define KB_CODE "data/build/code/"
 #define KB_ARTIFACTS "data/artifacts/"
 
 /* Starts as {0}. */

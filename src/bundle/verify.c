@@ -3,6 +3,7 @@
 #include "archive/bag.h"
 #include "base/text.h"
 #include "bundle/attestation.h"
+#include "bundle/code.h"
 #include "pin/reference.h"
 
 #include <stdarg.h>
@@ -159,6 +160,12 @@ static void report_description(kb_check *check, const kb_result *result)
 {
 	bool passed = kb_text_equal(kb_result_status(result), "passed");
 
+	if (json_is_true(json_object_get(result->meta, "builtOnly"))) {
+		report(check, KB_CHECK_PASSED, "only built, for %s; nothing was run, and the output is unchecked",
+		       kb_json_text(kb_result_device(result), "architecture"));
+		return;
+	}
+
 	report(check, KB_CHECK_PASSED, "%s %s on %s%s; %s %s%s", kb_json_text(result->meta, "origin"),
 	       kb_json_text(result->meta, "kind"), kb_result_on_cpu(result) ? "the CPU " : "",
 	       kb_json_text(kb_result_device(result), "name"), passed ? "output" : "the run ended in",
@@ -187,6 +194,7 @@ static kb_status check_payload(kb_audit *audit, kb_result *result, kb_proof *pro
 	size_t digests;
 
 	KB_PASS(enter(&checks[DESCRIPTION], kb_result_load(result, files, KB_PAYLOAD, err), err));
+	KB_PASS(enter(&checks[DESCRIPTION], kb_code_check(result->meta, files, err), err));
 	report_description(&checks[DESCRIPTION], result);
 	audit->count += kb_json_is(result->meta, "kind", "attestation");
 	KB_PASS(enter(&checks[PROOF], check_proof(&checks[PROOF], proof, result, files, clones, err), err));

@@ -17,7 +17,8 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_PUBLIC_KEY] = {"public-key", 'p', "PUB", "the public key's file", SINGLE},
         [OPT_KEY_TEXT] = {"key", 'P', "BASE64", "the public key itself", SINGLE},
         [OPT_REPO] = {"repo", 0, "CLONE", "a git clone with the sources; may be repeated", REPEATED},
-        [OPT_ONLY] = {"only", 0, "PATTERN", "pick problems, such as level1/12 or '*ReLU*'; may be repeated", REPEATED},
+        [OPT_ONLY] = {"only", 0, "PATTERN", "pick problems or cases, such as level1/12 or '*ReLU*'; may be repeated",
+                      REPEATED},
         [OPT_CANDIDATE] = {"candidate", 0, "FILE", "check and time the ModelNew of this file", SINGLE},
         [OPT_INCLUDE] = {"include", 0, "PATH", "a further source file or folder; may be repeated", REPEATED},
         [OPT_COMPILE] = {"compile", 0, NULL, "use torch.compile, by default with Inductor", SINGLE},
@@ -40,6 +41,10 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_BY_REFERENCE] = {"by-reference", 0, NULL, "leave the sources out, and state their commit and digests",
                               SINGLE},
         [OPT_DEVICE] = {"device", 0, "D", "cpu, cuda or cuda:N", SINGLE},
+        [OPT_BUILD_ONLY] = {"build-only", 0, NULL, "build and pack with no timing, which needs no GPU", SINGLE},
+        [OPT_ARCH] = {"arch", 0, "SM", "with --build-only: the GPU's architecture, such as sm_90", SINGLE},
+        [OPT_MOUNT] = {"mount", 0, "DIR", "let the code read this folder; may be repeated", REPEATED},
+        [OPT_IMAGE] = {"image", 0, "DIGEST", "record the digest of the container image that this runs in", SINGLE},
         [OPT_ANY_HARDWARE] = {"any-hardware", 0, NULL, "run on other hardware, with no timing verdict", SINGLE},
         [OPT_ALLOW_DIRTY] = {"allow-dirty", 0, NULL, "pack changed and untracked sources as unproven", SINGLE},
         [OPT_ANONYMOUS] = {"anonymous", 0, NULL, "leave out the git proof, remote address and authors", SINGLE},
@@ -195,6 +200,11 @@ kb_options cli_options(const cli_args *args)
 	result.anonymous = args->value[OPT_ANONYMOUS] != NULL;
 	result.no_sandbox = args->value[OPT_NO_SANDBOX] != NULL;
 	result.any_hardware = args->value[OPT_ANY_HARDWARE] != NULL;
+	result.build_only = args->value[OPT_BUILD_ONLY] != NULL;
+	result.architecture = args->value[OPT_ARCH];
+	result.mounts = args->list[OPT_MOUNT];
+	result.image = args->value[OPT_IMAGE];
 	result.notify = cli_notify;
+	result.progress = cli_progress;
 	return result;
 }

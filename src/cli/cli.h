@@ -48,6 +48,10 @@ typedef enum {
 	OPT_PYTHON,
 	OPT_HUB_CACHE,
 	OPT_DEVICE,
+	OPT_BUILD_ONLY,
+	OPT_ARCH,
+	OPT_MOUNT,
+	OPT_IMAGE,
 	OPT_ANY_HARDWARE,
 	OPT_BY_REFERENCE,
 	OPT_ALLOW_DIRTY,
@@ -119,6 +123,13 @@ typedef struct {
 /* A kb_written_fn whose context is a cli_tally: report the outcome and count it. */
 void cli_count(const kb_written *written, const kb_error *error, void *context);
 
+/* progress.c */
+
+void cli_progress(size_t done, size_t total, const char *name, void *context); /* for kb_options */
+/* Around anything else that is printed. */
+void cli_progress_hide(void);
+void cli_progress_show(void);
+
 /* keys.c. These say what is wrong, and return the exit status. */
 
 int cli_trust_load(kb_trust *out, const cli_args *args);
@@ -167,5 +178,8 @@ int cmd_unpack(const cli_args *args);
 int cmd_show(const cli_args *args);
 int cmd_rerun(const cli_args *args);
 int cmd_compare(const cli_args *args);
+int cmd_rebuild(const cli_args *args);
+int cmd_init(const cli_args *args);
+int cmd_doctor(const cli_args *args);
 
 #endif

@@ -26,8 +26,8 @@ int cmd_run(const cli_args *args)
 	if (kb_run_each(tally.input, &options, report, &tally, &err) != KB_OK)
 		tally.status = cli_worst(tally.status, cli_written(args, tally.input, NULL, &err));
 	if (tally.passed + tally.packed_failures + tally.refused > 1)
-		cli_say("%zu timed, %zu packed as failed, %zu could not be run", tally.passed, tally.packed_failures,
-		        tally.refused);
+		cli_say("%zu %s, %zu packed as failed, %zu could not be run", tally.passed,
+		        options.build_only ? "built" : "timed", tally.packed_failures, tally.refused);
 	kb_seckey_free(key);
 	return tally.status;
 }

@@ -91,12 +91,22 @@ static const char *explanation(const kb_comparison *comparison)
 	}
 }
 
+static const char *build_word(const kb_comparison *comparison)
+{
+	if (comparison->build == KB_BUILD_UNKNOWN)
+		return NULL;
+	return comparison->build == KB_BUILD_IDENTICAL ? "identical" : "different";
+}
+
 void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 {
 	const char *verdict = kb_verdict_name(comparison->verdict, rerun);
 
 	print_figures(comparison, rerun);
 	print_differences(comparison, rerun);
+	if (build_word(comparison) != NULL)
+		printf("  %-10s %s%s%s\n", "build", build_word(comparison),
+		       comparison->build_difference[0] != '\0' ? ": " : "", comparison->build_difference);
 	printf("  %-10s %s\n", "output", comparison->correctness);
 	if (!isnan(comparison->ratio)) {
 		printf("  %-10s %.4f", "ratio", comparison->ratio);
@@ -120,7 +130,7 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 		                                found->new_value, "blocks", found->blocks));
 	}
 	return json_pack(
-	        "{ss? so so? ss sf ss s{ss sb so} s{ss sb so} so}", "verdict",
+	        "{ss? so so? ss sf ss s{ss sb so} s{ss sb so} so ss?}", "verdict",
 	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
 	        isnan(comparison->low)
 	                ? NULL
@@ -129,5 +139,5 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 	        "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
 	        cli_json_figures(&comparison->old_figures), "new", "device", comparison->new_device, "cpu",
 	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "differences",
-	        differences);
+	        differences, "build", build_word(comparison));
 }

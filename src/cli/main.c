@@ -9,9 +9,8 @@
 #define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
 #define TRUST (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT) | WITH(OPT_JSON))
 #define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES) | WITH(OPT_TIMEOUT))
-#define TIMING \
-	(WITH(OPT_DEVICE) | WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_HUB_CACHE) | WITH(OPT_REPO) | COUNTS | \
-	 SIGNING)
+#define BUILDING (WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_REPO) | WITH(OPT_MOUNT))
+#define TIMING (BUILDING | WITH(OPT_DEVICE) | WITH(OPT_HUB_CACHE) | WITH(OPT_IMAGE) | COUNTS | SIGNING)
 #define PROBLEMS (WITH(OPT_ONLY) | WITH(OPT_BY_REFERENCE) | WITH(OPT_DTYPE) | WITH(OPT_SEED) | WITH(OPT_MARGIN))
 #define TORCH \
 	(WITH(OPT_CANDIDATE) | WITH(OPT_INCLUDE) | WITH(OPT_COMPILE) | WITH(OPT_BACKEND) | WITH(OPT_MODE) | \
@@ -22,19 +21,25 @@ static const cli_command commands[] = {
          WITH(OPT_UNENCRYPTED) | WITH(OPT_FORCE) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_SECRET_KEY) |
                  WITH(OPT_PASSWORD_FILE),
          "Make a pair of minisign keys"},
+        {"init", cmd_init, "[DIR]", 0, 1, 0, "Write a first kbundle.json for what a folder holds"},
         {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
-         TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE),
+         TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE) |
+                 WITH(OPT_BUILD_ONLY) | WITH(OPT_ARCH),
          "Build, check and time a kernel, and seal the run in a bundle"},
         {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH),
          "Sign a staged or unpacked folder"},
         {"import", cmd_import, "FILE...", 1, -1,
          SIGNING | PROBLEMS | WITH(OPT_REPO) | WITH(OPT_PROTOCOL) | WITH(OPT_JSON),
-         "Make bundles of KernelIndex records and KernelBench results"},
+         "Make bundles of results from KernelIndex, KernelBench, nvbench or Google Benchmark"},
         {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST | WITH(OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
         {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT),
          "Check a bundle and write it as a folder"},
         {"show", cmd_show, "BUNDLE...", 1, -1, TRUST, "Summarise a bundle"},
+        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, TRUST | WITH(OPT_DEVICE) | WITH(OPT_PYTHON),
+         "Say what this machine can do, or lacks for a bundle"},
+        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | BUILDING | WITH(OPT_TIMEOUT),
+         "Compile a bundle's sources and compare the machine code; needs no GPU"},
         {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | WITH(OPT_ANY_HARDWARE),
          "Repeat a bundle's timing here and compare; with -o, attest it"},
         {"compare", cmd_compare, "OLD NEW", 2, 2, WITH(OPT_JSON), "Judge whether two bundles' timings are equivalent"},

@@ -14,7 +14,9 @@ void cli_say(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(raw, sizeof raw, format, args);
 	va_end(args);
+	cli_progress_hide();
 	fprintf(stderr, "kbundle: %s\n", kb_escape(safe, sizeof safe, raw));
+	cli_progress_show();
 }
 
 int cli_fail(const kb_error *err)
@@ -103,9 +105,12 @@ int cli_written(const cli_args *args, const char *input, const kb_written *writt
 
 	if (exists)
 		cli_key_explain();
+	cli_progress_hide();
 	if (exists && args->value[OPT_JSON] == NULL)
 		puts(written->path);
-	return cli_json(args, exists ? written->path : input, exists ? written->id : NULL, status, err, NULL);
+	status = cli_json(args, exists ? written->path : input, exists ? written->id : NULL, status, err, NULL);
+	cli_progress_show();
+	return status;
 }
 
 void cli_count(const kb_written *written, const kb_error *error, void *context)

@@ -25,6 +25,14 @@ def holds_packages(folder: str) -> bool:
     return os.path.isabs(folder) and os.path.isdir(folder) and (is_named_so or bool(pytorch_in(folder)))
 
 
+def versions_in(folders: "list[str]") -> "dict[str, str]":
+    """Each package's version, by its name in lower case with dashes."""
+    names = [
+        name[: -len(".dist-info")] for folder in folders for name in os.listdir(folder) if name.endswith(".dist-info")
+    ]
+    return {re.sub(r"[_.]+", "-", name.partition("-")[0].lower()): name.partition("-")[2] for name in reversed(names)}
+
+
 def main() -> None:
     folders = list(filter(holds_packages, map(os.path.normpath, sys.path)))
     found = {
@@ -32,6 +40,7 @@ def main() -> None:
         "version": sys.version_info[0] * 100 + sys.version_info[1],
         "prefixes": [os.path.abspath(sys.prefix), os.path.abspath(sys.base_prefix)],
         "packages": folders,
+        "versions": versions_in(folders),
     }
     for folder in filter(pytorch_in, reversed(folders)):
         found["pytorch"] = pytorch_in(folder)

@@ -150,15 +150,22 @@ static kb_status draft_result(kb_draft *draft, reader *self, kb_candidate candid
                               const json_t *result, kb_error *err)
 {
 	const char *run = kb_path_name(self->generation.path), *status = status_of(result);
-	char name[NAME_MAX + 1], stem[PATH_MAX], title[3 * PATH_MAX], timed[PATH_MAX];
-	kb_reported reported = {entry, name, title, run, timed, status, kb_text_equal(status, "passed"), 0};
+	char name[NAME_MAX + 1], stem[PATH_MAX], title[3 * PATH_MAX], id[PATH_MAX], workload[64];
+	kb_reported reported = {.entry = entry,
+	                        .name = name,
+	                        .title = title,
+	                        .benchmark = run,
+	                        .id = id,
+	                        .workload = kb_entry_workload(workload, entry),
+	                        .status = status,
+	                        .checked = kb_text_equal(status, "passed")};
 	json_t *record = NULL, *failure;
 	kb_status rc;
 
 	kb_candidate_name(name, run, candidate);
 	kb_problem_name(stem, entry->file);
 	snprintf(title, sizeof title, "%s/%s, sample %d of %s", entry->level, stem, candidate.sample, run);
-	snprintf(timed, sizeof timed, "%s/sample%d", run, candidate.sample);
+	snprintf(id, sizeof id, "%s/sample%d/%s/%s", run, candidate.sample, entry->level, entry->file);
 	KB_TRY(read_entry(entry, result, err));
 	KB_TRY(kb_reported_record(&record, &reported, err));
 	KB_TRY(kb_draft_start(draft, self->importer, record, err));

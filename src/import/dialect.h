@@ -1,4 +1,4 @@
-/* The JSON that Python writes, which is not always JSON. */
+/* The JSON that Python and Google Benchmark write, which is not always JSON. */
 #ifndef KB_IMPORT_DIALECT_H
 #define KB_IMPORT_DIALECT_H
 

@@ -7,7 +7,7 @@
 
 #define INPUT_MAX (1024 * KB_MIB)
 
-typedef enum { RECORDS, TIMINGS, CANDIDATES } input_kind;
+typedef enum { RECORDS, TIMINGS, CANDIDATES, BENCHMARKS } input_kind;
 
 /* The first key decides, so that a fault later in the file is reported as a fault of that kind of file. */
 static input_kind kind_of(const char *text)
@@ -20,6 +20,9 @@ static input_kind kind_of(const char *text)
 		return RECORDS;
 	text += 2 + strspn(text + 1, blank);
 	snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "\""), text);
+	if (kb_text_equal(key, "context") || kb_text_equal(key, "meta") || kb_text_equal(key, "devices") ||
+	    kb_text_equal(key, "benchmarks"))
+		return BENCHMARKS;
 	if (kb_is_level(key))
 		return TIMINGS;
 	return key[0] != '\0' && key[strspn(key, "0123456789")] == '\0' ? CANDIDATES : RECORDS;
@@ -36,7 +39,9 @@ static kb_status import_text(kb_importer *self, const char *file, const kb_buf *
 		return kb_import_records(self, text, err);
 	if ((rc = kb_json_parse_python(&document, text, err)) != KB_OK)
 		return kb_text_equal(file, self->path) ? rc : kb_within(rc, err, KB_EVAL_RESULTS);
-	if (kind == TIMINGS)
+	if (kind == BENCHMARKS)
+		rc = kb_import_benchmarks(self, document, err);
+	else if (kind == TIMINGS)
 		rc = kb_import_timings(self, document, err);
 	else
 		rc = kb_import_candidates(self, kb_path_parent(folder, file), document, err);

@@ -37,7 +37,8 @@ void kb_importer_warn(kb_importer *importer, const char *format, ...) KB_PRINTF(
 /* Whether --only picks this problem; if not, it is counted. */
 bool kb_importer_picks(kb_importer *importer, const char *level, const char *file);
 
-/* The three kinds of input. */
+/* The kinds of input. */
+kb_status kb_import_benchmarks(kb_importer *importer, const json_t *document, kb_error *err);
 kb_status kb_import_records(kb_importer *importer, const kb_buf *text, kb_error *err);
 kb_status kb_import_timings(kb_importer *importer, json_t *levels, kb_error *err);
 kb_status kb_import_candidates(kb_importer *importer, const char *folder, json_t *results, kb_error *err);

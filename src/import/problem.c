@@ -43,7 +43,7 @@ kb_status kb_importer_find_clone(kb_importer *importer, const char *folder, kb_e
 static kb_status add_file(kb_draft *draft, json_t *pin, const git_commit *commit, const char *path, bool by_reference,
                           kb_error *err)
 {
-	char member[PATH_MAX];
+	char member[PATH_MAX], sha256[KB_SHA256_HEX + 1];
 	kb_blob blob = {0};
 	kb_status rc;
 
@@ -53,8 +53,9 @@ static kb_status add_file(kb_draft *draft, json_t *pin, const git_commit *commit
 	if (blob.executable)
 		KB_TRY(kb_json_append(json_object_get(draft->result.meta, "executable"),
 		                      json_string(member + strlen("data/")), err));
+	KB_TRY(kb_sha256(sha256, kb_buf_text(&blob.data), blob.data.len, err));
 	if (by_reference)
-		rc = kb_reference_add(pin, path, kb_buf_text(&blob.data), blob.data.len, err);
+		rc = kb_reference_add(pin, path, sha256, err);
 	else
 		rc = kb_fileset_put_buf(&draft->files, member, &blob.data, err);
 done:

@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "record/index.h"
+#include "record/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,6 +44,17 @@ kb_status kb_entry_read(kb_entry *entry, const json_t *written, kb_error *err)
 	return entry->figures.mean_ns > 0 ? KB_OK : kb_fail(err, KB_ECLAIM, "the summary is impossible: the mean is 0");
 }
 
+char *kb_entry_workload(char out[64], const kb_entry *entry)
+{
+	snprintf(out, 64, "kernelbench %s/%ld", entry->level, strtol(entry->file, NULL, 10));
+	return out;
+}
+
+static const char *source_of(const kb_reported *reported)
+{
+	return reported->source != NULL ? reported->source : "kernelbench";
+}
+
 /* `spec` is stolen. */
 static kb_status add_manifest(char digest[KB_ID_SIZE], json_t *record, const char *key, const kb_reported *reported,
                               json_t *spec, kb_error *err)
@@ -50,22 +62,34 @@ static kb_status add_manifest(char digest[KB_ID_SIZE], json_t *record, const cha
 	bool is_run = kb_text_equal(key, "run");
 	char name[201];
 
-	KB_PASS(kb_json_set(record, key,
-	                    json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_INDEX_VERSION, "kind",
-	                              kb_index_kind(key), "metadata", "name",
-	                              is_run ? kb_text_slug(name, sizeof name, reported->name, "._") : "kernelbench",
-	                              "title", is_run ? kb_json_clipped(reported->title, 200) : NULL, "spec", spec),
-	                    err));
+	KB_PASS(kb_json_set(
+	        record, key,
+	        json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_INDEX_VERSION, "kind", kb_index_kind(key),
+	                  "metadata", "name",
+	                  is_run ? kb_text_slug(name, sizeof name, reported->name, "._") : source_of(reported), "title",
+	                  is_run ? kb_json_clipped(reported->title, 200) : NULL, "spec", spec),
+	        err));
 	return kb_index_digest(digest, json_object_get(record, key), err);
 }
 
-static json_t *environment_spec(const kb_entry *entry)
+static const char *vendor_of(const kb_reported *reported)
 {
-	const char *vendor = entry->on_cpu ? "cpu" : kb_text_starts(entry->device, "AMD") ? "amd" : "nvidia";
+	const kb_entry *entry = reported->entry;
 
-	return json_pack("{s{ss so ss} s{}}", "hardware", "vendor", vendor, "product",
-	                 kb_json_clipped(entry->device[0] != '\0' ? entry->device : "unknown", 200), "architecture",
-	                 "unknown", "software");
+	if (entry->on_cpu)
+		return "cpu";
+	if (entry->device[0] == '\0' && reported->source != NULL)
+		return "unknown";
+	return kb_text_starts(entry->device, "AMD") ? "amd" : "nvidia";
+}
+
+static json_t *environment_spec(const kb_reported *reported)
+{
+	const char *device = reported->entry->device;
+
+	return json_pack("{s{ss so ss} s{}}", "hardware", "vendor", vendor_of(reported), "product",
+	                 kb_json_clipped(device[0] != '\0' ? device : "unknown", 200), "architecture",
+	                 reported->architecture != NULL ? reported->architecture : "unknown", "software");
 }
 
 static json_t *timing(const kb_figures *figures)
@@ -86,45 +110,39 @@ static json_t *measurements(const kb_figures *figures)
 	                 figures->std_ns);
 }
 
-/* The workload and the implementation have no manifest, so their digests are those of their names. */
-static kb_status name_digests(char workload[KB_ID_SIZE], char implementation[KB_ID_SIZE], const char *id,
-                              const kb_entry *entry, kb_error *err)
-{
-	char problem[64];
-
-	snprintf(problem, sizeof problem, "kernelbench %s/%ld", entry->level, strtol(entry->file, NULL, 10));
-	KB_PASS(kb_sha256_id(workload, problem, strlen(problem), err));
-	return kb_sha256_id(implementation, id, strlen(id), err);
-}
-
 kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error *err)
 {
 	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE],
 	        run[KB_ID_SIZE];
 	const kb_entry *entry = reported->entry;
 	time_t time = (time_t)reported->time_s;
-	char id[2048], date[64] = KB_INDEX_NO_DATE;
+	char date[64] = KB_INDEX_NO_DATE;
 	struct tm utc;
 
 	if ((*out = json_object()) == NULL)
 		return kb_fail_memory(err);
 	if (gmtime_r(&time, &utc) != NULL)
 		strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
-	snprintf(id, sizeof id, "%s/%s/%s", reported->implementation, entry->level, entry->file);
-	KB_PASS(name_digests(workload, implementation, id, entry, err));
+	/* These two have no manifest, so their digests are those of their names. */
+	KB_PASS(kb_sha256_id(workload, reported->workload, strlen(reported->workload), err));
+	KB_PASS(kb_sha256_id(implementation, reported->id, strlen(reported->id), err));
 	KB_PASS(add_manifest(protocol, *out, "protocol", reported,
-	                     json_pack("{s{ss} s{ss ss}}", "harness", "name", "KernelBench", "measurement", "timer",
-	                               "harness_reported", "primaryStatistic", "mean"),
+	                     json_pack("{s{ss} s{ss ss}}", "harness", "name",
+	                               reported->source != NULL ? reported->source : "KernelBench", "measurement",
+	                               "timer", "harness_reported", "primaryStatistic", "mean"),
 	                     err));
-	KB_PASS(add_manifest(environment, *out, "environment", reported, environment_spec(entry), err));
-	return add_manifest(
+	KB_PASS(add_manifest(environment, *out, "environment", reported, environment_spec(reported), err));
+	KB_PASS(add_manifest(
 	        run, *out, "run", reported,
 	        json_pack("{ss ss ss ss ss ss so* so* so* s{ss so* so*}}", "implementationDigest", implementation,
 	                  "workloadDigest", workload, "protocolDigest", protocol, "environmentDigest", environment,
 	                  "status", reported->status, "observedAt", date, "correctness",
 	                  reported->checked ? json_pack("{ss}", "comparator", "allclose") : NULL, "timing",
 	                  timing(&entry->figures), "measurements", measurements(&entry->figures), "sourceNative",
-	                  "source", "kernelbench", "benchmark", kb_json_clipped(reported->benchmark, 200), "externalId",
-	                  kb_json_clipped(id, 500)),
-	        err);
+	                  "source", source_of(reported), "benchmark", kb_json_clipped(reported->benchmark, 200),
+	                  "externalId", kb_json_clipped(reported->id, 500)),
+	        err));
+	if (reported->samples == NULL || reported->samples->launches == 0)
+		return KB_OK;
+	return kb_statistics_store(kb_json_at(*out, "run.spec"), reported->samples, "mean", err);
 }

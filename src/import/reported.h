@@ -1,8 +1,8 @@
-/* KernelBench's own results, put into KernelIndex manifests. */
+/* Results from files that are no KernelIndex records, put into its manifests. */
 #ifndef KB_IMPORT_REPORTED_H
 #define KB_IMPORT_REPORTED_H
 
-#include "base/json.h"
+#include "record/samples.h"
 
 /* One timing as KernelBench writes it. Strings are borrowed. */
 typedef struct {
@@ -16,13 +16,20 @@ typedef struct {
 kb_status kb_entry_read(kb_entry *entry, const json_t *written, kb_error *err);
 
 typedef struct {
-	const kb_entry *entry; /* its figures are all unknown if there is no timing */
+	const kb_entry *entry;     /* its figures are all unknown if there is no timing, or there are samples */
+	const kb_samples *samples; /* may be NULL */
+	const char *source;        /* the program that reported it; NULL is KernelBench */
 	const char *name, *title;
-	const char *benchmark, *implementation; /* the file or folder, and what in it was timed */
+	const char *benchmark, *id; /* the file or folder, and what in it was timed */
+	const char *workload;       /* a name that all implementations share */
 	const char *status;
+	const char *architecture; /* NULL if unknown */
 	bool checked;
 	int64_t time_s; /* since 1970; 0 if unknown */
 } kb_reported;
+
+/* The workload of a KernelBench problem, which goes by its level and number. Returns `out`. */
+char *kb_entry_workload(char out[64], const kb_entry *entry);
 
 /* The caller releases `*out` even on failure. */
 kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error *err);

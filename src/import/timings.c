@@ -71,8 +71,14 @@ static kb_status find_history(reader *self, const char *real, kb_error *err)
 
 static kb_status draft_entry(kb_draft *draft, reader *self, kb_entry *entry, const json_t *written, kb_error *err)
 {
-	char name[3 * PATH_MAX], title[3 * PATH_MAX], stem[PATH_MAX], timed[2 * PATH_MAX];
-	kb_reported reported = {entry, name, title, self->benchmark, timed, "passed", false, 0};
+	char name[3 * PATH_MAX], title[3 * PATH_MAX], stem[PATH_MAX], id[3 * PATH_MAX], workload[64];
+	kb_reported reported = {.entry = entry,
+	                        .name = name,
+	                        .title = title,
+	                        .benchmark = self->benchmark,
+	                        .id = id,
+	                        .workload = kb_entry_workload(workload, entry),
+	                        .status = "passed"};
 	const kb_revision *version = NULL;
 	json_t *record = NULL;
 	kb_status rc;
@@ -81,7 +87,7 @@ static kb_status draft_entry(kb_draft *draft, reader *self, kb_entry *entry, con
 	if (self->has_sources)
 		KB_TRY(kb_history_find(&version, &self->history, entry, err));
 	kb_problem_name(stem, entry->file);
-	snprintf(timed, sizeof timed, "%s/%s", self->host, self->implementation);
+	snprintf(id, sizeof id, "%s/%s/%s/%s", self->host, self->implementation, entry->level, entry->file);
 	snprintf(name, sizeof name, "kernelbench %s %s %s %s", self->host, self->implementation, entry->level, stem);
 	snprintf(title, sizeof title, "%s/%s, %s, %s", entry->level, stem, self->implementation, self->host);
 	reported.time_s = version != NULL ? git_commit_time(version->commit) : 0;

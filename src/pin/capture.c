@@ -2,30 +2,43 @@
 
 #include "archive/name.h"
 #include "base/text.h"
+#include "pin/collector.h"
+#include "pin/link.h"
 #include "pin/pattern.h"
-#include "pin/proof.h"
-#include "pin/reference.h"
+#include "pin/worktree.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-	const kb_options *options;
-	const char *top, *bag;
-	kb_list patterns;
-	bool *used; /* by pattern */
-	json_t *pin, *executable;
-	size_t proven;
-	kb_list dirty;
-} capture;
+enum { GENERATED = 4 }; /* beside KB_MATCH_*: a pattern of generated files takes the path */
 
 /* A folder, as the commit and the working tree each have it. */
 typedef struct {
 	git_repository *git; /* NULL outside a repository */
 	size_t git_offset;   /* where a path within `git` starts, which is not 0 in a submodule */
 	git_tree *tree;      /* NULL if the commit lacks the folder */
+	bool sparse;
 } place;
+
+/* A file or folder on the walk. */
+typedef struct {
+	const char *path; /* in the bundle */
+	const char *real; /* in the repository, which differs behind a link */
+	const char *rest; /* on the way to a link's target: what remains of that below `real`; otherwise NULL */
+	int links;        /* followed to get here */
+	bool loose;       /* one of them is not as committed */
+} node;
+
+typedef struct {
+	kb_collector out;
+	const char *top;
+	place root;
+	kb_list patterns;
+	size_t first_generated;
+	bool *used; /* by pattern */
+	kb_list dirty;
+} capture;
 
 static unsigned match(capture *self, const char *path, bool mark)
 {
@@ -35,132 +48,181 @@ static unsigned match(capture *self, const char *path, bool mark)
 		unsigned found = kb_pattern_match(self->patterns.items[i], path);
 
 		self->used[i] |= mark && found & KB_MATCH_WITHIN;
-		all |= found;
+		all |= found | (found & KB_MATCH_WITHIN && i >= self->first_generated ? GENERATED : 0);
 	}
 	return all;
 }
 
-static kb_status save_object(capture *self, git_repository *git, const git_oid *id, kb_error *err)
+/* What git ignores is left out, unless the spec names that very file or says that it is generated. */
+static bool is_ignored(capture *self, const place *here, const node *at)
 {
-	char relative[64], path[PATH_MAX];
-	kb_buf body = {0};
-	kb_status rc;
+	return here->git != NULL && !kb_list_has(&self->patterns, at->path) &&
+	       !(match(self, at->path, false) & GENERATED) &&
+	       kb_worktree_ignores(here->git, at->real + here->git_offset);
+}
 
-	snprintf(relative, sizeof relative, KB_GIT_OBJECTS "%s", git_oid_tostr_s(id));
-	KB_PASS(kb_path_join(path, self->bag, relative, err));
-	if (self->options->anonymous || self->options->by_reference || kb_path_exists(path))
+/* Note what is not as committed, and say whether its working copy is to be taken. `mode` is 0 if there is none. */
+static bool admit_loose(capture *self, const node *at, bool is_tracked, mode_t mode)
+{
+	if (!is_tracked && match(self, at->path, false) & GENERATED)
+		return true;
+	kb_list_printf(&self->dirty, "%s (%s)", at->real,
+	               !is_tracked ? "untracked"
+	               : mode == 0 ? "deleted"
+	                           : "changed");
+	return mode != 0 && self->out.options->allow_dirty;
+}
+
+static kb_status read_blob(kb_buf *out, const place *here, const git_tree_entry *entry, const node *at, kb_error *err)
+{
+	if (kb_git_object_read(out, here->git, git_tree_entry_id(entry), err) == KB_OK)
 		return KB_OK;
-	KB_TRY(kb_git_object_read(&body, git, id, err));
-	rc = kb_file_write(self->bag, relative, body.data, body.len, false, err);
-done:
-	kb_buf_dispose(&body);
-	return rc;
+	if (!here->sparse || out->failed)
+		return kb_fail(err, KB_EINPUT, "%s: %s", at->real, err->message);
+	return kb_fail(err, KB_EINPUT,
+	               "%s: this partial clone has not fetched it; add its folder with git sparse-checkout add",
+	               at->real);
 }
 
-static kb_status save_source(capture *self, const char *path, const void *data, size_t len, bool executable,
-                             bool proven, kb_error *err)
+static kb_status take_working_copy(capture *self, const node *at, mode_t mode, kb_error *err)
 {
-	char relative[PATH_MAX];
-
-	if (kb_name_check(path, err) != KB_OK)
-		return kb_fail(err, KB_EINPUT, "%s; rename it or leave it out of \"sources\"", err->message);
-	snprintf(relative, sizeof relative, KB_SOURCES "%s/%s", kb_json_text(self->pin, "name"), path);
-	if (executable)
-		KB_PASS(kb_json_append(self->executable, json_string(relative + strlen("data/")), err));
-	if (proven && self->options->by_reference)
-		return kb_reference_add(self->pin, path, data, len, err);
-	KB_PASS(kb_file_write(self->bag, relative, data, len, executable, err));
-	if (!proven || self->options->anonymous)
-		return kb_json_append(json_object_get(self->pin, "unproven"), json_string(path), err);
-	self->proven++;
-	return KB_OK;
-}
-
-static kb_status take_blob(capture *self, const place *here, const git_tree_entry *entry, const char *path,
-                           kb_error *err)
-{
-	git_blob *blob;
-	kb_status rc;
-
-	if (git_blob_lookup(&blob, here->git, git_tree_entry_id(entry)) != 0)
-		return kb_fail_git(err, path);
-	rc = save_source(self, path, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob),
-	                 git_tree_entry_filemode(entry) == GIT_FILEMODE_BLOB_EXECUTABLE, true, err);
-	git_blob_free(blob);
-	return rc;
-}
-
-static kb_status take_working_copy(capture *self, const char *path, mode_t mode, kb_error *err)
-{
-	kb_buf data = {0};
-	kb_status rc = kb_file_read_beneath(&data, self->top, path, SIZE_MAX, err);
+	kb_fileset file = {0};
+	kb_status rc = kb_fileset_put_file(&file, "copy", self->top, at->real, err);
 
 	if (rc == KB_OK)
-		rc = save_source(self, path, data.data, data.len, mode & S_IXUSR, false, err);
-	kb_buf_dispose(&data);
+		rc = kb_collect_source(&self->out,
+		                       &(kb_source_file){at->path, NULL, &file, NULL, mode & S_IXUSR, false}, err);
+	kb_fileset_dispose(&file);
 	return rc;
 }
 
-/* The index is no guide in sparse checkouts, so hash the file: as it is, then as git add would store it. */
-static bool is_clean(const place *here, const git_tree_entry *entry, const char *path, const char *disk_path)
+/* `*taken` is false if the working copy has changed. */
+static kb_status take_committed(bool *taken, capture *self, const place *here, const git_tree_entry *entry,
+                                const node *at, mode_t mode, kb_error *err)
 {
-	git_oid id;
+	const char *inner = at->real + here->git_offset;
+	kb_fileset large = {0};
+	kb_buf blob = {0};
+	kb_source_file source = {
+	        at->path,  &blob, &large, NULL, git_tree_entry_filemode(entry) == GIT_FILEMODE_BLOB_EXECUTABLE,
+	        !at->loose};
+	kb_pointer pointer;
+	kb_status rc;
 
-	if (git_odb_hashfile(&id, disk_path, GIT_OBJECT_BLOB) == 0 && git_oid_equal(&id, git_tree_entry_id(entry)))
-		return true;
-	return git_repository_hashfile(&id, here->git, disk_path, GIT_OBJECT_BLOB, path + here->git_offset) == 0 &&
-	       git_oid_equal(&id, git_tree_entry_id(entry));
-}
-
-/* What git ignores is left out, unless the spec names that very file. */
-static bool is_ignored(const capture *self, const place *here, const char *path)
-{
-	int ignored = 0;
-
-	return here->git != NULL && !kb_list_has(&self->patterns, path) &&
-	       git_ignore_path_is_ignored(&ignored, here->git, path + here->git_offset) == 0 && ignored;
+	*taken = mode == 0 ? here->sparse : kb_worktree_has_blob(here->git, inner, git_tree_entry_id(entry));
+	KB_TRY(read_blob(&blob, here, entry, at, err));
+	if (kb_pointer_parse(&pointer, &blob) && (kb_pointer_try(&large, &pointer, self->top, at->real) ||
+	                                          (*taken && kb_worktree_uses_lfs(here->git, inner)))) {
+		*taken = true;
+		source.bytes = NULL;
+		source.pointer = &pointer;
+		if (large.count == 0)
+			KB_TRY(kb_pointer_fetch(&large, &pointer, here->git, at->real, err));
+	}
+	if (*taken)
+		rc = kb_collect_source(&self->out, &source, err);
+done:
+	kb_fileset_dispose(&large);
+	kb_buf_dispose(&blob);
+	return rc;
 }
 
 /* `entry` is NULL if the commit lacks the file, and `mode` is 0 if the working tree does. */
-static kb_status visit_file(capture *self, const place *here, const git_tree_entry *entry, const char *path,
-                            mode_t mode, kb_error *err)
+static kb_status visit_file(capture *self, const place *here, const git_tree_entry *entry, const node *at, mode_t mode,
+                            kb_error *err)
 {
-	char disk_path[PATH_MAX];
+	bool taken = false;
 
-	if (kb_name_is_ignored(path) || (entry == NULL && is_ignored(self, here, path)) ||
-	    !(match(self, path, true) & KB_MATCH_WITHIN))
+	/* .gitmodules is a list of remotes. */
+	if (at->rest != NULL || kb_name_is_ignored(at->path) || (entry == NULL && is_ignored(self, here, at)) ||
+	    !(match(self, at->path, true) & KB_MATCH_WITHIN) ||
+	    (self->out.options->anonymous && kb_text_equal(kb_path_name(at->path), ".gitmodules")))
 		return KB_OK;
 	if (mode != 0 && !S_ISREG(mode))
-		return kb_fail(err, KB_EINPUT, "%s: is a link or a special file; list regular files in \"sources\"",
-		               path);
-	KB_PASS(kb_path_join(disk_path, self->top, path, err));
-	if (entry != NULL && mode != 0 && git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
-	    is_clean(here, entry, path, disk_path))
-		return take_blob(self, here, entry, path, err);
-	kb_list_printf(&self->dirty, "%s (%s)", path, entry == NULL ? "untracked" : mode == 0 ? "deleted" : "changed");
-	return mode != 0 && self->options->allow_dirty ? take_working_copy(self, path, mode, err) : KB_OK;
+		return kb_fail(err, KB_EINPUT, "%s: is a special file; list regular files in \"sources\"", at->real);
+	if (entry != NULL && git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK)
+		KB_PASS(take_committed(&taken, self, here, entry, at, mode, err));
+	return !taken && admit_loose(self, at, entry != NULL, mode) ? take_working_copy(self, at, mode, err) : KB_OK;
 }
 
-static kb_status walk(capture *self, const place *here, const char *folder, kb_error *err);
+static kb_status walk(capture *self, const place *here, const node *folder, kb_error *err);
+
+/* Start again from the top, so that the trees on the way to the target join the proof. */
+static kb_status follow(capture *self, const node *at, const char *target, bool committed, kb_error *err)
+{
+	node start = {at->path, "", NULL, at->links + 1, at->loose || !committed};
+	size_t before = self->out.proven;
+	char real[PATH_MAX];
+
+	if (!kb_link_follow(real, at->real, target, at->rest))
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "%s: is a link to %s, which is no plain path within the repository; commit what it leads to, "
+		        "list that under \"repositories\", or leave the link out of \"sources\"",
+		        at->real, target);
+	if (start.links > KB_LINKS_MAX || real[0] == '\0' || kb_path_within(at->real, real))
+		return kb_fail(err, KB_EINPUT, "%s: is a link that leads back to itself; leave it out of \"sources\"",
+		               at->real);
+	start.rest = real;
+	KB_PASS(walk(self, &self->root, &start, err));
+	return self->out.proven > before ? kb_collect_link(&self->out, at->real, target, err) : KB_OK;
+}
+
+/* `*handled` is false if a file or folder has taken a committed link's place. */
+static kb_status visit_link(bool *handled, capture *self, const place *here, const git_tree_entry *entry,
+                            const node *at, const char *disk_path, mode_t mode, kb_error *err)
+{
+	bool is_committed = entry != NULL && git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK, clean = false;
+	char working[PATH_MAX] = "";
+	kb_buf target = {0};
+	kb_status rc = KB_OK;
+
+	*handled = true;
+	if (S_ISLNK(mode) && readlink(disk_path, working, sizeof working - 1) < 0)
+		return kb_fail_errno(err, at->real);
+	if ((entry == NULL && is_ignored(self, here, at)) ||
+	    (S_ISLNK(mode) && !kb_path_is_folder(disk_path) && !(match(self, at->path, false) & KB_MATCH_WITHIN)))
+		return KB_OK;
+	if (is_committed) {
+		KB_TRY(read_blob(&target, here, entry, at, err));
+		/* With core.symlinks off, a link is checked out as a file that holds its target. */
+		clean = mode == 0       ? here->sparse
+		        : S_ISLNK(mode) ? kb_text_equal(working, kb_buf_text(&target))
+		                        : S_ISREG(mode) && kb_worktree_has_blob(here->git, at->real + here->git_offset,
+		                                                                git_tree_entry_id(entry));
+	}
+	if (clean)
+		rc = follow(self, at, kb_buf_text(&target), true, err);
+	else if (!S_ISLNK(mode))
+		*handled = false;
+	else if (admit_loose(self, at, entry != NULL, mode))
+		rc = follow(self, at, working, false, err);
+	else
+		match(self, at->path, true);
+done:
+	kb_buf_dispose(&target);
+	return rc;
+}
 
 /* A submodule is proven through the commit that its parent names. */
-static kb_status walk_submodule(capture *self, const git_tree_entry *entry, const char *path, kb_error *err)
+static kb_status walk_submodule(capture *self, const git_tree_entry *entry, const node *at, const char *disk_path,
+                                kb_error *err)
 {
-	place inner = {.git_offset = strlen(path) + 1};
-	char disk_path[PATH_MAX];
+	place inner = {.git_offset = strlen(at->real) + 1};
 	git_commit *commit = NULL;
-	size_t before = self->proven;
+	size_t before = self->out.proven;
 	kb_status rc;
 
-	KB_TRY(kb_path_join(disk_path, self->top, path, err));
 	if (git_repository_open_ext(&inner.git, disk_path, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) != 0 ||
 	    git_commit_lookup(&commit, inner.git, git_tree_entry_id(entry)) != 0 ||
 	    git_commit_tree(&inner.tree, commit) != 0)
-		KB_TRY(kb_fail(err, KB_EINPUT, "%s: the submodule is not checked out; run git submodule update --init",
-		               path));
-	KB_TRY(walk(self, &inner, path, err));
-	if (self->proven > before)
-		rc = save_object(self, inner.git, git_tree_entry_id(entry), err);
+		KB_TRY(kb_fail(err, KB_EINPUT,
+		               "%s: the submodule is not checked out; run git submodule update --init --recursive",
+		               at->real));
+	inner.sparse = kb_worktree_is_sparse(inner.git);
+	KB_TRY(walk(self, &inner, at, err));
+	if (self->out.proven > before)
+		rc = kb_collect_object(&self->out, inner.git, git_tree_entry_id(entry), err);
 done:
 	git_tree_free(inner.tree);
 	git_commit_free(commit);
@@ -168,64 +230,90 @@ done:
 	return rc;
 }
 
-static kb_status visit_folder(capture *self, const place *here, const git_tree_entry *entry, const char *path,
-                              kb_error *err)
+static kb_status visit_folder(capture *self, const place *here, const git_tree_entry *entry, const node *at,
+                              const char *disk_path, kb_error *err)
 {
-	place inner = {here->git, here->git_offset, NULL};
+	place inner = {here->git, here->git_offset, NULL, here->sparse};
 	kb_status rc;
 
-	if (entry == NULL && !(match(self, path, false) & KB_MATCH_BELOW) && is_ignored(self, here, path))
+	if (entry == NULL && !(match(self, at->path, false) & KB_MATCH_BELOW) && is_ignored(self, here, at))
 		return KB_OK;
 	if (entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
-		return walk_submodule(self, entry, path, err);
+		return walk_submodule(self, entry, at, disk_path, err);
 	if (entry != NULL && git_tree_lookup(&inner.tree, here->git, git_tree_entry_id(entry)) != 0)
-		return kb_fail_git(err, path);
-	rc = walk(self, &inner, path, err);
+		return kb_fail_git(err, at->real);
+	rc = walk(self, &inner, at, err);
 	git_tree_free(inner.tree);
 	return rc;
 }
 
 /* One name may be a file on one side and a folder on the other, so both readings are visited. */
-static kb_status visit(capture *self, const place *here, const char *folder, const char *name, kb_error *err)
+static kb_status visit(capture *self, const place *here, const node *at, kb_error *err)
 {
+	const char *name = kb_path_name(at->real);
 	const git_tree_entry *entry = here->tree != NULL ? git_tree_entry_byname(here->tree, name) : NULL;
-	bool is_blob = entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_BLOB;
-	char path[PATH_MAX], disk_path[PATH_MAX];
+	bool is_blob = entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_BLOB, handled = false;
+	char disk_path[PATH_MAX];
 	struct stat info;
 	mode_t mode;
 
 	KB_PASS(kb_cancel_check(err));
-	KB_PASS(kb_path_join(path, folder, name, err));
-	if (match(self, path, false) == 0 || (entry == NULL && kb_text_equal(name, ".git")))
+	if (match(self, at->path, false) == 0 || (entry == NULL && kb_text_equal(name, ".git")))
 		return KB_OK;
-	KB_PASS(kb_path_join(disk_path, self->top, path, err));
+	KB_PASS(kb_path_join(disk_path, self->top, at->real, err));
 	mode = lstat(disk_path, &info) == 0 ? info.st_mode : 0;
+	if (S_ISLNK(mode) || (is_blob && git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK))
+		KB_PASS(visit_link(&handled, self, here, entry, at, disk_path, mode, err));
+	if (handled)
+		return KB_OK;
 	if (is_blob || (mode != 0 && !S_ISDIR(mode)))
-		KB_PASS(visit_file(self, here, is_blob ? entry : NULL, path, S_ISDIR(mode) ? 0 : mode, err));
+		KB_PASS(visit_file(self, here, is_blob ? entry : NULL, at, S_ISDIR(mode) ? 0 : mode, err));
 	if ((entry != NULL && !is_blob) || S_ISDIR(mode))
-		KB_PASS(visit_folder(self, here, is_blob ? NULL : entry, path, err));
+		KB_PASS(visit_folder(self, here, is_blob ? NULL : entry, at, disk_path, err));
 	return KB_OK;
 }
 
-static kb_status walk(capture *self, const place *here, const char *folder, kb_error *err)
+static kb_status visit_child(capture *self, const place *here, const node *folder, const char *name, kb_error *err)
 {
-	size_t before = self->proven;
+	const char *slash = folder->rest != NULL ? strchr(folder->rest, '/') : NULL;
+	char path[PATH_MAX], real[PATH_MAX];
+	node child = {folder->rest != NULL ? folder->path : path, real, slash != NULL ? slash + 1 : NULL, folder->links,
+	              folder->loose};
+
+	KB_PASS(kb_path_join(path, folder->path, name, err));
+	KB_PASS(kb_path_join(real, folder->real, name, err));
+	return visit(self, here, &child, err);
+}
+
+static kb_status list_names(kb_list *names, const capture *self, const place *here, const node *folder, kb_error *err)
+{
 	char disk_path[PATH_MAX];
+
+	if (folder->rest != NULL) {
+		kb_list_printf(names, "%.*s", (int)strcspn(folder->rest, "/"), folder->rest);
+		return kb_list_check(names, err);
+	}
+	KB_PASS(kb_path_join(disk_path, self->top, folder->real, err));
+	if (kb_path_is_folder(disk_path))
+		KB_PASS(kb_folder_list(names, disk_path, err));
+	for (size_t i = 0; here->tree != NULL && i < git_tree_entrycount(here->tree); i++)
+		kb_list_add(names, git_tree_entry_name(git_tree_entry_byindex(here->tree, i)));
+	kb_list_sort(names);
+	return kb_list_check(names, err);
+}
+
+static kb_status walk(capture *self, const place *here, const node *folder, kb_error *err)
+{
+	size_t before = self->out.proven;
 	kb_list names = {0};
 	kb_status rc;
 
-	KB_TRY(kb_path_join(disk_path, self->top, folder, err));
-	if (kb_path_is_folder(disk_path))
-		KB_TRY(kb_folder_list(&names, disk_path, err));
-	for (size_t i = 0; here->tree != NULL && i < git_tree_entrycount(here->tree); i++)
-		kb_list_add(&names, git_tree_entry_name(git_tree_entry_byindex(here->tree, i)));
-	KB_TRY(kb_list_check(&names, err));
-	kb_list_sort(&names);
+	KB_TRY(list_names(&names, self, here, folder, err));
 	for (size_t i = 0; i < names.count; i++)
 		if (i == 0 || !kb_text_equal(names.items[i - 1], names.items[i]))
-			KB_TRY(visit(self, here, folder, names.items[i], err));
-	if (self->proven > before)
-		rc = save_object(self, here->git, git_tree_id(here->tree), err);
+			KB_TRY(visit_child(self, here, folder, names.items[i], err));
+	if (self->out.proven > before && here->tree != NULL)
+		rc = kb_collect_object(&self->out, here->git, git_tree_id(here->tree), err);
 done:
 	kb_list_dispose(&names);
 	return rc;
@@ -234,6 +322,7 @@ done:
 static kb_status report_dirty(const capture *self, kb_error *err)
 {
 	enum { SHOWN = 6 };
+	const kb_options *options = self->out.options;
 	kb_buf names = {0};
 	kb_status rc;
 
@@ -242,8 +331,8 @@ static kb_status report_dirty(const capture *self, kb_error *err)
 	if (self->dirty.count > SHOWN)
 		kb_buf_printf(&names, " and %zu more", self->dirty.count - SHOWN);
 	rc = kb_list_check(&self->dirty, err);
-	if (self->dirty.count > 0 && self->options->allow_dirty)
-		kb_notify(self->options, KB_NOTICE_WARNING, "taken from the working tree, and so unproven: %s",
+	if (self->dirty.count > 0 && options->allow_dirty)
+		kb_notify(options, KB_NOTICE_WARNING, "taken from the working tree, and so unproven: %s",
 		          kb_buf_text(&names));
 	else if (self->dirty.count > 0)
 		rc = kb_fail(err, KB_EINPUT, "not as committed: %s; commit, or pack unproven copies with --allow-dirty",
@@ -252,52 +341,66 @@ static kb_status report_dirty(const capture *self, kb_error *err)
 	return rc;
 }
 
-static kb_status resolve_patterns(capture *self, const char *folder, const kb_list *patterns, kb_error *err)
+static kb_status resolve_patterns(capture *self, const char *folder, const kb_list *given, kb_error *err)
 {
 	char path[PATH_MAX];
 
-	KB_PASS(kb_list_check(patterns, err));
-	for (size_t i = 0; i < patterns->count; i++) {
-		if (!kb_path_resolve(path, folder, patterns->items[i]))
-			return kb_fail(err, KB_EINPUT,
-			               "sources: %s: leaves the repository; give a path relative to the spec",
-			               patterns->items[i]);
+	KB_PASS(kb_list_check(given, err));
+	for (size_t i = 0; i < given->count; i++) {
+		if (!kb_path_resolve(path, folder, given->items[i]))
+			return kb_fail(
+			        err, KB_EINPUT,
+			        "sources: %s: leaves the repository; give a path relative to the spec, or list another one under \"repositories\"",
+			        given->items[i]);
 		kb_list_add(&self->patterns, path);
 	}
-	if ((self->used = calloc(patterns->count + 1, sizeof *self->used)) == NULL)
+	if ((self->used = calloc(given->count + 1, sizeof *self->used)) == NULL)
 		return kb_fail_memory(err);
 	return kb_list_check(&self->patterns, err);
 }
 
-kb_status kb_capture(json_t *plan, const char *name, const char *bag, const kb_repository *repository,
-                     const kb_list *patterns, const kb_options *options, kb_error *err)
+static kb_status check_used(const capture *self, const kb_list *given, kb_error *err)
 {
-	capture self = {.options = options,
-	                .top = repository->top,
-	                .bag = bag,
-	                .executable = json_object_get(plan, "executable")};
+	for (size_t i = 0; i < given->count; i++)
+		if (!self->used[i])
+			return kb_fail(err, KB_EINPUT, "%s: %s: matches no file; paths are relative to the spec",
+			               i < self->first_generated ? "sources" : "generated", given->items[i]);
+	return KB_OK;
+}
+
+kb_status kb_capture(json_t *plan, const char *bag, const kb_selection *selection, const kb_options *options,
+                     kb_error *err)
+{
+	const kb_repository *repository = selection->repository;
 	const git_commit *commit = options->anonymous ? NULL : repository->head;
-	place top = {.git = repository->git};
+	capture self = {
+	        .out = {options, bag, kb_repository_pin(repository, commit, selection->name),
+	                json_object_get(plan, "executable"), 0},
+	        .top = repository->top,
+	        .root = {.git = repository->git,
+	                 .sparse = repository->git != NULL && kb_worktree_is_sparse(repository->git)},
+	        .first_generated = selection->patterns.count,
+	};
+	kb_list given = {0};
 	kb_status rc;
 
-	self.pin = kb_repository_pin(repository, commit, name);
-	KB_TRY(kb_json_append(json_object_get(plan, "pins"), self.pin, err));
-	KB_TRY(resolve_patterns(&self, repository->folder, patterns, err));
-	if (repository->head != NULL && git_commit_tree(&top.tree, repository->head) != 0)
+	kb_list_extend(&given, &selection->patterns);
+	kb_list_extend(&given, &selection->generated);
+	KB_TRY(kb_json_append(json_object_get(plan, "pins"), self.out.pin, err));
+	KB_TRY(resolve_patterns(&self, repository->folder, &given, err));
+	if (repository->head != NULL && git_commit_tree(&self.root.tree, repository->head) != 0)
 		KB_TRY(kb_fail_git(err, "HEAD"));
-	KB_TRY(walk(&self, &top, "", err));
-	for (size_t i = 0; i < patterns->count; i++)
-		if (!self.used[i])
-			KB_TRY(kb_fail(err, KB_EINPUT, "sources: %s: matches no file; paths are relative to the spec",
-			               patterns->items[i]));
+	KB_TRY(walk(&self, &self.root, &(node){.path = "", .real = ""}, err));
+	KB_TRY(check_used(&self, &given, err));
 	KB_TRY(report_dirty(&self, err));
-	if (options->by_reference && json_object_get(self.pin, "references") == NULL)
+	if (options->by_reference && json_object_get(self.out.pin, "references") == NULL)
 		KB_TRY(kb_fail(err, KB_EINPUT,
 		               "--by-reference: no source is committed, so there is nothing to refer to"));
 	if (commit != NULL)
-		rc = save_object(&self, repository->git, git_commit_id(commit), err);
+		rc = kb_collect_object(&self.out, repository->git, git_commit_id(commit), err);
 done:
-	git_tree_free(top.tree);
+	git_tree_free(self.root.tree);
+	kb_list_dispose(&given);
 	kb_list_dispose(&self.patterns);
 	kb_list_dispose(&self.dirty);
 	free(self.used);

@@ -1,6 +1,7 @@
 #include "pin/commit.h"
 
 #include "base/text.h"
+#include "pin/link.h"
 #include "pin/proof.h"
 
 #include <strings.h>
@@ -96,45 +97,79 @@ done:
 	return rc;
 }
 
-/* `path` lies at `rest` in the submodule whose commit is `id`. */
-static kb_status read_in_submodule(kb_blob *out, kb_fileset *proof, git_repository *outer, const git_oid *id,
-                                   const char *path, const char *rest, kb_error *err)
+/* Where a read has got to. Paths start at the top of the outermost repository. */
+typedef struct {
+	const git_commit *top;
+	const char *path;
+	kb_fileset *proof;
+	int links;
+} reading;
+
+static kb_status read_from(kb_blob *out, const reading *self, const git_commit *commit, const char *rest,
+                           kb_error *err);
+
+static kb_status read_in_submodule(kb_blob *out, const reading *self, const git_oid *id, const char *rest,
+                                   kb_error *err)
 {
-	const char *top = git_repository_workdir(outer);
+	const char *top = git_repository_workdir(git_commit_owner(self->top));
 	char folder[2 * PATH_MAX];
 	git_repository *git = NULL;
 	git_commit *commit = NULL;
 	kb_status rc;
 
-	snprintf(folder, sizeof folder, "%s%.*s", top != NULL ? top : "", (int)(rest - path), path);
+	snprintf(folder, sizeof folder, "%s%.*s", top != NULL ? top : "", (int)(rest - self->path), self->path);
 	if (top == NULL || git_repository_open_ext(&git, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) != 0 ||
 	    git_commit_lookup(&commit, git, id) != 0)
 		rc = kb_fail(err, KB_EINPUT, "%s: the submodule is not checked out; run git submodule update --init",
-		             path);
+		             self->path);
 	else
-		rc = kb_commit_read(out, proof, commit, rest, err);
+		rc = read_from(out, self, commit, rest, err);
 	git_commit_free(commit);
 	git_repository_free(git);
 	return rc;
 }
 
-kb_status kb_commit_read(kb_blob *out, kb_fileset *proof, const git_commit *commit, const char *path, kb_error *err)
+static kb_status no_file(const reading *self, kb_error *err)
+{
+	return kb_fail(err, KB_ECLAIM, "%s: is no regular file in commit %s", self->path,
+	               git_oid_tostr_s(git_commit_id(self->top)));
+}
+
+static kb_status read_behind_link(kb_blob *out, const reading *self, git_repository *git, const git_oid *id,
+                                  const char *rest, kb_error *err)
+{
+	char link[PATH_MAX], path[PATH_MAX];
+	kb_buf target = {0};
+	kb_status rc;
+
+	snprintf(link, sizeof link, "%.*s", (int)(rest - self->path) - (*rest != '\0'), self->path);
+	KB_TRY(kb_git_object_read(&target, git, id, err));
+	if (self->links == KB_LINKS_MAX || !kb_link_follow(path, link, kb_buf_text(&target), rest))
+		rc = no_file(self, err);
+	else
+		rc = read_from(out, &(reading){self->top, path, NULL, self->links + 1}, self->top, path, err);
+done:
+	kb_buf_dispose(&target);
+	return rc;
+}
+
+/* `rest` is the end of the path, which lies within `commit`. */
+static kb_status read_from(kb_blob *out, const reading *self, const git_commit *commit, const char *rest, kb_error *err)
 {
 	git_repository *git = git_commit_owner(commit);
 	git_oid id = *git_commit_tree_id(commit);
 	git_filemode_t mode = GIT_FILEMODE_TREE;
-	const char *rest = path;
 
-	KB_PASS(add_object(proof, git, git_commit_id(commit), err));
+	KB_PASS(add_object(self->proof, git, git_commit_id(commit), err));
 	while (mode == GIT_FILEMODE_TREE && *rest != '\0') {
 		size_t len = strcspn(rest, "/");
 		const git_tree_entry *entry;
 		char name[PATH_MAX];
 		git_tree *tree;
 
-		KB_PASS(add_object(proof, git, &id, err));
+		KB_PASS(add_object(self->proof, git, &id, err));
 		if (git_tree_lookup(&tree, git, &id) != 0)
-			return kb_fail_git(err, path);
+			return kb_fail_git(err, self->path);
 		snprintf(name, sizeof name, "%.*s", (int)len, rest);
 		rest += len + (rest[len] == '/');
 		entry = git_tree_entry_byname(tree, name);
@@ -143,12 +178,18 @@ kb_status kb_commit_read(kb_blob *out, kb_fileset *proof, const git_commit *comm
 		git_tree_free(tree);
 	}
 	if (mode == GIT_FILEMODE_COMMIT && *rest != '\0')
-		return read_in_submodule(out, proof, git, &id, path, rest, err);
+		return read_in_submodule(out, self, &id, rest, err);
+	if (mode == GIT_FILEMODE_LINK && self->proof == NULL)
+		return read_behind_link(out, self, git, &id, rest, err);
 	if (!S_ISREG(mode) || *rest != '\0')
-		return kb_fail(err, KB_ECLAIM, "%s: is no regular file in commit %s", path,
-		               git_oid_tostr_s(git_commit_id(commit)));
+		return no_file(self, err);
 	out->executable = mode == GIT_FILEMODE_BLOB_EXECUTABLE;
 	return kb_git_object_read(&out->data, git, &id, err);
+}
+
+kb_status kb_commit_read(kb_blob *out, kb_fileset *proof, const git_commit *commit, const char *path, kb_error *err)
+{
+	return read_from(out, &(reading){commit, path, proof, 0}, commit, path, err);
 }
 
 typedef struct {

@@ -21,7 +21,7 @@ typedef struct {
 
 /*
  * Read a regular file, through submodules too; KB_ECLAIM if the commit has none there. Unless `proof` is NULL,
- * the commits and trees on the way are added to it at their bundle paths.
+ * the commits and trees on the way are added to it at their bundle paths; if it is, links are followed too.
  */
 kb_status kb_commit_read(kb_blob *out, kb_fileset *proof, const git_commit *commit, const char *path, kb_error *err);
 

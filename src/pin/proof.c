@@ -2,9 +2,11 @@
 
 #include "archive/name.h"
 #include "base/text.h"
+#include "pin/lfs.h"
+#include "pin/link.h"
 #include "pin/object.h"
 
-static const kb_field reference_fields[] = {
+const kb_field kb_digest_fields[] = {
         {.key = "path", .type = KB_FIELD_TEXT, .required = true},
         {.key = "sha256", .type = KB_FIELD_TEXT, .required = true},
         {0},
@@ -16,15 +18,17 @@ const kb_field kb_pin_fields[] = {
         {.key = "commit", .type = KB_FIELD_TEXT},
         {.key = "url", .type = KB_FIELD_TEXT},
         {.key = "unproven", .type = KB_FIELD_TEXTS, .fallback = "[]"},
-        {.key = "references", .type = KB_FIELD_OBJECTS, .fields = reference_fields},
+        {.key = "references", .type = KB_FIELD_OBJECTS, .fields = kb_digest_fields},
+        {.key = "links", .type = KB_FIELD_OBJECT},
+        {.key = "lfs", .type = KB_FIELD_TEXTS},
         {0},
 };
 
 typedef struct {
 	const kb_fileset *files;
 	kb_objects objects;
-	json_t *pins;                               /* by name */
-	json_t *unproven, *executable, *referenced; /* sets of bundle paths */
+	json_t *pins;                                       /* by name */
+	json_t *unproven, *executable, *referenced, *large; /* sets of bundle paths */
 } prover;
 
 static kb_status add_paths(json_t *set, const prover *self, const char *folder, const json_t *paths, kb_error *err)
@@ -76,20 +80,54 @@ static kb_status add_pin(prover *self, json_t *pin, kb_error *err)
 	KB_PASS(kb_path_join(folder, KB_SOURCES, name, err));
 	KB_PASS(add_references(self, pin, folder, err));
 	KB_PASS(add_paths(self->unproven, self, folder, json_object_get(pin, "unproven"), err));
+	KB_PASS(add_paths(self->large, self, folder, json_object_get(pin, "lfs"), err));
 	return kb_json_set(self->pins, name, json_incref(pin), err);
 }
 
-static kb_status prove(prover *self, const kb_file *file, const char *commit, const char *path, kb_error *err)
+/* Replace the first link that the pin declares on the way to `path`, once the commit bears it out. */
+static kb_status follow_link(bool *found, char path[PATH_MAX], const prover *self, const json_t *pin, kb_error *err)
 {
-	bool executable = json_object_get(self->executable, file->path) != NULL;
+	const char *commit = kb_json_text(pin, "commit"), *target = NULL;
+	char link[PATH_MAX], next[PATH_MAX], id[KB_SHA1_HEX + 1];
+	kb_tree_entry entry;
+	size_t len = 0;
+
+	while (target == NULL && path[len] != '\0') {
+		len += strcspn(path + len + 1, "/") + 1;
+		snprintf(link, sizeof link, "%.*s", (int)len, path);
+		target = json_string_value(json_object_get(json_object_get(pin, "links"), link));
+	}
+	if (!(*found = target != NULL))
+		return KB_OK;
+	KB_PASS(kb_objects_resolve(&entry, &self->objects, commit, link, err));
+	KB_PASS(kb_git_id(id, "blob", target, strlen(target), err));
+	if (entry.mode != KB_MODE_LINK || !kb_text_equal(entry.id, id) ||
+	    !kb_link_follow(next, link, target, path + len))
+		return kb_fail(err, KB_ECLAIM, "%s is no link to %s within commit %s", link, target, commit);
+	memcpy(path, next, PATH_MAX);
+	return KB_OK;
+}
+
+static kb_status prove(prover *self, const kb_file *file, const json_t *pin, const char *given, kb_error *err)
+{
+	bool executable = json_object_get(self->executable, file->path) != NULL,
+	     linked = json_object_get(pin, "links") != NULL;
+	const char *commit = kb_json_text(pin, "commit");
+	char path[PATH_MAX], blob[KB_SHA1_HEX + 1];
 	kb_tree_entry entry;
 
 	if (commit[0] == '\0')
 		return kb_fail(err, KB_ECLAIM, "is neither pinned to a commit nor declared unproven");
+	KB_PASS(kb_path_join(path, "", given, err));
+	for (int i = 0; linked && i < KB_LINKS_MAX; i++)
+		KB_PASS(follow_link(&linked, path, self, pin, err));
 	KB_PASS(kb_objects_resolve(&entry, &self->objects, commit, path, err));
 	if (entry.mode != KB_MODE_FILE && entry.mode != KB_MODE_EXECUTABLE)
 		return kb_fail(err, KB_ECLAIM, "is not a regular file in commit %s", commit);
-	if (!kb_text_equal(entry.id, file->git_blob))
+	memcpy(blob, file->git_blob, sizeof blob);
+	if (json_object_get(self->large, file->path) != NULL)
+		KB_PASS(kb_pointer_id(blob, file, err));
+	if (!kb_text_equal(entry.id, blob))
 		return kb_fail(err, KB_ECLAIM, "differs from the file in commit %s", commit);
 	if (executable != (entry.mode == KB_MODE_EXECUTABLE))
 		return kb_fail(err, KB_ECLAIM, "is %sexecutable in commit %s, unlike in bundle.json",
@@ -112,7 +150,7 @@ static kb_status check_source(kb_proof *out, prover *self, const kb_file *file, 
 		return KB_OK;
 	}
 	out->proven++;
-	return prove(self, file, kb_json_text(pin, "commit"), name + len + 1, err);
+	return prove(self, file, pin, name + len + 1, err);
 }
 
 kb_status kb_proof_check(kb_proof *out, const kb_fileset *files, const json_t *pins, const json_t *executable,
@@ -122,7 +160,8 @@ kb_status kb_proof_check(kb_proof *out, const kb_fileset *files, const json_t *p
 	               .pins = json_object(),
 	               .unproven = json_object(),
 	               .executable = json_object(),
-	               .referenced = json_object()};
+	               .referenced = json_object(),
+	               .large = json_object()};
 	size_t count;
 	const kb_file *sources = kb_fileset_range(&count, files, KB_SOURCES);
 	kb_status rc;
@@ -143,5 +182,6 @@ done:
 	json_decref(self.unproven);
 	json_decref(self.executable);
 	json_decref(self.referenced);
+	json_decref(self.large);
 	return rc;
 }

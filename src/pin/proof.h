@@ -10,8 +10,8 @@
 #define KB_MAIN_REPOSITORY "main"
 #define KB_CANDIDATE_REPOSITORY "candidate"
 
-/* One entry of bundle.json's "pins". */
-extern const kb_field kb_pin_fields[];
+/* One entry of bundle.json's "pins", and a file that it names by path and SHA-256. */
+extern const kb_field kb_pin_fields[], kb_digest_fields[];
 
 typedef struct {
 	size_t proven, unproven;

@@ -2,16 +2,27 @@
 
 #include "base/text.h"
 #include "pin/commit.h"
+#include "pin/lfs.h"
 
-kb_status kb_reference_add(json_t *pin, const char *path, const void *data, size_t len, kb_error *err)
+kb_status kb_reference_add(json_t *pin, const char *path, const char *sha256, kb_error *err)
 {
-	char sha256[KB_SHA256_HEX + 1];
+	return kb_json_push(pin, "references", json_pack("{ss ss}", "path", path, "sha256", sha256), err);
+}
 
-	if (json_object_get(pin, "references") == NULL)
-		KB_PASS(kb_json_set(pin, "references", json_array(), err));
-	KB_PASS(kb_sha256(sha256, data, len, err));
-	return kb_json_append(json_object_get(pin, "references"), json_pack("{ss ss}", "path", path, "sha256", sha256),
-	                      err);
+static kb_status write_large(const kb_pointer *pointer, const git_commit *commit, const char *path, bool executable,
+                             const char *folder, const char *relative, kb_error *err)
+{
+	git_repository *git = git_commit_owner(commit);
+	kb_fileset found = {0};
+	kb_status rc = KB_OK;
+
+	if (git_repository_workdir(git) == NULL || !kb_pointer_try(&found, pointer, git_repository_workdir(git), path))
+		KB_TRY(kb_pointer_fetch(&found, pointer, git, path, err));
+	found.files->executable = executable;
+	rc = kb_file_save(found.files, folder, relative, err);
+done:
+	kb_fileset_dispose(&found);
+	return rc;
 }
 
 static kb_status supply_file(const json_t *pin, const json_t *reference, const kb_list *executable,
@@ -19,16 +30,22 @@ static kb_status supply_file(const json_t *pin, const json_t *reference, const k
 {
 	const char *path = kb_json_text(reference, "path");
 	char sha256[KB_SHA256_HEX + 1], relative[PATH_MAX];
+	kb_pointer pointer;
 	kb_blob blob = {0};
+	bool is_large;
 	kb_status rc;
 
 	snprintf(relative, sizeof relative, "sources/%s/%s", kb_json_text(pin, "name"), path);
 	KB_TRY(kb_commit_read(&blob, NULL, commit, path, err));
 	KB_TRY(kb_sha256(sha256, kb_buf_text(&blob.data), blob.data.len, err));
-	if (!kb_json_is(reference, "sha256", sha256) || blob.executable != kb_list_has(executable, relative))
+	is_large = kb_pointer_parse(&pointer, &blob.data) && kb_json_is(reference, "sha256", pointer.sha256);
+	if (!(is_large || kb_json_is(reference, "sha256", sha256)) ||
+	    blob.executable != kb_list_has(executable, relative))
 		KB_TRY(kb_fail(err, KB_ECLAIM, "%s: the reference differs from the file in commit %s", path,
 		               kb_json_text(pin, "commit")));
-	if (folder != NULL)
+	if (folder != NULL && is_large)
+		rc = write_large(&pointer, commit, path, blob.executable, folder, relative, err);
+	else if (folder != NULL)
 		rc = kb_file_write(folder, relative, blob.data.data, blob.data.len, blob.executable, err);
 done:
 	kb_buf_dispose(&blob.data);

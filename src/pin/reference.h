@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 /* Add a file to a pin's "references". */
-kb_status kb_reference_add(json_t *pin, const char *path, const void *data, size_t len, kb_error *err);
+kb_status kb_reference_add(json_t *pin, const char *path, const char *sha256, kb_error *err);
 
 /*
  * Find each referenced file of checked pins in `clones`, a NULL-terminated list, and prove it against its

@@ -3,6 +3,8 @@
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *git_cause(void)
 {
@@ -18,14 +20,11 @@ void kb_error_from_git(kb_error *err, const char *what)
 
 static kb_status explain(int code, const char *folder, kb_error *err)
 {
-	if (strstr(git_cause(), "not owned") != NULL)
-		return kb_fail(err, KB_EINPUT, "%s; run git config --global --add safe.directory with that path",
-		               git_cause());
 	if (strstr(git_cause(), "objectformat") != NULL || strstr(git_cause(), "object format") != NULL)
 		return kb_fail(err, KB_EINPUT, "is in a SHA-256 repository; commit the sources to a SHA-1 one");
 	if (code == GIT_ENOTFOUND)
 		return kb_fail(err, KB_EINPUT,
-		               "is in no git repository of yours; run git init and commit the sources, "
+		               "is in no git repository; run git init and commit the sources, "
 		               "or pack them unproven with --allow-dirty");
 	return kb_fail_git(err, folder);
 }
@@ -46,6 +45,27 @@ static kb_status open_head(kb_repository *out, bool lenient, kb_error *err)
 	return KB_OK;
 }
 
+/* libgit2 may call another user's repository missing, so look for one whenever it opens none. */
+static kb_status check_owner(const char *real, kb_error *err)
+{
+	char folder[PATH_MAX], marker[PATH_MAX + 8];
+	struct stat top, inner;
+
+	for (snprintf(folder, sizeof folder, "%s", real);; kb_path_parent(folder, folder)) {
+		snprintf(marker, sizeof marker, "%s/.git", folder);
+		if (stat(marker, &inner) == 0 && stat(folder, &top) == 0)
+			break;
+		if (kb_text_equal(folder, "/"))
+			return KB_OK;
+	}
+	if (top.st_uid == geteuid() && inner.st_uid == geteuid())
+		return KB_OK;
+	return kb_fail(
+	        err, KB_EINPUT,
+	        "is in another user's repository; if you trust it, run git config --global --add safe.directory with exactly this path, as * is not enough: %s",
+	        folder);
+}
+
 /* `*code` is libgit2's, and `real` the folder with no link in its path. */
 static kb_status open_git(int *code, char real[PATH_MAX], kb_repository *out, const char *folder, kb_error *err)
 {
@@ -55,10 +75,10 @@ static kb_status open_git(int *code, char real[PATH_MAX], kb_repository *out, co
 		return kb_fail_git(err, "cannot start");
 	out->started = true;
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 3
-	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, (const char *[]){"worktreeconfig"}, (size_t)1);
+	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, (const char *[]){"worktreeconfig", "partialclone"}, (size_t)2);
 #endif
 	*code = git_repository_open_ext(&out->git, real, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
-	return KB_OK;
+	return *code != 0 && strstr(git_cause(), "format") == NULL ? check_owner(real, err) : KB_OK;
 }
 
 /* False if `real` is not in the working tree. */
@@ -175,9 +195,26 @@ kb_status kb_git_object_read(kb_buf *out, git_repository *git, const git_oid *id
 	return found ? kb_buf_check(out, err) : kb_fail_git(err, git_oid_tostr_s(id));
 }
 
-void kb_repository_people(kb_list *out, const kb_repository *repository)
+bool kb_repository_is_pushed(const kb_repository *repository)
+{
+	const git_oid *head = git_commit_id(repository->head);
+	git_reference_iterator *branches = NULL;
+	bool pushed = false;
+	const char *name;
+	git_oid tip;
+
+	git_reference_iterator_glob_new(&branches, repository->git, "refs/remotes/*");
+	while (!pushed && branches != NULL && git_reference_next_name(&name, branches) == 0)
+		pushed = git_reference_name_to_id(&tip, repository->git, name) == 0 &&
+		         (git_oid_equal(&tip, head) || git_graph_descendant_of(repository->git, &tip, head) == 1);
+	git_reference_iterator_free(branches);
+	return pushed;
+}
+
+void kb_repository_identities(kb_list *out, const kb_repository *repository)
 {
 	git_signature *user = NULL;
+	kb_buf url = {0};
 
 	if (repository->git != NULL && git_signature_default(&user, repository->git) == 0) {
 		kb_list_add(out, user->name);
@@ -186,6 +223,13 @@ void kb_repository_people(kb_list *out, const kb_repository *repository)
 	if (repository->head != NULL) {
 		kb_list_add(out, git_commit_author(repository->head)->name);
 		kb_list_add(out, git_commit_author(repository->head)->email);
+		kb_list_add(out, git_oid_tostr_s(git_commit_id(repository->head)));
+		write_url(&url, repository);
+		/* Without its scheme and ending, as a README would give it too. */
+		kb_buf_truncate(&url, url.len - (kb_text_ends(kb_buf_text(&url), ".git") ? 4 : 0));
+		kb_list_add(out,
+		            strstr(kb_buf_text(&url), "://") != NULL ? strstr(url.data, "://") + 3 : kb_buf_text(&url));
 	}
+	kb_buf_dispose(&url);
 	git_signature_free(user);
 }

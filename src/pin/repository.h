@@ -33,8 +33,11 @@ json_t *kb_repository_pin(const kb_repository *repository, const git_commit *com
 /* Append an object's body. */
 kb_status kb_git_object_read(kb_buf *out, git_repository *git, const git_oid *id, kb_error *err);
 
-/* The names and addresses of the user and of HEAD's author. */
-void kb_repository_people(kb_list *out, const kb_repository *repository);
+/* Whether HEAD, which must exist, is on a remote branch as last fetched. */
+bool kb_repository_is_pushed(const kb_repository *repository);
+
+/* What would tell whose it is: the names and addresses of the user and of HEAD's author, HEAD's id and the remote. */
+void kb_repository_identities(kb_list *out, const kb_repository *repository);
 
 void kb_error_from_git(kb_error *err, const char *what);
 #define kb_fail_git(err, what) (kb_error_from_git(err, what), KB_EINPUT)

@@ -166,11 +166,14 @@ static void show_workload(screen *self)
 	                                          : kb_json_text(self->record, "run.spec.workloadDigest"));
 	json_object_foreach (json_object_get(workload, "axes"), name, value)
 		kb_buf_printf(&self->line, ", %s %.0f", name, json_number_value(value));
+	json_object_foreach (json_object_get(workload, "parameters"), name, value)
+		kb_buf_printf(&self->line, ", %s %s", name, json_string_value(value));
 	item(self, "", json_object_get(workload, "dtype"), "");
 	item(self, "seed ", json_object_get(self->meta, "seed"), "");
 	send(self, "workload");
 	if (kb_json_at(self->meta, "recipe.torch") != NULL)
 		kb_recipe_describe(&self->line, json_object_get(self->meta, "recipe"));
+	item(self, "", json_object_get(self->meta, "implementation"), "");
 	send(self, "timed");
 	show_tensors(self, workload, "inputs");
 	show_tensors(self, workload, "outputs");
@@ -222,6 +225,7 @@ static void show_environment(screen *self)
 	item(self, "", json_object_get(software, "compiler"), "");
 	item(self, "", json_object_get(software, "operatingSystem"), "");
 	send_text(self, "software", self->line.len > 0 ? "" : "unknown");
+	send_text(self, "image", kb_json_text(self->meta, "software.image"));
 	if (json_object_get(self->meta, "packages") != NULL)
 		kb_buf_printf(&self->line, "%zu, listed in bundle.json",
 		              json_array_size(json_object_get(self->meta, "packages")));
@@ -260,6 +264,10 @@ static void show_files(screen *self)
 		item(self, "", json_object_get(pin, "url"), "");
 		send(self, "pin");
 	}
+	if ((i = json_array_size(json_object_get(self->meta, "code"))) > 0)
+		kb_buf_printf(&self->line, "%zu file%s, for %s", i, kb_plural(i),
+		              kb_json_text(kb_result_device(&self->bundle->result), "architecture"));
+	send(self, "machine code");
 	for (i = 0; i < count; i++) {
 		separate(self);
 		kb_buf_puts(&self->line, artifacts[i].path + strlen(KB_ARTIFACTS));

@@ -1,28 +1,18 @@
-/* The command runner: any program that prints its own timings. */
+/* The command runner: any program that reports its own timings. */
 #include "run/job.h"
 
 #include "base/text.h"
 #include "record/index.h"
+#include "run/cases.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const json_t *part(const kb_job *job, const char *key)
 {
 	return json_object_get(kb_json_at(job->result.meta, "recipe.command"), key);
-}
-
-static kb_status prepare(kb_job *job, kb_error *err)
-{
-	kb_list argv = {0};
-	kb_status rc = KB_OK;
-
-	kb_json_to_list(&argv, part(job, "build"));
-	if (argv.count > 0 || argv.failed)
-		rc = kb_job_do(job, &(kb_step){"build", &argv, "compile_error", .is_build = true}, err);
-	kb_list_dispose(&argv);
-	return rc;
 }
 
 static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t plain, kb_error *err)
@@ -45,7 +35,7 @@ static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t
 	return kb_samples_add(out, (uint64_t)ns, err);
 }
 
-static kb_status read_lines(kb_samples *out, kb_buf *text, double unit_ns, kb_error *err)
+static kb_status read_lines(kb_samples *out, kb_buf *text, const char *source, double unit_ns, kb_error *err)
 {
 	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
 	char *rest = text->data;
@@ -54,10 +44,10 @@ static kb_status read_lines(kb_samples *out, kb_buf *text, double unit_ns, kb_er
 	if (plain == (locale_t)0)
 		return kb_fail_memory(err);
 	if (strlen(kb_buf_text(text)) != text->len)
-		KB_TRY(kb_fail(err, KB_EINPUT, "standard output is not text"));
+		KB_TRY(kb_fail(err, KB_EINPUT, "%s is not text", source));
 	for (size_t number = 1; rest != NULL; number++) {
 		rc = read_line(out, strsep(&rest, "\n"), unit_ns, plain, err);
-		KB_TRY(kb_within(rc, err, "line %zu of standard output", number));
+		KB_TRY(kb_within(rc, err, "line %zu of %s", number, source));
 	}
 	rc = kb_samples_end_launch(out, err);
 done:
@@ -65,16 +55,63 @@ done:
 	return rc;
 }
 
+/* The file that the program writes, below the sandbox's root. Empty for standard output. */
+static void find_output(char out[PATH_MAX], const kb_job *job)
+{
+	if (part(job, "output") == NULL || !kb_path_resolve(out, job->folder, json_string_value(part(job, "output"))))
+		out[0] = '\0';
+}
+
+/* What an earlier launch or the sources left there is not this launch's result. */
+static kb_status remove_output(const kb_job *job, const char *relative, kb_error *err)
+{
+	char path[PATH_MAX];
+	uint64_t size;
+	int fd;
+
+	if (relative[0] == '\0' || kb_file_open_beneath(&fd, &size, job->sandbox.work, relative, err) != KB_OK)
+		return KB_OK;
+	close(fd);
+	KB_PASS(kb_path_join(path, job->sandbox.work, relative, err));
+	return unlink(path) == 0 ? KB_OK : kb_fail_errno(err, relative);
+}
+
+static kb_status read_results(kb_job *job, kb_buf *text, const char *output, kb_error *err)
+{
+	const char *source = output[0] != '\0' ? json_string_value(part(job, "output")) : "standard output";
+	const char *format = json_string_value(part(job, "format"));
+	kb_program_cases launch = {0};
+	char folder[PATH_MAX];
+	kb_status rc;
+
+	if (output[0] != '\0' && kb_file_read_beneath(text, job->sandbox.work, output, KB_STDOUT_MAX, err) != KB_OK)
+		return kb_fail(err, KB_EINPUT, "the program did not write its output: %s", err->message);
+	if (kb_text_equal(format, "lines"))
+		return read_lines(&job->result.samples, text, source, kb_unit_ns(json_string_value(part(job, "unit"))),
+		                  err);
+	rc = kb_program_read(&launch, format, text, job->sandbox.work,
+	                     output[0] != '\0' ? kb_path_parent(folder, output) : job->folder, err);
+	KB_TRY(kb_within(rc, err, "%s", source));
+	rc = kb_cases_add_launch(job, &launch, err);
+done:
+	kb_program_dispose(&launch);
+	return rc;
+}
+
 static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
 {
+	char output[PATH_MAX];
 	kb_list argv = {0};
 	kb_exit ending = {0};
 	kb_status rc;
 
+	find_output(output, job);
 	kb_json_to_list(&argv, part(job, "run"));
-	KB_TRY(kb_job_step(&ending, job,
-	                   &(kb_step){name, &argv, "runtime_error", .split_stdout = true, .launch = launch}, err));
-	rc = read_lines(&job->result.samples, &ending.out, kb_unit_ns(json_string_value(part(job, "unit"))), err);
+	KB_TRY(remove_output(job, output, err));
+	KB_TRY(kb_job_step(
+	        &ending, job,
+	        &(kb_step){name, &argv, "runtime_error", .split_stdout = output[0] == '\0', .launch = launch}, err));
+	rc = read_results(job, &ending.out, output, err);
 	if (rc == KB_EINPUT)
 		rc = kb_job_fail(job, "runtime_error", err);
 	rc = kb_within(rc, err, "%s", name);
@@ -99,4 +136,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return rc;
 }
 
-const kb_runner kb_command_runner = {prepare, launch_once, finish};
+const kb_runner kb_command_runner = {.launch = launch_once, .finish = finish};

@@ -1,33 +1,7 @@
 #include "run/compile.h"
 
 #include "base/text.h"
-#include "run/harness.h"
-
-kb_status kb_compiler_record(kb_job *job, const char *program, kb_error *err)
-{
-	bool is_nvcc = kb_text_equal(program, "nvcc");
-	/* The version is the rest of the line after this. */
-	const char *mark = is_nvcc ? ", V" : "", *key = is_nvcc ? "cudaToolkit" : "compiler";
-	kb_list argv = {0};
-	kb_exit ending = {0};
-	kb_status rc;
-	char *line;
-
-	kb_list_add(&argv, program);
-	kb_list_add(&argv, "--version");
-	rc = kb_job_step(&ending, job, &(kb_step){.name = program, .argv = &argv, .split_stdout = true}, err);
-	if (rc == KB_ETOOL)
-		rc = kb_fail(err, KB_ETOOL, "%s; install it, or put it on PATH", err->message);
-	if (rc == KB_OK && ending.out.len > 0 && (line = strstr(ending.out.data, mark)) != NULL) {
-		line += strlen(mark);
-		line[strcspn(line, "\n")] = '\0';
-		if (line[0] != '\0')
-			rc = kb_json_set(job->device.software, key, kb_json_clipped(line, 200), err);
-	}
-	kb_exit_dispose(&ending);
-	kb_list_dispose(&argv);
-	return rc;
-}
+#include "run/code.h"
 
 static bool any_item(const json_t *array, bool (*test)(const char *item))
 {
@@ -112,14 +86,13 @@ kb_status kb_compile_native(kb_job *job, kb_error *err)
 
 	if (cuda && !job->sandbox.has_nvcc)
 		return kb_fail(err, KB_ETOOL, "nvcc is not on PATH or under CUDA_HOME; install the CUDA Toolkit");
-	KB_PASS(kb_compiler_record(job, "cc", err));
-	if (cuda)
-		KB_PASS(kb_compiler_record(job, "nvcc", err));
+	if (kb_json_at(job->result.meta, "toolchain.cc") == NULL)
+		return kb_fail(err, KB_ETOOL, "there is no cc; install a C compiler, or put it on PATH");
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "building with %s", cuda ? "nvcc" : "cc");
-	KB_PASS(kb_harness_unpack(job->sandbox.work, err));
 	KB_PASS(build_harness(job, cuda, err));
 	if (cuda && !cuda_reference)
 		KB_PASS(build_harness(job, false, err));
 	KB_PASS(build_library(job, "reference", json_object_get(native, "reference"), cuda_reference, err));
-	return build_library(job, "kernel", json_object_get(native, cuda ? "cuda" : "cpu"), cuda, err);
+	KB_PASS(build_library(job, "kernel", json_object_get(native, cuda ? "cuda" : "cpu"), cuda, err));
+	return kb_code_add(job, "build/kernel.so", err);
 }

@@ -103,6 +103,21 @@ kb_status kb_device_choose(kb_device *out, const char *request, bool prefer_gpu,
 	return out->entry != NULL && out->software != NULL ? KB_OK : kb_fail_memory(err);
 }
 
+kb_status kb_device_assume(kb_device *device, const char *architecture, kb_error *err)
+{
+	const char *digits = architecture + (kb_text_starts(architecture, "sm_") ? 3 : 0),
+	           *end = digits + strspn(digits, "0123456789");
+
+	if (end - digits < 2 || end - digits > 3 || strlen(end) > 1 || strchr("af", *end) == NULL)
+		return kb_fail(err, KB_EINPUT, "--arch %s: expected an architecture such as sm_90", architecture);
+	json_decref(device->entry);
+	device->entry = json_pack("{ss so ss+}", "kind", "cuda", "name", json_sprintf("any sm_%s GPU", digits),
+	                          "architecture", "sm_", digits);
+	device->is_gpu = true;
+	device->problem[0] = '\0';
+	return device->entry != NULL ? KB_OK : kb_fail_memory(err);
+}
+
 void kb_device_dispose(kb_device *device)
 {
 	json_decref(device->entry);

@@ -21,6 +21,8 @@ typedef struct {
  * GPUs one that matches `like` wins, if that is not NULL. Where there is no such GPU, the answer is the CPU.
  */
 kb_status kb_device_choose(kb_device *out, const char *request, bool prefer_gpu, const json_t *like, kb_error *err);
+/* Stand in for a GPU of this architecture, such as "sm_90", which is only built for. */
+kb_status kb_device_assume(kb_device *device, const char *architecture, kb_error *err);
 void kb_device_dispose(kb_device *device);
 
 #endif

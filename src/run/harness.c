@@ -17,6 +17,7 @@ kb_status kb_harness_unpack(const char *work, kb_error *err)
 
 	KB_PASS(kb_path_join(folder, work, "harness", err));
 	for (const kb_embedded *file = kb_harness_files; file->name != NULL; file++)
-		KB_PASS(kb_file_write(folder, file->name, file->data, file->size, false, err));
+		KB_PASS(kb_file_write(folder, file->name, file->data, file->size, kb_text_ends(file->name, ".sh"),
+		                      err));
 	return KB_OK;
 }

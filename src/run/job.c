@@ -2,23 +2,58 @@
 
 #include "archive/layout.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "bundle/bundle.h"
 #include "bundle/manifests.h"
 #include "pin/reference.h"
 #include "record/index.h"
 #include "record/statistics.h"
+#include "run/build.h"
+#include "run/cache.h"
+#include "run/cases.h"
+#include "run/code.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
+
+/* Only the last name is recorded, because the rest may be the user's. */
+static kb_status grant(kb_job *job, const char *given, kb_error *err)
+{
+	char real[PATH_MAX];
+
+	if (realpath(given, real) == NULL)
+		return kb_fail_errno(err, given);
+	if (!kb_sandbox_show(&job->sandbox, given[0] == '/' ? given : real))
+		return kb_fail(err, KB_EINPUT,
+		               "--mount %s: holds your home folder or the scratch folder; grant one within it", given);
+	return kb_json_append(job->mounts, kb_json_clipped(kb_path_name(real), 200), err);
+}
+
+/* Of a reference such as "name@sha256:...", only the digest is kept. */
+static kb_status record_image(kb_job *job, const char *given, kb_error *err)
+{
+	const char *digest = strchr(given, '@') != NULL ? strrchr(given, '@') + 1 : given;
+
+	if (!kb_text_starts(digest, "sha256:") || !kb_text_is_hex(digest + 7, KB_SHA256_HEX))
+		return kb_fail(err, KB_EINPUT, "--image %s: expected sha256: and 64 hex digits; a tag can move", given);
+	return kb_json_set(job->device.software, "image", json_string(digest), err);
+}
 
 kb_status kb_job_open(kb_job *job, kb_error *err)
 {
 	job->files.want = kb_result_want;
+	job->mounts = json_array();
 	job->status = "passed";
 	job->correctness = "unchecked";
 	job->max_absolute_error = job->max_relative_error = NAN;
-	KB_PASS(kb_sandbox_open(&job->sandbox, !job->options->no_sandbox, job->device.is_gpu, err));
+	KB_PASS(kb_sandbox_open(&job->sandbox, !job->options->no_sandbox, job->device.is_gpu && !job->builds_only,
+	                        job->cache != NULL ? job->cache->folder : NULL, err));
+	for (const char *const *given = job->options->mounts; given != NULL && *given != NULL; given++)
+		KB_PASS(grant(job, *given, err));
+	if (job->options->image != NULL)
+		KB_PASS(record_image(job, job->options->image, err));
 	KB_PASS(kb_path_join(job->bag, job->sandbox.scratch, "bag", err));
 	return kb_folder_make(job->bag, err);
 }
@@ -32,6 +67,10 @@ void kb_job_dispose(kb_job *job)
 	kb_buf_dispose(&job->commands);
 	kb_list_dispose(&job->environment);
 	json_decref(job->python);
+	json_decref(job->mounts);
+	kb_list_dispose(&job->identities);
+	kb_list_dispose(&job->warnings);
+	kb_program_dispose(&job->cases);
 }
 
 kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err)
@@ -55,94 +94,21 @@ void kb_job_scrub(kb_buf *text, const kb_job *job)
 	kb_buf_replace(text, job->device.uuid, "(uuid)");
 }
 
-static void quote(kb_buf *out, const char *word)
+/* So that the spec's path to a further repository leads there. */
+static kb_status link_repositories(const kb_job *job, kb_error *err)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@";
-	kb_buf escaped = {0};
+	char path[3 * PATH_MAX], parent[PATH_MAX], target[3 * PATH_MAX];
+	json_t *place;
+	size_t i;
 
-	kb_buf_puts(&escaped, word);
-	kb_buf_replace(&escaped, "'", "'\\''");
-	kb_buf_printf(out, word[0] != '\0' && word[strspn(word, plain)] == '\0' ? "%s" : "'%s'", kb_buf_text(&escaped));
-	kb_buf_dispose(&escaped);
-}
-
-static void record_command(kb_job *job, const kb_list *argv)
-{
-	if (job->commands.len == 0) {
-		kb_buf_puts(&job->commands, "cd " KB_SANDBOX_ROOT "/");
-		quote(&job->commands, job->folder);
-		kb_buf_puts(&job->commands, "\n");
+	json_array_foreach (kb_json_at(job->result.meta, "recipe.places"), i, place) {
+		snprintf(path, sizeof path, "%s/sources/%s", job->sandbox.work, kb_json_text(place, "path"));
+		snprintf(target, sizeof target, "%s/sources/%s", job->sandbox.root, kb_json_text(place, "repository"));
+		KB_PASS(kb_folder_make(kb_path_parent(parent, path), err));
+		if (symlink(target, path) != 0 && errno != EEXIST)
+			return kb_fail_errno(err, kb_json_text(place, "path"));
 	}
-	for (size_t i = 0; i < argv->count; i++) {
-		quote(&job->commands, argv->items[i]);
-		kb_buf_puts(&job->commands, i + 1 < argv->count ? " " : "\n");
-	}
-}
-
-static void fill_environment(kb_list *out, const kb_job *job, int launch)
-{
-	const json_t *meta = job->result.meta;
-	const char *order = getenv("CUDA_DEVICE_ORDER");
-
-	kb_list_printf(out, "KBUNDLE_SEED=%s", kb_json_text(meta, "seed"));
-	kb_list_printf(out, "KBUNDLE_LAUNCH=%d", launch);
-	if (kb_json_at(meta, "protocol.warmup") != NULL)
-		kb_list_printf(out, "KBUNDLE_WARMUP=%.0f", kb_json_number(meta, "protocol.warmup"));
-	if (kb_json_at(meta, "protocol.samples") != NULL)
-		kb_list_printf(out, "KBUNDLE_SAMPLES=%.0f", kb_json_number(meta, "protocol.samples"));
-	/* Empty for the CPU, so that a CPU bundle cannot have used a GPU. */
-	kb_list_printf(out, "CUDA_VISIBLE_DEVICES=%s", job->device.visible);
-	if (order != NULL)
-		kb_list_printf(out, "CUDA_DEVICE_ORDER=%s", order);
-	kb_list_extend(out, &job->environment);
-}
-
-static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *ending, double timeout_s, kb_error *err)
-{
-	char slug[64], path[PATH_MAX];
-	kb_buf why = {0};
-
-	snprintf(path, sizeof path, KB_PAYLOAD "logs/%s.log", kb_text_slug(slug, sizeof slug, step->name, ""));
-	if (ending->log.len > 0 && !job->withholds_text)
-		KB_PASS(kb_fileset_put_buf(&job->files, path, &ending->log, err));
-	if (kb_exit_is_success(ending))
-		return KB_OK;
-	kb_exit_explain(&why, ending, timeout_s);
-	kb_error_format(err, KB_ETOOL, "%s: %s", step->name, kb_buf_text(&why));
-	kb_buf_dispose(&why);
-	return step->failure != NULL ? kb_job_fail(job, ending->timed_out ? "timeout" : step->failure, err) : KB_ETOOL;
-}
-
-kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *err)
-{
-	kb_command command = {.argv = step->argv->items, .folder = job->folder, .split_stdout = step->split_stdout};
-	kb_list environment = {0};
-	kb_status rc;
-
-	fill_environment(&environment, job, step->launch);
-	command.envp = environment.items;
-	command.timeout_s = job->timeout_s > 0 ? job->timeout_s : kb_json_number(job->result.meta, "recipe.timeout");
-	KB_TRY(kb_list_check(&environment, err));
-	KB_TRY(kb_list_check(step->argv, err));
-	if (step->is_build)
-		record_command(job, step->argv);
-	rc = kb_sandbox_run(out, &job->sandbox, &command, err);
-	KB_TRY(kb_within(rc, err, "%s", step->name));
-	kb_job_scrub(&out->log, job);
-	kb_job_scrub(&out->out, job);
-	rc = judge_step(job, step, out, command.timeout_s, err);
-done:
-	kb_list_dispose(&environment);
-	return rc;
-}
-
-kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err)
-{
-	kb_exit ending = {0};
-	kb_status rc = kb_job_step(&ending, job, step, err);
-
-	kb_exit_dispose(&ending);
-	return rc;
+	return KB_OK;
 }
 
 /* The code gets a copy, so that whatever it does to its sources, the bundle has what it started from. */
@@ -167,7 +133,9 @@ kb_status kb_job_stage(kb_job *job, const char *const *clones, kb_error *err)
 	                     kb_json_text(job->result.meta, "recipe.folder")))
 		return kb_fail(err, KB_ELIMIT, "the spec's folder has too long a path");
 	KB_PASS(kb_path_join(path, job->sandbox.work, job->folder, err));
-	return kb_folder_make(path, err);
+	KB_PASS(kb_folder_make(path, err));
+	KB_PASS(kb_tree_date(job->sandbox.work, "sources", KB_SOURCE_DATE, err));
+	return link_repositories(job, err);
 }
 
 static kb_status collect_artifacts(kb_job *job, kb_error *err)
@@ -188,7 +156,7 @@ static kb_status collect_artifacts(kb_job *job, kb_error *err)
 	return KB_OK;
 }
 
-static kb_status report_launch(const kb_job *job, int launches, kb_error *err)
+static kb_status report_launch(const kb_job *job, int launch, int launches, kb_error *err)
 {
 	const kb_samples *samples = &job->result.samples;
 	const char *statistic = kb_json_text(job->result.meta, "protocol.statistic");
@@ -197,6 +165,11 @@ static kb_status report_launch(const kb_job *job, int launches, kb_error *err)
 	char time[32];
 	kb_status rc;
 
+	if (job->cases.count > 0) {
+		kb_notify(job->options, KB_NOTICE_PROGRESS, "launch %d of %d: %zu case%s", launch, launches,
+		          job->cases.count, kb_plural(job->cases.count));
+		return KB_OK;
+	}
 	last.ns = (uint64_t *)kb_samples_launch(&last.count, samples, samples->launches - 1);
 	KB_TRY(kb_launch_values(&value, &last, kb_text_equal(statistic, "mean"), err));
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "launch %zu of %d: %s %s", samples->launches, launches, statistic,
@@ -219,28 +192,41 @@ static kb_status time_case(kb_job *job, kb_error *err)
 	const kb_runner *runner = runner_of(meta);
 	int launches = (int)kb_json_number(meta, "protocol.launches");
 
-	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s: on %s%s", kb_json_text(meta, "name"),
-	          job->device.is_gpu ? "" : "the CPU ", kb_json_text(job->device.entry, "name"));
-	KB_PASS(runner->prepare(job, err));
+	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s: %s %s%s", kb_json_text(meta, "name"),
+	          job->builds_only ? "for" : "on", job->device.is_gpu ? "" : "the CPU ",
+	          kb_json_text(job->device.entry, "name"));
+	KB_PASS(kb_job_build(job, runner, err));
+	if (job->builds_only)
+		return KB_OK;
+	if (runner->prepare != NULL)
+		KB_PASS(runner->prepare(job, err));
 	for (int i = 0; i < launches; i++) {
 		char name[32];
 
 		snprintf(name, sizeof name, "launch %d", i + 1);
 		KB_PASS(runner->launch(job, name, i, err));
-		KB_PASS(report_launch(job, launches, err));
+		KB_PASS(report_launch(job, i + 1, launches, err));
 	}
 	KB_PASS(runner->finish(job, err));
+	KB_PASS(kb_code_check_unchanged(job, err));
 	return collect_artifacts(job, err);
 }
 
-static kb_status describe_run(kb_job *job, const char *started, const char *failure, kb_error *err)
+static kb_status describe_run(kb_job *job, kb_error *err)
 {
-	json_t *all = json_pack("{ss ss s[O] sO sb ss ss ss ss* s{ss so* so*}}", "kind", "run", "origin", "measured",
-	                        "devices", job->device.entry, "software", job->device.software, "sandbox",
+	bool built_only = job->builds_only && job->failure.status == KB_OK;
+	const char *failure = built_only                     ? "it was only built"
+	                      : job->failure.status != KB_OK ? job->failure.message
+	                                                     : NULL;
+	json_t *all = json_pack("{ss ss s[O] sO sO* sb ss ss ss ss* so* s{sf sf} s{ss so* so*}}", "kind", "run",
+	                        "origin", "measured", "devices", job->device.entry, "software", job->device.software,
+	                        "mounts", json_array_size(job->mounts) > 0 ? job->mounts : NULL, "sandbox",
 	                        !job->options->no_sandbox, "generator", "kbundle " PACKAGE_VERSION, "observedAt",
-	                        started, "status", job->status, "failure", failure, "correctness", "result",
-	                        job->correctness, "maxAbsoluteError", kb_json_finite(job->max_absolute_error),
-	                        "maxRelativeError", kb_json_finite(job->max_relative_error));
+	                        job->started, "status", built_only ? "incomplete_evidence" : job->status, "failure",
+	                        failure, "builtOnly", built_only ? json_true() : NULL, "seconds", "build",
+	                        ceil(job->build_s), "run", ceil(job->run_s), "correctness", "result", job->correctness,
+	                        "maxAbsoluteError", kb_json_finite(job->max_absolute_error), "maxRelativeError",
+	                        kb_json_finite(job->max_relative_error));
 	kb_status rc;
 
 	if (json_object_update(all, job->result.meta) != 0)
@@ -252,28 +238,42 @@ done:
 	return rc;
 }
 
-kb_status kb_job_measure(kb_job *job, kb_error *err)
+/* Keep a failure of the case, and pass on any other. */
+static kb_status absorb(kb_job *job, kb_status rc, kb_error *err)
 {
-	time_t now = time(NULL);
-	char started[32];
-	kb_error failure;
-	struct tm utc;
-	kb_status rc;
-
-	strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	rc = time_case(job, &failure);
-	if (rc != KB_OK && rc != KB_ERUN) {
-		*err = failure;
+	if (rc != KB_ERUN)
 		return rc;
-	}
-	if (rc == KB_ERUN) {
-		kb_samples_dispose(&job->result.samples);
-		if (!kb_text_equal(job->correctness, "failed"))
-			job->correctness = "unchecked";
-	}
+	job->failure = *err;
+	kb_samples_dispose(&job->result.samples);
+	if (!kb_text_equal(job->correctness, "failed"))
+		job->correctness = "unchecked";
+	return KB_OK;
+}
+
+kb_status kb_job_execute(kb_job *job, kb_error *err)
+{
+	double started = kb_clock_s();
+	time_t now = time(NULL);
+	struct tm utc;
+
+	strftime(job->started, sizeof job->started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	KB_PASS(absorb(job, time_case(job, err), err));
+	job->run_s = fmax(kb_clock_s() - started - (job->cached ? 0 : job->build_s), 0);
+	if (job->failure.status != KB_OK)
+		kb_program_dispose(&job->cases);
 	kb_job_scrub(&job->commands, job);
-	if (job->commands.len > 0)
-		KB_PASS(kb_fileset_put_buf(&job->files, KB_PAYLOAD "build/commands.txt", &job->commands, err));
-	KB_PASS(describe_run(job, started, rc == KB_ERUN ? failure.message : NULL, err));
+	return job->commands.len > 0
+	               ? kb_fileset_put_buf(&job->files, KB_PAYLOAD "build/commands.txt", &job->commands, err)
+	               : KB_OK;
+}
+
+kb_status kb_job_describe(kb_job *job, kb_error *err)
+{
+	const json_t *name = kb_json_at(job->result.meta, "recipe.command.case");
+
+	if (name != NULL && job->cases.count > 0)
+		KB_PASS(absorb(job, kb_cases_take(job, json_string_value(name), err), err));
+	KB_PASS(describe_run(job, err));
+	json_decref(job->result.record);
 	return kb_manifests_build(&job->result, &job->files, err);
 }

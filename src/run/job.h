@@ -3,8 +3,11 @@
 #define KB_RUN_JOB_H
 
 #include "bundle/result.h"
+#include "import/program.h"
 #include "run/device.h"
 #include "run/sandbox.h"
+
+typedef struct kb_cache kb_cache;
 
 /* Starts with `options`. */
 typedef struct {
@@ -21,6 +24,16 @@ typedef struct {
 	bool withholds_text;   /* sources are left out, and so are the logs and generated code that quote them */
 	json_t *python;        /* for the torch runner: where its interpreter is */
 	kb_list environment;   /* a runner's own variables */
+	kb_cache *cache;       /* NULL builds afresh */
+	json_t *mounts;        /* the last names of the folders granted */
+	bool builds_only;
+	bool cached;            /* the build was the cache's */
+	kb_list identities;     /* of its repositories, for --anonymous */
+	kb_list warnings;       /* to give once nothing stands in the way of the run */
+	kb_program_cases cases; /* of a program that reports several */
+	char started[32];
+	double build_s, run_s;
+	kb_error failure; /* its status is KB_OK unless the case failed */
 	const char *status;
 	const char *correctness;
 	double max_absolute_error, max_relative_error; /* NaN until output has been compared */
@@ -32,8 +45,11 @@ kb_status kb_job_open(kb_job *job, kb_error *err);
 /* Read the bag into `files` and give the code its copy, with what is pinned by reference from `clones`. */
 kb_status kb_job_stage(kb_job *job, const char *const *clones, kb_error *err);
 
-/* Complete `result` and `files`, short of kb_result_store. A case that fails is KB_OK with that status. */
-kb_status kb_job_measure(kb_job *job, kb_error *err);
+/* Build, check and time. A case that fails is KB_OK, with its `status` and `failure`. */
+kb_status kb_job_execute(kb_job *job, kb_error *err);
+
+/* Then complete `result` and `files`, short of kb_result_store; for a program's cases, once for each plan. */
+kb_status kb_job_describe(kb_job *job, kb_error *err);
 
 void kb_job_dispose(kb_job *job);
 
@@ -44,6 +60,7 @@ typedef struct {
 	const kb_list *argv;
 	const char *failure; /* the status if it fails; NULL blames this machine instead, with KB_ETOOL */
 	bool is_build, split_stdout;
+	bool is_quiet; /* its log is not kept */
 	int launch;
 } kb_step;
 
@@ -61,7 +78,9 @@ kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *e
 /* Take what would name this machine or its user out of text that will be published. */
 void kb_job_scrub(kb_buf *text, const kb_job *job);
 
+/* `build` and `prepare` may be NULL. */
 typedef struct {
+	kb_status (*build)(kb_job *job, kb_error *err);
 	kb_status (*prepare)(kb_job *job, kb_error *err);
 	kb_status (*launch)(kb_job *job, const char *name, int launch, kb_error *err); /* adds its samples */
 	kb_status (*finish)(kb_job *job, kb_error *err);

@@ -106,7 +106,6 @@ static kb_status prepare(kb_job *job, kb_error *err)
 	json_t *input;
 	size_t i;
 
-	KB_PASS(kb_compile_native(job, err));
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "making the inputs and running the reference");
 	KB_PASS(kb_json_set(job->result.meta, "inputDigests", json_object(), err));
 	json_array_foreach (json_object_get(workload_of(job), "inputs"), i, input)
@@ -139,4 +138,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return KB_OK;
 }
 
-const kb_runner kb_native_runner = {prepare, launch_once, finish};
+const kb_runner kb_native_runner = {kb_compile_native, prepare, launch_once, finish};

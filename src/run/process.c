@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -32,6 +33,8 @@ static _Noreturn void run_child(const kb_command *command, int out_fd, int log_f
 
 	/* A session of its own has no terminal, and can be ended as one group. */
 	setsid();
+	/* So that what a build makes does not depend on whose it is. */
+	umask(022);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 	if (getppid() != parent || dup2(null_fd, STDIN_FILENO) < 0 || dup2(log_fd, STDERR_FILENO) < 0 ||
@@ -49,7 +52,7 @@ static _Noreturn void run_child(const kb_command *command, int out_fd, int log_f
 	_exit(127);
 }
 
-static double now_s(void)
+double kb_clock_s(void)
 {
 	struct timespec time;
 
@@ -98,12 +101,12 @@ static bool has_ended(pid_t child)
 
 static kb_status supervise(kb_exit *out, pid_t child, struct pollfd pipes[2], double timeout_s, kb_error *err)
 {
-	double deadline = now_s() + timeout_s;
+	double deadline = kb_clock_s() + timeout_s;
 	kb_status rc;
 	int status;
 
 	while ((rc = kb_cancel_check(err)) == KB_OK && !has_ended(child) && out->out.len <= KB_STDOUT_MAX) {
-		if (now_s() > deadline) {
+		if (kb_clock_s() > deadline) {
 			out->timed_out = true;
 			break;
 		}

@@ -32,6 +32,8 @@ bool kb_exit_is_success(const kb_exit *ending);
 void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s);
 void kb_exit_dispose(kb_exit *ending);
 
+double kb_clock_s(void); /* monotonic */
+
 /* Look for a program on this process's PATH. */
 bool kb_program_find(char out[PATH_MAX], const char *name);
 

@@ -15,6 +15,7 @@ static const kb_field located_fields[] = {
         {.key = "version", .type = KB_FIELD_WHOLE, .required = true, .high = 1e6},
         {.key = "prefixes", .type = KB_FIELD_TEXTS, .required = true},
         {.key = "packages", .type = KB_FIELD_TEXTS},
+        {.key = "versions", .type = KB_FIELD_OBJECT},
         {.key = "pytorch", .type = KB_FIELD_TEXT},
         {.key = "hasBytecode", .type = KB_FIELD_BOOLEAN},
         {0},

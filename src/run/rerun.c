@@ -3,7 +3,7 @@
 #include "bundle/attestation.h"
 #include "bundle/compare.h"
 #include "bundle/gate.h"
-#include "run/job.h"
+#include "run/replay.h"
 #include "spec/preset.h"
 #include "spec/protocol.h"
 #include "spec/recipe.h"
@@ -83,28 +83,15 @@ static kb_status plan_protocol(kb_job *job, const json_t *settings, kb_error *er
 	                            json_object_get(meta, "workload"), err);
 }
 
-/* The authors stay behind: they did not make this run. */
-static kb_status plan_rerun(kb_job *job, const json_t *settings, kb_error *err)
+static kb_status name_attestation(kb_job *job, kb_error *err)
 {
-	static const char *const kept[] = {"name",   "title",    "license", "seed",      "workload",
-	                                   "recipe", "protocol", "pins",    "executable"};
-	const json_t *stored = job->stored;
-	json_t *meta = job->result.meta = json_object();
 	char name[NAME_MAX];
 	kb_error ignored;
 
-	for (size_t i = 0; i < KB_COUNT(kept); i++)
-		if (json_object_get(stored, kept[i]) != NULL)
-			KB_PASS(kb_json_set(meta, kept[i], json_deep_copy(json_object_get(stored, kept[i])), err));
-	snprintf(name, sizeof name, "%s-rerun", kb_json_text(stored, "name"));
-	if (job->options->key != NULL && kb_bundle_name_check(name, &ignored) == KB_OK)
-		KB_PASS(kb_json_set(meta, "name", json_string(name), err));
-	return plan_protocol(job, settings, err);
-}
-
-static bool is_source_or_proof(const char *path)
-{
-	return kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_GIT_OBJECTS);
+	snprintf(name, sizeof name, "%s-rerun", kb_json_text(job->stored, "name"));
+	return kb_bundle_name_check(name, &ignored) == KB_OK
+	               ? kb_json_set(job->result.meta, "name", json_string(name), err)
+	               : KB_OK;
 }
 
 /* PyTorch code that was written for a GPU may lack an operator, the memory or the time on a CPU. */
@@ -124,11 +111,12 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 
 	if (attest)
 		KB_PASS(kb_payload_prepare(job->options, err));
-	KB_PASS(kb_job_open(job, err));
-	KB_PASS(kb_fileset_extract(&bundle->files, bundle->path, job->bag, is_source_or_proof, err));
-	KB_PASS(plan_rerun(job, settings, err));
-	KB_PASS(kb_job_stage(job, job->options->clones, err));
-	KB_PASS(kb_job_measure(job, err));
+	KB_PASS(kb_replay_open(job, bundle, err));
+	if (attest)
+		KB_PASS(name_attestation(job, err));
+	KB_PASS(plan_protocol(job, settings, err));
+	KB_PASS(kb_job_execute(job, err));
+	KB_PASS(kb_job_describe(job, err));
 	KB_PASS(excuse_cpu(job, bundle, err));
 	KB_PASS(kb_results_compare(out, &bundle->result, &job->result, err));
 	if (!attest)
@@ -145,10 +133,7 @@ kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_option
 	kb_status rc;
 
 	*out = NULL;
-	if (!bundle->vouched)
-		KB_TRY(kb_fail(err, KB_EUNVOUCHED,
-		               "is intact, but nothing vouches for it, so its code was not run; "
-		               "give the cited id with --id, or the author's key with -p or -P"));
+	KB_TRY(kb_replay_check_vouched(bundle, err));
 	KB_TRY(check_overrides(options, err));
 	KB_TRY(kb_settings_read(&settings, options, err));
 	KB_TRY(pass_gate(out, &job, bundle, err));

@@ -1,13 +1,13 @@
-/* Finding the bundle that an interrupted run has made already. */
+/* Finding the bundles that an interrupted run has made already. */
 #ifndef KB_RUN_RESUME_H
 #define KB_RUN_RESUME_H
 
-#include "run/job.h"
+#include "run/run.h"
 
 /*
- * Look where the staged job would write, for a bundle of its sources, plan and device that ran with this
- * version of PyTorch. `out` stays empty if there is none. KB_ERUN if that bundle holds a failure.
+ * Give a staged job's plan its "resumeKey", and look where the job would write for all the bundles of that key and
+ * device. If they are there they go to the outlet, and `*found` is set.
  */
-kb_status kb_resume_find(kb_written *out, const kb_job *job, const char *pytorch, kb_error *err);
+kb_status kb_resume(bool *found, kb_outlet *outlet, kb_job *job, kb_error *err);
 
 #endif

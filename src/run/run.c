@@ -4,29 +4,54 @@
 #include "bundle/bundle.h"
 #include "pin/listing.h"
 #include "record/index.h"
+#include "run/anonymity.h"
+#include "run/cases.h"
 #include "run/resume.h"
 #include "run/sources.h"
 #include "spec/kernelbench.h"
 #include "spec/recipe.h"
-#include "spec/settings.h"
 #include "spec/spec.h"
 
-#include <unistd.h>
+#define DEFAULT_ARCHITECTURE "sm_90"
 
-static kb_status choose_device(kb_job *job, const json_t *spec, kb_error *err)
+/* With no GPU here, a build is for the one that --arch names, or else for a common one. */
+static kb_status assume_gpu(kb_job *job, const json_t *spec, kb_error *err)
+{
+	const kb_options *options = job->options;
+
+	if (options->architecture != NULL && (!options->build_only || options->device != NULL))
+		return kb_fail(err, KB_EINPUT, "--arch goes with --build-only, in place of --device");
+	if (options->architecture != NULL)
+		return kb_device_assume(&job->device, options->architecture, err);
+	if (!options->build_only || job->device.problem[0] == '\0' || !kb_recipe_supports(spec, "cuda"))
+		return KB_OK;
+	kb_notify(options, KB_NOTICE_WARNING,
+	          "there is no GPU here, so this builds for " DEFAULT_ARCHITECTURE
+	          "; --arch names another, and --device cpu none");
+	return kb_device_assume(&job->device, DEFAULT_ARCHITECTURE, err);
+}
+
+/* `*fits` is false for one case of many that has no code for this device. */
+static kb_status choose_device(bool *fits, kb_job *job, const json_t *spec, kb_error *err)
 {
 	const kb_device *device = &job->device;
 	const char *kind;
 
 	KB_PASS(kb_device_choose(&job->device, job->options->device, kb_recipe_supports(spec, "cuda"), NULL, err));
+	KB_PASS(assume_gpu(job, spec, err));
 	kind = kb_json_text(device->entry, "kind");
-	if (device->problem[0] != '\0' && (device->insisted || !kb_recipe_supports(spec, "cpu")))
+	*fits = kb_recipe_supports(spec, kind);
+	if (device->problem[0] != '\0' && (device->insisted || (!*fits && job->cache == NULL)))
 		return kb_fail(err, KB_ETOOL, "%s", device->problem);
-	if (!kb_recipe_supports(spec, kind))
+	if (!*fits && job->cache == NULL)
 		return kb_fail(err, KB_EINPUT,
 		               "native: has no kernel and reference for %s; add them, or change --device", kind);
 	if (device->problem[0] != '\0')
-		kb_notify(job->options, KB_NOTICE_PROGRESS, "%s", device->problem);
+		kb_notify(job->options, job->cache != NULL ? KB_NOTICE_WARNING : KB_NOTICE_PROGRESS, "%s",
+		          device->problem);
+	if (!*fits)
+		kb_notify(job->options, KB_NOTICE_WARNING, "%s has no code for %s, and is left out",
+		          kb_json_text(spec, kb_json_is(spec, "implementation", "") ? "name" : "implementation"), kind);
 	return KB_OK;
 }
 
@@ -63,13 +88,12 @@ static kb_status check_files_listed(const kb_job *job, const char *folder, kb_er
 			return kb_fail(err, KB_EINPUT, "torch: %s: %s is not among the sources; add it to \"sources\"",
 			               keys[i], kb_path_name(source));
 	}
+	/* Then a file may yet be made, or lie behind a link. */
+	if (kb_json_at(job->result.meta, "recipe.build") != NULL ||
+	    json_array_size(json_object_get(job->result.meta, "pins")) > 1)
+		return KB_OK;
 	KB_PASS(check_native_listed(job, "reference", folder, err));
 	return check_native_listed(job, kb_json_text(job->device.entry, "kind"), folder, err);
-}
-
-static bool is_problem(const char *path)
-{
-	return kb_text_ends(path, ".py");
 }
 
 /* A bare problem has no name but its file's, so add what tells its runs apart. */
@@ -92,7 +116,7 @@ static kb_status name_problem(json_t *plan, const char *given, kb_error *err)
 static kb_status plan_job(kb_job *job, const kb_case *what, const json_t *spec, const kb_repository *repository,
                           kb_error *err)
 {
-	bool bare = is_problem(what->path);
+	bool bare = what->written == NULL;
 
 	KB_PASS(kb_spec_plan(&job->result.meta, spec, repository->folder, kb_json_text(job->device.entry, "kind"),
 	                     err));
@@ -105,43 +129,20 @@ static kb_status plan_job(kb_job *job, const kb_case *what, const json_t *spec, 
 	return bare ? name_problem(job->result.meta, what->name, err) : KB_OK;
 }
 
-static kb_status warn_if_named(const kb_job *job, const kb_file *file, const kb_list *people, kb_error *err)
-{
-	kb_buf data = {0};
-	kb_status rc = kb_file_send(file, kb_sink_buf(&data), err);
-
-	for (size_t i = 0; rc == KB_OK && i < people->count; i++) {
-		const char *name = people->items[i];
-
-		if (name[0] != '\0' && memmem(kb_buf_text(&data), data.len, name, strlen(name)) != NULL) {
-			kb_notify(job->options, KB_NOTICE_WARNING, "not anonymous: %s holds \"%s\"", file->path, name);
-			break;
-		}
-	}
-	kb_buf_dispose(&data);
-	return rc;
-}
-
-static kb_status warn_of_names(const kb_job *job, const json_t *spec, const kb_repository *repository, kb_error *err)
-{
-	kb_list people = {0};
-	kb_status rc;
-
-	kb_repository_people(&people, repository);
-	kb_json_to_list(&people, json_object_get(spec, "authors"));
-	rc = kb_list_check(&people, err);
-	for (size_t i = 0; rc == KB_OK && i < job->files.count; i++)
-		rc = warn_if_named(job, &job->files.files[i], &people, err);
-	kb_list_dispose(&people);
-	return rc;
-}
-
 static kb_status report(const kb_job *job, kb_error *err)
 {
 	const kb_result *result = &job->result;
 	const char *primary = kb_index_primary(result->record);
 	char time[32];
 
+	if (job->builds_only && job->failure.status == KB_OK) {
+		size_t files = json_array_size(json_object_get(result->meta, "code"));
+
+		kb_notify(job->options, KB_NOTICE_PROGRESS,
+		          "built %zu file%s of machine code; nothing was run, and the output is unchecked", files,
+		          kb_plural(files));
+		return KB_OK;
+	}
 	if (!kb_text_equal(job->status, "passed"))
 		return kb_fail(err, KB_ERUN, "%s; packed as %s%s", kb_json_text(result->meta, "failure"), job->status,
 		               job->withholds_text ? "" : ", with its logs");
@@ -170,16 +171,14 @@ static kb_status make_room_for_candidate(json_t *written, json_t *settings, kb_e
 static kb_status open_spec(json_t **out, kb_repository *repository, const kb_case *what, const kb_options *options,
                            kb_error *err)
 {
-	json_t *written = NULL, *settings = json_deep_copy(what->settings);
+	json_t *written = json_deep_copy(what->written), *settings = json_deep_copy(what->settings);
 	char folder[PATH_MAX];
 	kb_error unopened;
 	kb_status rc, opened = kb_repository_open(repository, kb_path_parent(folder, what->path), options->allow_dirty,
 	                                          &unopened);
 
-	if (is_problem(what->path))
+	if (what->written == NULL)
 		KB_TRY(kb_spec_of_problem(&written, kb_path_name(what->path), err));
-	else
-		KB_TRY(kb_spec_parse(&written, what->path, err));
 	if (options->candidate != NULL)
 		KB_TRY(make_room_for_candidate(written, settings, err));
 	KB_TRY(settings != NULL ? kb_spec_read(out, written, settings, repository->folder, err) : kb_fail_memory(err));
@@ -191,57 +190,94 @@ done:
 	return rc;
 }
 
-kb_status kb_run_case(kb_written *out, const kb_case *what, const kb_options *options, kb_error *err)
+kb_status kb_case_check(const kb_case *what, const kb_options *options, kb_error *err)
 {
-	kb_job job = {.options = options};
 	kb_repository repository = {0};
+	json_t *spec = NULL;
+	kb_status rc = open_spec(&spec, &repository, what, options, err);
+	bool is_valid = spec != NULL;
+
+	kb_repository_dispose(&repository);
+	json_decref(spec);
+	return is_valid ? KB_OK : rc;
+}
+
+/* `spec` is NULL if the files have been searched for names before. Where there are several bundles, each staged folder
+ * lies within the one that was named. */
+static kb_status pack(kb_outlet *outlet, kb_job *job, const json_t *spec, bool is_one_of_many, kb_error *err)
+{
+	kb_options options = *job->options;
+	kb_written written = {0};
+	char stage[PATH_MAX];
+
+	KB_PASS(kb_job_describe(job, err));
+	KB_PASS(kb_result_store(&job->files, &job->result, err));
+	if (options.anonymous && spec != NULL)
+		KB_PASS(kb_anonymity_warn(job, json_object_get(spec, "authors"), err));
+	if (options.stage_folder != NULL && is_one_of_many) {
+		KB_PASS(kb_path_join(stage, options.stage_folder, kb_json_text(job->result.meta, "name"), err));
+		options.stage_folder = stage;
+	}
+	KB_PASS(kb_payload_write(&written, &job->files, &options, err));
+	kb_outlet_send(outlet, &written, report(job, err), err);
+	return KB_OK;
+}
+
+static kb_status pack_cases(kb_outlet *outlet, kb_job *job, const json_t *spec, kb_error *err)
+{
+	json_t *plan = json_incref(job->result.meta), *names = json_object();
+	const char *correctness = job->correctness;
+	kb_status rc = KB_OK;
+
+	for (size_t i = 0; i < job->cases.count; i++) {
+		job->status = "passed";
+		job->correctness = correctness;
+		job->failure.status = KB_OK;
+		KB_TRY(kb_cases_plan(job, plan, &job->cases.cases[i], names, err));
+		KB_TRY(pack(outlet, job, i == 0 ? spec : NULL, true, err));
+	}
+done:
+	json_decref(plan);
+	json_decref(names);
+	return rc;
+}
+
+static kb_status check_output_place(const kb_job *job, kb_error *err)
+{
+	if (job->options->stage_folder != NULL && job->cache != NULL)
+		return kb_folder_make(job->options->stage_folder, err);
+	return kb_payload_prepare(job->options, err);
+}
+
+kb_status kb_run_case(kb_outlet *outlet, const kb_case *what, const kb_options *options, kb_error *err)
+{
+	kb_job job = {.options = options, .cache = what->cache, .builds_only = options->build_only};
+	kb_repository repository = {0};
+	bool fits, found = false;
 	json_t *spec = NULL;
 	kb_status rc;
 
 	if (options->anonymous && options->by_reference)
 		return kb_fail(err, KB_EINPUT, "--by-reference names a commit, which --anonymous hides; choose one");
 	KB_TRY(open_spec(&spec, &repository, what, options, err));
-	KB_TRY(choose_device(&job, spec, err));
+	KB_TRY(choose_device(&fits, &job, spec, err));
+	if (!fits)
+		goto done;
 	KB_TRY(kb_job_open(&job, err));
 	KB_TRY(plan_job(&job, what, spec, &repository, err));
-	if (what->resume != NULL)
-		KB_TRY(kb_resume_find(out, &job, what->resume, err));
-	if (out->path[0] != '\0')
+	if (job.cache != NULL)
+		KB_TRY(kb_resume(&found, outlet, &job, err));
+	if (found)
 		goto done;
-	KB_TRY(kb_payload_prepare(options, err));
-	KB_TRY(kb_job_measure(&job, err));
-	KB_TRY(kb_result_store(&job.files, &job.result, err));
-	if (options->anonymous)
-		KB_TRY(warn_of_names(&job, spec, &repository, err));
-	KB_TRY(kb_payload_write(out, &job.files, options, err));
-	rc = report(&job, err);
+	KB_TRY(check_output_place(&job, err));
+	for (size_t i = 0; i < job.warnings.count; i++)
+		kb_notify(options, KB_NOTICE_WARNING, "%s", job.warnings.items[i]);
+	KB_TRY(kb_job_execute(&job, err));
+	rc = job.cases.count > 0 ? pack_cases(outlet, &job, spec, err)
+	                         : pack(outlet, &job, spec, job.cache != NULL, err);
 done:
 	kb_job_dispose(&job);
 	kb_repository_dispose(&repository);
 	json_decref(spec);
 	return rc;
-}
-
-kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err)
-{
-	bool is_folder = kb_path_is_folder(spec);
-	char path[PATH_MAX];
-	json_t *settings;
-	kb_status rc;
-
-	*out = (kb_written){0};
-	KB_PASS(kb_path_join(path, is_folder ? spec : "", is_folder ? KB_SPEC_NAME : spec, err));
-	if (is_folder && !kb_path_exists(path))
-		return kb_fail(err, KB_EINPUT,
-		               "%s: holds no " KB_SPEC_NAME " and no " KB_CANDIDATE_NAMES
-		               "; write a spec, as kbundle-spec(5) describes",
-		               spec);
-	if (access(path, R_OK) != 0)
-		return kb_fail_errno(err, path);
-	if ((options->only != NULL && *options->only != NULL) || (options->clones != NULL && *options->clones != NULL))
-		return kb_fail(err, KB_EINPUT, "%s: --only and --repo are for a folder of generated candidates", spec);
-	KB_PASS(kb_settings_read(&settings, options, err));
-	rc = kb_run_case(out, &(kb_case){.path = path, .settings = settings}, options, err);
-	json_decref(settings);
-	return kb_within(rc, err, "%s", path);
 }

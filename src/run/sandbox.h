@@ -12,6 +12,11 @@
 #include "run/process.h"
 
 #define KB_SANDBOX_ROOT "/kbundle"
+/* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
+#define KB_SOURCE_DATE 946684800
+
+/* Always shown. Ends with NULL. */
+extern const char *const kb_system_folders[];
 
 /* Starts as {0}. */
 typedef struct {
@@ -23,11 +28,20 @@ typedef struct {
 	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
 	kb_buf path, library_path;
 	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
-	bool has_nvcc, with_gpu;
+	char nvcc[PATH_MAX];     /* with no link in it */
+	bool has_nvcc, isolates_nvcc, with_gpu;
 } kb_sandbox;
 
-/* Make the folders and find the toolchain. KB_ETOOL if `enabled` is set and bubblewrap cannot start. */
-kb_status kb_sandbox_open(kb_sandbox *out, bool enabled, bool with_gpu, kb_error *err);
+/* Make a private folder under TMPDIR. */
+kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err);
+
+/*
+ * Make the folders, below `parent` unless that is NULL, put the harness there and find the toolchain. KB_ETOOL if
+ * `enabled` is set and bubblewrap cannot start.
+ */
+kb_status kb_sandbox_open(kb_sandbox *out, bool enabled, bool with_gpu, const char *parent, kb_error *err);
+/* Its part that shows the compilers and the folders of LD_LIBRARY_PATH. */
+void kb_sandbox_survey(kb_sandbox *sandbox);
 
 /*
  * Make an absolute path of the host lead to the same file inside, read-only, through whatever links are on the
@@ -44,6 +58,8 @@ kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_comma
 
 /* Take the scratch, home and renamed folders out of text that will be published. */
 void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox);
+
+bool kb_text_names_home(const kb_buf *text);
 
 /* Remove the scratch folder. */
 void kb_sandbox_dispose(kb_sandbox *sandbox);

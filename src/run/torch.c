@@ -2,8 +2,7 @@
 #include "archive/layout.h"
 #include "base/canonical.h"
 #include "base/text.h"
-#include "run/compile.h"
-#include "run/harness.h"
+#include "run/code.h"
 #include "run/outputs.h"
 #include "run/python.h"
 #include "run/torch_process.h"
@@ -194,28 +193,48 @@ static kb_status excuse_cuda_on_cpu(const kb_job *job, kb_status rc, kb_error *e
 	return rc;
 }
 
-static kb_status record_compilers(kb_job *job, kb_error *err)
+/* Of all that PyTorch compiles, only a candidate's extensions can be built again without a GPU. */
+static kb_status keep_extensions(kb_job *job, kb_error *err)
 {
-	const json_t *torch = kb_json_at(job->result.meta, "recipe.torch");
-	bool has_candidate = json_object_get(torch, "candidate") != NULL;
-	kb_status rc = KB_OK;
+	kb_list found = {0};
+	kb_status rc;
 
-	if (has_candidate && job->sandbox.has_nvcc)
-		KB_PASS(kb_compiler_record(job, "nvcc", err));
-	/* The code may well need none, and says so itself if it does. */
-	if (has_candidate || json_object_get(torch, "compile") != NULL)
-		rc = kb_compiler_record(job, "c++", err);
-	return rc == KB_ETOOL ? KB_OK : rc;
+	find_built(&found, job, "build/extensions", ".so");
+	rc = kb_list_check(&found, err);
+	for (size_t i = 0; rc == KB_OK && i < found.count; i++)
+		rc = kb_code_add(job, found.items[i], err);
+	kb_list_dispose(&found);
+	return rc;
+}
+
+static kb_status start_python(kb_job *job, kb_error *err)
+{
+	if (job->python == NULL)
+		KB_PASS(kb_python_locate(&job->python, job->options, job->stored, err));
+	return kb_python_admit(job, err);
+}
+
+/* In a run the candidate is first loaded after the reference, whose files it could otherwise change. */
+static kb_status build(kb_job *job, kb_error *err)
+{
+	json_t *report = NULL;
+	kb_status rc;
+
+	if (!job->builds_only || kb_json_at(job->result.meta, "recipe.torch.candidate") == NULL)
+		return KB_OK;
+	KB_TRY(start_python(job, err));
+	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){.name = "load"}, err));
+	rc = keep_extensions(job, err);
+done:
+	json_decref(report);
+	return rc;
 }
 
 static kb_status prepare(kb_job *job, kb_error *err)
 {
 	int trials = (int)kb_json_number(job->result.meta, "protocol.trials");
 
-	KB_PASS(kb_python_locate(&job->python, job->options, job->stored, err));
-	KB_PASS(kb_python_admit(job, err));
-	KB_PASS(kb_harness_unpack(job->sandbox.work, err));
-	KB_PASS(record_compilers(job, err));
+	KB_PASS(start_python(job, err));
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s, with PyTorch %s",
 	          is_checked(job) ? "building, and checking against Model" : "making a first call",
 	          kb_json_text(job->python, "pytorch"));
@@ -223,7 +242,7 @@ static kb_status prepare(kb_job *job, kb_error *err)
 		return call_once(job, err);
 	for (int next = 0; next < trials;)
 		KB_PASS(excuse_cuda_on_cpu(job, check_some(&next, job, trials, err), err));
-	return KB_OK;
+	return keep_extensions(job, err);
 }
 
 static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
@@ -280,4 +299,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return job->withholds_text ? KB_OK : keep_kernels(job, err);
 }
 
-const kb_runner kb_torch_runner = {prepare, launch_once, finish};
+const kb_runner kb_torch_runner = {build, prepare, launch_once, finish};

@@ -35,11 +35,12 @@ static const kb_field report_fields[] = {
 static kb_status write_command(kb_list *argv, const kb_job *job, const kb_torch_task *task, kb_error *err)
 {
 	const json_t *meta = job->result.meta;
-	json_t *request = json_pack("{ss ss sO sO sO sO s[ii] sb}", "root", job->sandbox.root, "device",
-	                            kb_json_text(job->device.entry, "kind"), "seed", json_object_get(meta, "seed"),
-	                            "dtype", kb_json_at(meta, "workload.dtype"), "protocol",
-	                            json_object_get(meta, "protocol"), "torch", kb_json_at(meta, "recipe.torch"),
-	                            "trials", task->first_trial, task->end_trial, "reference", task->is_reference);
+	json_t *request =
+	        json_pack("{ss sb ss sO sO sO sO s[ii] sb}", "root", job->sandbox.root, "loadOnly", job->builds_only,
+	                  "device", kb_json_text(job->device.entry, "kind"), "seed", json_object_get(meta, "seed"),
+	                  "dtype", kb_json_at(meta, "workload.dtype"), "protocol", json_object_get(meta, "protocol"),
+	                  "torch", kb_json_at(meta, "recipe.torch"), "trials", task->first_trial, task->end_trial,
+	                  "reference", task->is_reference);
 	kb_buf text = {0};
 
 	if (request == NULL)
@@ -124,7 +125,8 @@ static kb_status judge(kb_job *job, const kb_torch_task *task, const json_t *rep
 		kb_error_format(err, KB_ERUN, "%s: the process ended before its work was done", task->name);
 		return kb_job_fail(job, task->is_reference ? "invalid_reference" : "runtime_error", err);
 	}
-	return job->device.is_gpu ? kb_job_confirm_device(job, kb_json_text(report, "device"), err) : KB_OK;
+	return job->device.is_gpu && !job->builds_only ? kb_job_confirm_device(job, kb_json_text(report, "device"), err)
+	                                               : KB_OK;
 }
 
 kb_status kb_torch_run(json_t **report, kb_job *job, const kb_torch_task *task, kb_error *err)

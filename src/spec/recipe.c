@@ -13,12 +13,25 @@ const kb_field kb_reference_fields[] = {
         {0},
 };
 
-const kb_field kb_command_fields[] = {
-        {.key = "build", .type = KB_FIELD_TEXTS},
-        {.key = "run", .type = KB_FIELD_TEXTS, .required = true},
-        {.key = "check", .type = KB_FIELD_TEXTS},
-        {.key = "format", .type = KB_FIELD_TEXT, .fallback = "\"lines\"", .choices = "lines"},
-        {.key = "unit", .type = KB_FIELD_TEXT, .fallback = "\"ns\"", .choices = "ns, us, ms, s"},
+#define COMMAND_FIELDS \
+	{.key = "build", .type = KB_FIELD_TEXTS}, {.key = "run", .type = KB_FIELD_TEXTS, .required = true}, \
+	        {.key = "check", .type = KB_FIELD_TEXTS}, \
+	        {.key = "format", \
+	         .type = KB_FIELD_TEXT, \
+	         .fallback = "\"lines\"", \
+	         .choices = "lines, nvbench, google-benchmark"}, \
+	        {.key = "unit", .type = KB_FIELD_TEXT, .fallback = "\"ns\"", .choices = "ns, us, ms, s"}, \
+	{ \
+		.key = "output", .type = KB_FIELD_TEXT \
+	}
+
+const kb_field kb_command_spec_fields[] = {COMMAND_FIELDS, {0}};
+
+static const kb_field command_fields[] = {COMMAND_FIELDS, {.key = "case", .type = KB_FIELD_TEXT}, {0}};
+
+static const kb_field place_fields[] = {
+        {.key = "path", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "repository", .type = KB_FIELD_TEXT, .required = true},
         {0},
 };
 
@@ -68,7 +81,8 @@ const kb_field kb_recipe_fields[] = {
         KB_STEP_FIELDS,
         {.key = "native", .type = KB_FIELD_OBJECT, .fields = native_fields},
         {.key = "torch", .type = KB_FIELD_OBJECT, .fields = torch_fields},
-        {.key = "command", .type = KB_FIELD_OBJECT, .fields = kb_command_fields},
+        {.key = "command", .type = KB_FIELD_OBJECT, .fields = command_fields},
+        {.key = "places", .type = KB_FIELD_OBJECTS, .fields = place_fields},
         {0},
 };
 
@@ -83,6 +97,66 @@ static kb_status check_artifacts(const json_t *artifacts, kb_error *err)
 		KB_PASS(kb_name_check(path, err));
 	}
 	return KB_OK;
+}
+
+static kb_status check_environment(json_t *environment, kb_error *err)
+{
+	static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+	static const char *const reserved[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "HOME", "TMPDIR"};
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (environment, name, value) {
+		bool is_reserved = kb_text_starts(name, "KBUNDLE_");
+
+		for (size_t i = 0; i < KB_COUNT(reserved); i++)
+			is_reserved |= kb_text_equal(name, reserved[i]);
+		if (name[0] == '\0' || name[strspn(name, word)] != '\0')
+			return kb_fail(err, KB_EINPUT, "environment: \"%s\" is no name of letters, digits and _", name);
+		if (is_reserved)
+			return kb_fail(err, KB_EINPUT, "environment: kbundle sets %s itself; remove it", name);
+		if (!json_is_string(value))
+			return kb_fail(err, KB_EINPUT, "environment: %s: expected text in quotes", name);
+	}
+	return KB_OK;
+}
+
+/* Each becomes a link on this machine's disk, so none may lie behind another. */
+static kb_status check_places(const json_t *places, kb_error *err)
+{
+	json_t *place, *other;
+	size_t i, j;
+
+	json_array_foreach (places, i, place) {
+		KB_PASS(kb_name_check(kb_json_text(place, "path"), err));
+		KB_PASS(kb_name_check(kb_json_text(place, "repository"), err));
+		json_array_foreach (places, j, other)
+			if (i != j && kb_path_within(kb_json_text(place, "path"), kb_json_text(other, "path")))
+				return kb_fail(err, KB_EINPUT,
+				               "repositories: %s lies within %s; make it a submodule of that",
+				               kb_json_text(place, "repository"), kb_json_text(other, "repository"));
+	}
+	return KB_OK;
+}
+
+static kb_status check_command(const json_t *command, kb_error *err)
+{
+	char path[PATH_MAX];
+
+	if (json_object_get(command, "output") != NULL &&
+	    (!kb_path_resolve(path, "", kb_json_text(command, "output")) || path[0] == '\0'))
+		return kb_fail(err, KB_EINPUT, "command: output: expected a file in or below the spec's folder");
+	if (command != NULL && !kb_json_is(command, "format", "lines") && !kb_json_is(command, "unit", "ns"))
+		return kb_fail(err, KB_EINPUT, "command: %s states its own units; remove \"unit\"",
+		               kb_json_text(command, "format"));
+	return KB_OK;
+}
+
+bool kb_recipe_has_build(const json_t *recipe)
+{
+	return json_array_size(json_object_get(recipe, "build")) +
+	               json_array_size(kb_json_at(recipe, "command.build")) >
+	       0;
 }
 
 const char *kb_recipe_runner(const json_t *recipe)
@@ -155,6 +229,11 @@ kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error
 	if (native && (json_array_size(json_object_get(workload, "inputs")) == 0 ||
 	               json_array_size(json_object_get(workload, "outputs")) == 0))
 		return kb_fail(err, KB_EINPUT, "native: needs at least one input and one output");
+	if (json_object_get(recipe, "machineCode") != NULL && !kb_recipe_has_build(recipe))
+		return kb_fail(err, KB_EINPUT, "machineCode: names files of a \"build\" step, and there is none");
+	KB_PASS(check_command(json_object_get(recipe, "command"), err));
+	KB_PASS(check_environment(json_object_get(recipe, "environment"), err));
+	KB_PASS(check_places(json_object_get(recipe, "places"), err));
 	rc = check_artifacts(json_object_get(recipe, "artifacts"), err);
 	return kb_within(rc, err, "artifacts");
 }

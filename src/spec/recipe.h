@@ -10,7 +10,8 @@
 		.key = "timeout", .type = KB_FIELD_NUMBER, .fallback = "600", .low = 0.001, .high = 1e6 \
 	}
 #define KB_STEP_FIELDS \
-	KB_TIMEOUT_FIELD, \
+	KB_TIMEOUT_FIELD, {.key = "build", .type = KB_FIELD_TEXTS}, {.key = "machineCode", .type = KB_FIELD_TEXTS}, \
+	        {.key = "environment", .type = KB_FIELD_OBJECT}, \
 	{ \
 		.key = "artifacts", .type = KB_FIELD_TEXTS, .fallback = "[]" \
 	}
@@ -21,7 +22,7 @@
 		.key = "libraries", .type = KB_FIELD_TEXTS, .fallback = "[]" \
 	}
 
-extern const kb_field kb_reference_fields[], kb_command_fields[];
+extern const kb_field kb_reference_fields[], kb_command_spec_fields[];
 /* A spec's "torch", and the part of it that options can set. */
 extern const kb_field kb_torch_spec_fields[], kb_torch_setting_fields[];
 /* bundle.json's "recipe". */
@@ -32,6 +33,9 @@ kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error
 
 /* The name of the first runner that a spec or recipe has a key for; "command" if there is none. */
 const char *kb_recipe_runner(const json_t *recipe);
+
+/* Whether the recipe has a build step of the spec's own. */
+bool kb_recipe_has_build(const json_t *recipe);
 
 /* Say what a torch recipe times, such as "torch.compile (inductor, default)". */
 void kb_recipe_describe(kb_buf *out, const json_t *recipe);

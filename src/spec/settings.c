@@ -5,6 +5,8 @@
 #include "spec/protocol.h"
 #include "spec/recipe.h"
 
+#include <fnmatch.h>
+
 static const kb_field top_fields[] = {{.key = "seed", .type = KB_FIELD_ANY}, KB_TIMEOUT_FIELD, {0}};
 
 static const struct {
@@ -78,4 +80,15 @@ kb_status kb_settings_apply(json_t *spec, const json_t *settings, kb_error *err)
 			return kb_fail_memory(err);
 	}
 	return KB_OK;
+}
+
+bool kb_name_is_picked(const kb_options *options, const char *name)
+{
+	const char *const *pattern = options->only;
+
+	if (pattern == NULL || *pattern == NULL)
+		return true;
+	while (*pattern != NULL && fnmatch(*pattern, name, 0) != 0 && !kb_text_equal(*pattern, name))
+		pattern++;
+	return *pattern != NULL;
 }

@@ -10,6 +10,9 @@
  */
 kb_status kb_settings_read(json_t **out, const kb_options *options, kb_error *err);
 
+/* Whether `options->only` is empty, or has a glob that matches this name. */
+bool kb_name_is_picked(const kb_options *options, const char *name);
+
 /* Put such settings into a spec that has yet to be checked. */
 kb_status kb_settings_apply(json_t *spec, const json_t *settings, kb_error *err);
 

@@ -28,6 +28,15 @@ static const kb_field native_fields[] = {
 static const kb_field workload_fields[] = {
         {.key = "name", .type = KB_FIELD_TEXT},
         {.key = "axes", .type = KB_FIELD_OBJECT, .fallback = "{}"},
+        {.key = "parameters", .type = KB_FIELD_OBJECT},
+        {0},
+};
+
+static const kb_field repository_fields[] = {
+        {.key = "name", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "path", .type = KB_FIELD_TEXT, .required = true},
+        {.key = "sources", .type = KB_FIELD_TEXTS, .required = true},
+        {.key = "generated", .type = KB_FIELD_TEXTS},
         {0},
 };
 
@@ -38,12 +47,16 @@ static const kb_field spec_fields[] = {
         {.key = "license", .type = KB_FIELD_TEXT},
         {.key = "seed", .type = KB_FIELD_ANY, .fallback = "42"},
         {.key = "sources", .type = KB_FIELD_TEXTS, .required = true},
+        {.key = "generated", .type = KB_FIELD_TEXTS},
+        {.key = "repositories", .type = KB_FIELD_OBJECTS, .fields = repository_fields},
+        {.key = "implementation", .type = KB_FIELD_TEXT},
+        {.key = "matrix", .type = KB_FIELD_OBJECT},
         KB_STEP_FIELDS,
         {.key = "workload", .type = KB_FIELD_OBJECT, .fallback = "{}", .fields = workload_fields},
         {.key = "protocol", .type = KB_FIELD_OBJECT, .fallback = "{}", .fields = kb_protocol_spec_fields},
         {.key = "native", .type = KB_FIELD_OBJECT, .fields = native_fields},
         {.key = "torch", .type = KB_FIELD_OBJECT, .fields = kb_torch_spec_fields},
-        {.key = "command", .type = KB_FIELD_OBJECT, .fields = kb_command_fields},
+        {.key = "command", .type = KB_FIELD_OBJECT, .fields = kb_command_spec_fields},
         {0},
 };
 
@@ -81,8 +94,9 @@ static kb_status plan_workload(json_t *plan, const json_t *spec, const char *dev
 	if (name[0] == '\0')
 		name = problem[0] != '\0' ? problem : kb_json_text(spec, "name");
 	KB_PASS(kb_json_set(plan, "workload",
-	                    json_pack("{ss so so* so* sO*}", "name", name, "axes",
-	                              json_deep_copy(kb_json_at(spec, "workload.axes")), "inputs",
+	                    json_pack("{ss so so* so* so* sO*}", "name", name, "axes",
+	                              json_deep_copy(kb_json_at(spec, "workload.axes")), "parameters",
+	                              json_deep_copy(kb_json_at(spec, "workload.parameters")), "inputs",
 	                              json_deep_copy(json_object_get(native, "inputs")), "outputs",
 	                              json_deep_copy(json_object_get(native, "outputs")), "dtype",
 	                              kb_json_at(spec, "torch.dtype")),
@@ -131,6 +145,34 @@ static kb_status plan_torch(json_t *recipe, const json_t *spec, const char *fold
 	                   err);
 }
 
+/* A further repository also appears where the spec says that it lies, if that is within sources/. */
+static kb_status plan_repositories(json_t *recipe, const json_t *spec, const char *folder, kb_error *err)
+{
+	char base[PATH_MAX], place[PATH_MAX];
+	kb_list names = {0};
+	json_t *entry;
+	kb_status rc;
+	size_t i;
+
+	kb_list_words(&names, KB_MAIN_REPOSITORY " " KB_CANDIDATE_REPOSITORY);
+	KB_TRY(kb_path_join(base, KB_MAIN_REPOSITORY, folder, err));
+	json_array_foreach (json_object_get(spec, "repositories"), i, entry) {
+		const char *name = kb_json_text(entry, "name");
+
+		KB_TRY(kb_bundle_name_check(name, err));
+		if (kb_list_has(&names, name))
+			KB_TRY(kb_fail(err, KB_EINPUT, "name: \"%s\" is taken; choose another", name));
+		kb_list_add(&names, name);
+		if (kb_path_resolve(place, base, kb_json_text(entry, "path")) && place[0] != '\0' &&
+		    !kb_text_equal(place, name))
+			KB_TRY(kb_json_push(recipe, "places", json_pack("{ss ss}", "path", place, "repository", name),
+			                    err));
+	}
+done:
+	kb_list_dispose(&names);
+	return kb_within(rc, err, "repositories");
+}
+
 static kb_status plan_recipe(json_t *plan, const json_t *spec, const char *folder, kb_error *err)
 {
 	json_t *all =
@@ -142,6 +184,7 @@ static kb_status plan_recipe(json_t *plan, const json_t *spec, const char *folde
 		KB_TRY(kb_fail_memory(err));
 	if (json_object_get(spec, "torch") != NULL)
 		KB_TRY(plan_torch(all, spec, folder, err));
+	KB_TRY(plan_repositories(all, spec, folder, err));
 	KB_TRY(kb_fields_read(&recipe, all, kb_recipe_fields, KB_UNKNOWN_IGNORE, err));
 	rc = kb_json_set(plan, "recipe", recipe, err);
 done:
@@ -151,10 +194,11 @@ done:
 
 kb_status kb_spec_plan(json_t **out, const json_t *spec, const char *folder, const char *device_kind, kb_error *err)
 {
-	json_t *plan = json_pack("{sO sO* sO* sO* sO so}", "name", json_object_get(spec, "name"), "title",
-	                         json_object_get(spec, "title"), "authors", json_object_get(spec, "authors"), "license",
-	                         json_object_get(spec, "license"), "seed", json_object_get(spec, "seed"), "protocol",
-	                         json_deep_copy(json_object_get(spec, "protocol")));
+	json_t *plan =
+	        json_pack("{sO sO* sO* sO* sO* sO so}", "name", json_object_get(spec, "name"), "implementation",
+	                  json_object_get(spec, "implementation"), "title", json_object_get(spec, "title"), "authors",
+	                  json_object_get(spec, "authors"), "license", json_object_get(spec, "license"), "seed",
+	                  json_object_get(spec, "seed"), "protocol", json_deep_copy(json_object_get(spec, "protocol")));
 	kb_status rc;
 
 	*out = NULL;

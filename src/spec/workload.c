@@ -41,6 +41,7 @@ const kb_field kb_output_fields[] = {TENSOR_FIELDS, {0}};
 const kb_field kb_workload_fields[] = {
         {.key = "name", .type = KB_FIELD_TEXT, .required = true},
         {.key = "axes", .type = KB_FIELD_OBJECT, .fallback = "{}"},
+        {.key = "parameters", .type = KB_FIELD_OBJECT},
         {.key = "inputs", .type = KB_FIELD_OBJECTS, .fields = kb_input_fields},
         {.key = "outputs", .type = KB_FIELD_OBJECTS, .fields = kb_output_fields},
         KB_DTYPE_FIELD(NULL),
@@ -73,7 +74,7 @@ static kb_status check_identifier(kb_list *seen, const char *name, kb_error *err
 	return kb_list_check(seen, err);
 }
 
-static kb_status check_axes(json_t *axes, kb_error *err)
+static kb_status check_axes(json_t *axes, json_t *parameters, kb_error *err)
 {
 	kb_list seen = {0};
 	kb_status rc = KB_OK;
@@ -87,6 +88,13 @@ static kb_status check_axes(json_t *axes, kb_error *err)
 		if (rc == KB_OK && !kb_json_is_whole(value, -KB_JSON_INTEGER_MAX, KB_JSON_INTEGER_MAX))
 			rc = kb_fail(err, KB_EINPUT, "expected a whole number");
 		KB_TRY(kb_within(rc, err, "axis %s", name));
+	}
+	json_object_foreach (parameters, name, value) {
+		rc = seen.count < (size_t)2 * KB_AXES_MAX ? check_identifier(&seen, name, err)
+		                                          : kb_fail(err, KB_EINPUT, "is one too many");
+		if (rc == KB_OK && !json_is_string(value))
+			rc = kb_fail(err, KB_EINPUT, "expected text in quotes");
+		KB_TRY(kb_within(rc, err, "parameter %s", name));
 	}
 done:
 	kb_list_dispose(&seen);
@@ -181,7 +189,7 @@ kb_status kb_workload_check(json_t *workload, kb_error *err)
 	kb_list seen = {0};
 	kb_status rc;
 
-	KB_TRY(check_axes(json_object_get(workload, "axes"), err));
+	KB_TRY(check_axes(json_object_get(workload, "axes"), json_object_get(workload, "parameters"), err));
 	KB_TRY(check_tensors(&seen, workload, "inputs", err));
 	KB_TRY(check_tensors(&seen, workload, "outputs", err));
 done:

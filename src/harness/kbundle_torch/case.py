@@ -77,7 +77,7 @@ class Case:
     def inputs(self, seed: int) -> list[Any]:
         return self._arguments("get_inputs", seed)
 
-    def _model_class(self) -> Any:
+    def model_class(self) -> Any:
         if self.request.candidate is None:
             with blame("invalid_reference"):
                 return loader.member(self._problem, "Model")
@@ -87,11 +87,11 @@ class Case:
 
     def build(self) -> tuple[torch.nn.Module, Any]:
         """The module, and what to call: the module again or its compiled form."""
-        model_class = self._model_class()
+        make = self.model_class()
         arguments = self._arguments("get_init_inputs", self.request.seed)
         with blame(self.status):
             reseed(self.request.seed)
-            module = model_class(*arguments).to(device=self.device, dtype=self.dtype)
+            module = make(*arguments).to(device=self.device, dtype=self.dtype)
             if self.request.candidate is None and self.dtype is not None:
                 self._cast_attributes(module)
             if _tf32_flags() != self._tf32:

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from . import extensions
 from .faults import MACHINE, Fault
 
 
@@ -18,11 +19,11 @@ def prepare(device: str, has_candidate: bool) -> str:
     """Check that PyTorch can use the device. Returns the GPU's name, or nothing for the CPU."""
     if tuple(int(part) for part in torch.__version__.split(".")[:2]) < (2, 5):
         raise Fault(MACHINE, f"PyTorch {torch.__version__} is older than 2.5; name another with --python")
+    if has_candidate:
+        extensions.make_reproducible()
     if device == "cpu":
         if has_candidate:
             os.environ["TRITON_INTERPRET"] = "1"
-            # load_inline would ask the GPU which architecture to compile for.
-            os.environ["TORCH_CUDA_ARCH_LIST"] = "8.0"
         return ""
     if not torch.cuda.is_available():
         raise Fault(MACHINE, f"PyTorch {torch.__version__} cannot use the GPU; name another with --python")

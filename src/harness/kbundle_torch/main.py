@@ -34,7 +34,10 @@ def _serve(report: dict[str, Any], request: Request) -> None:
     case = Case(request)
     report["warnings"] = case.warnings
     with blame(case.status):
-        (actions.run_trials if request.trials else actions.launch)(report, case)
+        if request.load_only:
+            case.model_class()
+        else:
+            (actions.run_trials if request.trials else actions.launch)(report, case)
     report["finished"] = True
 
 

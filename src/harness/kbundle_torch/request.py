@@ -38,6 +38,7 @@ class Request:
     trials: range  # empty for a timed launch
     keep_outputs: bool
     is_reference: bool
+    load_only: bool  # compile what the candidate compiles as it is imported, with no GPU
 
     @property
     def outputs(self) -> Path:
@@ -50,7 +51,7 @@ def parse(text: str) -> Request:
     is_reference = given["reference"]
     return Request(
         root=root,
-        device=given["device"],
+        device="cpu" if given["loadOnly"] else given["device"],
         seed=int(given["seed"]),
         dtype=given["dtype"],
         protocol=Protocol(
@@ -69,4 +70,5 @@ def parse(text: str) -> Request:
         trials=range(*given["trials"]),
         keep_outputs=recipe["check"],
         is_reference=is_reference,
+        load_only=given["loadOnly"],
     )

@@ -1,17 +1,15 @@
 /* Timing a folder of generated candidates, each against its problem in a clone of KernelBench. */
 #include "base/text.h"
 #include "run/python.h"
-#include "run/run.h"
+#include "run/series.h"
 #include "spec/kernelbench.h"
-#include "spec/settings.h"
-#include "spec/spec.h"
 
 typedef struct {
 	const char *path;
 	const kb_options *options;
 	kb_generation generation;
 	char clone[PATH_MAX];
-	json_t *settings, *python;
+	json_t *settings;
 } batch;
 
 static kb_status find_problem(char out[PATH_MAX], const batch *self, kb_candidate candidate, kb_error *err)
@@ -43,25 +41,18 @@ static bool is_picked(const batch *self, kb_candidate candidate)
 	return kb_problem_is_picked(self->options, level, kb_path_name(problem));
 }
 
-static kb_status run_candidate(kb_written *out, const batch *self, kb_candidate candidate, kb_error *err)
+static kb_status run_candidate(kb_outlet *outlet, const batch *self, kb_series *series, kb_candidate candidate,
+                               kb_error *err)
 {
-	char file[NAME_MAX + 1], name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX], stage[PATH_MAX];
-	kb_options options = *self->options;
-	kb_status rc;
+	char name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX];
+	kb_options options = series->options;
 
-	kb_candidate_file(file, candidate);
 	kb_candidate_name(name, self->generation.path, candidate);
-	KB_TRY(kb_path_join(path, self->path, file, err));
-	KB_TRY(find_problem(problem, self, candidate, err));
+	kb_series_announce(series, name);
+	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
+	KB_PASS(find_problem(problem, self, candidate, err));
 	options.candidate = path;
-	if (options.stage_folder != NULL) {
-		KB_TRY(kb_path_join(stage, options.stage_folder, name, err));
-		options.stage_folder = stage;
-	}
-	rc = kb_run_case(out, &(kb_case){problem, self->settings, name, kb_json_text(self->python, "pytorch")},
-	                 &options, err);
-done:
-	return kb_within(rc, err, "%s", file);
+	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &series->cache}, &options, err);
 }
 
 /* The clone is the one given, or the nearest folder above the candidates that has problems. */
@@ -88,6 +79,7 @@ static kb_status prepare(batch *self, kb_error *err)
 {
 	kb_generation *generation = &self->generation;
 	json_t *torch = json_object_get(self->settings, "torch");
+	json_t *python = NULL;
 	kb_device device = {0};
 	size_t picked = 0;
 	kb_status rc;
@@ -103,49 +95,37 @@ static kb_status prepare(batch *self, kb_error *err)
 	if (generation->dtype[0] != '\0' && json_object_get(torch, "dtype") == NULL)
 		KB_PASS(kb_json_set(torch, "dtype", json_string(generation->dtype), err));
 	rc = kb_device_choose(&device, self->options->device, true, NULL, err);
-	if (rc == KB_OK && device.insisted && !device.is_gpu)
+	if (rc == KB_OK && device.insisted && !device.is_gpu && !self->options->build_only)
 		rc = kb_fail(err, KB_ETOOL, "%s", device.problem);
 	kb_device_dispose(&device);
-	return rc == KB_OK ? kb_python_locate(&self->python, self->options, NULL, err) : rc;
+	if (rc == KB_OK)
+		rc = kb_python_locate(&python, self->options, NULL, err);
+	json_decref(python);
+	return rc;
 }
 
-static kb_status run_all(batch *self, kb_written_fn each, void *context, kb_error *err)
+kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
+                            kb_error *err)
 {
-	KB_PASS(kb_settings_read(&self->settings, self->options, err));
-	KB_PASS(prepare(self, err));
-	for (size_t i = 0; i < self->generation.count; i++) {
-		kb_written written = {0};
-		kb_status rc;
-
-		kb_notify(self->options, KB_NOTICE_PROGRESS, "candidate %zu of %zu", i + 1, self->generation.count);
-		rc = run_candidate(&written, self, self->generation.candidates[i], err);
-		if (written.path[0] == '\0')
-			KB_PASS(kb_cancel_check(err));
-		each(written.path[0] != '\0' ? &written : NULL, rc != KB_OK ? err : NULL, context);
-	}
-	return KB_OK;
-}
-
-kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context, kb_error *err)
-{
-	batch self = {.path = path, .options = options};
-	char spec[PATH_MAX];
-	kb_written written;
+	batch self = {.path = path, .options = options, .settings = settings};
+	kb_series series = {.given = options};
+	kb_outlet labelled = *outlet;
+	char file[NAME_MAX + 1];
 	kb_status rc;
 
-	KB_TRY(kb_path_join(spec, path, KB_SPEC_NAME, err));
-	if (kb_path_is_folder(path) && !kb_path_exists(spec))
-		KB_TRY(kb_generation_open(&self.generation, path, err));
-	if (self.generation.count > 0) {
-		rc = run_all(&self, each, context, err);
-		rc = kb_within(rc, err, "%s", path);
-	} else if ((rc = kb_run(&written, path, options, err)) == KB_OK || written.path[0] != '\0') {
-		each(&written, rc != KB_OK ? err : NULL, context);
-		rc = KB_OK;
+	labelled.label = file;
+	KB_TRY(kb_generation_open(&self.generation, path, err));
+	KB_TRY(prepare(&self, err));
+	series.total = self.generation.count;
+	KB_TRY(kb_series_open(&series, err));
+	for (size_t i = 0; i < series.total; i++) {
+		kb_candidate_file(file, self.generation.candidates[i]);
+		KB_TRY(kb_series_count(&series, &labelled,
+		                       run_candidate(&labelled, &self, &series, self.generation.candidates[i], err),
+		                       err));
 	}
 done:
+	kb_series_dispose(&series);
 	kb_generation_dispose(&self.generation);
-	json_decref(self.settings);
-	json_decref(self.python);
 	return rc;
 }

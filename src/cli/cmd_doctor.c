@@ -1,0 +1,107 @@
+#include "cli/cli.h"
+
+#include <string.h>
+
+static const struct {
+	const char *word;
+	int status;
+} states[] = {
+        [KB_FINDING_OK] = {"ok", EXIT_OK},
+        [KB_FINDING_DIFFERS] = {"differs", EXIT_OK},
+        [KB_FINDING_NO_MATCH] = {"other", EXIT_NOT_COMPARABLE},
+        [KB_FINDING_MISSING] = {"missing", EXIT_UNCHECKED},
+};
+
+typedef struct {
+	bool json, has_bundle;
+	json_t *findings;
+	int status;
+} visit;
+
+static void print_finding(const kb_finding *finding, bool has_bundle)
+{
+	bool both = finding->needed[0] != '\0' && finding->found[0] != '\0';
+
+	printf("  %-14s %-8s ", finding->item, finding->found[0] != '\0' ? states[finding->state].word : "");
+	if (both && strcmp(finding->needed, finding->found) != 0)
+		printf("needs %s; here: %s\n", finding->needed, finding->found);
+	else
+		puts(has_bundle && finding->needed[0] != '\0' ? finding->needed : finding->found);
+	if (finding->advice[0] != '\0')
+		printf("  %-23s %s\n", "", finding->advice);
+}
+
+static void note(const kb_finding *finding, void *context)
+{
+	visit *self = context;
+
+	self->status = cli_worst(self->status, states[finding->state].status);
+	json_array_append_new(self->findings,
+	                      json_pack("{ss ss ss ss ss}", "item", finding->item, "state", states[finding->state].word,
+	                                "needed", finding->needed, "found", finding->found, "advice", finding->advice));
+	if (!self->json)
+		print_finding(finding, self->has_bundle);
+}
+
+static bool has(const visit *self, const char *item, const char *start)
+{
+	json_t *finding;
+	size_t i;
+
+	json_array_foreach (self->findings, i, finding)
+		if (strcmp(json_string_value(json_object_get(finding, "item")), item) == 0)
+			return strncmp(json_string_value(json_object_get(finding, "state")), start, strlen(start)) == 0;
+	return false;
+}
+
+static void conclude(const visit *self)
+{
+	bool gpu = has(self, "driver", ""), nvcc = has(self, "nvcc", "ok");
+
+	if (self->has_bundle) {
+		puts(self->status == EXIT_OK          ? "ready to rerun"
+		     : self->status == EXIT_UNCHECKED ? "not ready: something is missing"
+		                                      : "ready, but on other hardware");
+		return;
+	}
+	printf("this machine can verify any bundle%s%s%s%s%s\n",
+	       has(self, "cc", "ok") ? ", build and time C on the CPU" : "",
+	       nvcc ? gpu ? ", build and time CUDA" : ", build CUDA but not time it" : "",
+	       has(self, "torch", "ok") ? ", time PyTorch code" : "",
+	       gpu && !nvcc ? ", and use its GPU without nvcc" : "",
+	       has(self, "sandbox", "ok") ? "" : "; code runs only with --no-sandbox");
+}
+
+static int examine(const cli_args *args, const char *path, const kb_bundle *bundle)
+{
+	visit self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK};
+	kb_options options = cli_options(args);
+	kb_error err;
+	bool failed;
+
+	if (!self.json && path != NULL)
+		cli_print_path(path);
+	failed = kb_doctor(bundle, &options, note, &self, &err) != KB_OK;
+	if (!failed && !self.json)
+		conclude(&self);
+	/* A machine may lack what its user never needs. */
+	self.status = failed ? cli_fail(&err) : bundle != NULL ? self.status : EXIT_OK;
+	return cli_json(args, path, bundle != NULL ? kb_bundle_info(bundle)->id : NULL, self.status,
+	                failed ? &err : NULL, json_pack("{so}", "findings", self.findings));
+}
+
+static int examine_bundle(const cli_args *args, const char *path, void *trust)
+{
+	int status = EXIT_OK;
+	kb_bundle *bundle = cli_open(&status, args, path, trust);
+
+	if (bundle != NULL)
+		status = examine(args, path, bundle);
+	kb_bundle_free(bundle);
+	return status;
+}
+
+int cmd_doctor(const cli_args *args)
+{
+	return args->count > 0 ? cli_each_trusted(args, examine_bundle) : examine(args, NULL, NULL);
+}

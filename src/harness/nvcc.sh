@@ -1,0 +1,18 @@
+#!/bin/sh
+# This is mounted over nvcc. nvcc writes its process id and temporary names into what it builds, so each call gets
+# a namespace in which those are the same, even under make -j.
+nvcc=$(readlink -f "$0")
+previous=
+for argument; do
+	shift
+	# A rebuild has no GPU to ask for its architecture.
+	case ${KBUNDLE_ARCH:+$previous $argument} in
+	*' -arch=native' | *' --gpu-architecture=native') argument=-arch=$KBUNDLE_ARCH ;;
+	'-arch native' | '--gpu-architecture native') argument=$KBUNDLE_ARCH ;;
+	esac
+	previous=$argument
+	set -- "$@" "$argument"
+done
+mkdir -p /tmp/nvcc
+TMPDIR=/tmp/nvcc exec /kbundle/tools/bwrap --dev-bind / / --unshare-pid --die-with-parent --tmpfs /tmp/nvcc \
+	--ro-bind /kbundle/tools/nvcc "$nvcc" -- "$nvcc" "$@"

@@ -27,7 +27,7 @@ bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>/dev/null || SA
 
 kbundle() {
 	case ${1-} in
-	run | rerun) command kbundle "$@" "${SANDBOX[@]}" ;;
+	run | rerun | rebuild) command kbundle "$@" "${SANDBOX[@]}" ;;
 	*) command kbundle "$@" ;;
 	esac
 }
@@ -224,6 +224,29 @@ example() {
 	cp -r "$TOP/kernels/$1" .
 	chmod -R u+w "$1"
 	change "$1" "$2"
+}
+
+# usage: described BUNDLE JQ_EXPRESSION
+described() {
+	member "$1" data/bundle.json >described.json
+	holds described.json "$2"
+}
+
+# usage: follows_schemas BUNDLE...
+follows_schemas() {
+	local file number=0
+	needs data
+	rm -rf schemas
+	for file; do
+		untar "$file" schemas/$((number += 1))
+	done
+	python3 "$TOOLS/schemas.py" bundle "$TOP/doc/bundle.schema.json" schemas/*
+	python3 "$TOOLS/schemas.py" record "$DATA/kernelindex/schemas" schemas/*
+}
+
+# usage: imported INPUT [OPTION...]
+imported() {
+	kbundle import "$@" -s "$KEY" -o "$PWD/bundles"
 }
 
 run_tests() {

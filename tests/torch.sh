@@ -68,24 +68,6 @@ candidate() {
 	END
 }
 
-# usage: described BUNDLE JQ_EXPRESSION
-described() {
-	member "$1" data/bundle.json >described.json
-	holds described.json "$2"
-}
-
-# usage: follows_schemas BUNDLE...
-follows_schemas() {
-	local file number=0
-	needs data
-	rm -rf schemas
-	for file; do
-		untar "$file" schemas/$((number += 1))
-	done
-	python3 "$TOOLS/schemas.py" bundle "$TOP/doc/bundle.schema.json" schemas/*
-	python3 "$TOOLS/schemas.py" record "$DATA/kernelindex/schemas" schemas/*
-}
-
 # KernelBench's layout
 
 # usage: summary MEAN STD MIN MAX [HARDWARE]
@@ -119,9 +101,4 @@ bench_repo() {
 	sed -i 's/^SIZE = .*/SIZE = 13/' "$1/KernelBench/level1/12_Add.py"
 	commit "$1"
 	git -C "$1" remote add origin https://example.org/bench.git
-}
-
-# usage: imported INPUT [OPTION...]
-imported() {
-	kbundle import "$@" -s "$KEY" -o "$PWD/bundles"
 }

@@ -7,11 +7,11 @@ test_help_and_the_manual_list_every_verb_and_option() {
 	exits 0 kbundle --help
 	mv out verbs
 	sed 's/\\-/-/g' "$TOP/doc/kbundle.1" >manual
-	for verb in keygen run pack import verify unpack show rerun compare; do
+	for verb in keygen init run pack import verify unpack show doctor rebuild rerun compare; do
 		has verbs "  $verb "
 		has manual ".SS $verb"
 		exits 0 command kbundle "$verb" --help
-		grep -oE -- '--[a-z-]+' out >options
+		grep -oE -- '--[a-z-]+' out >options || equal "$verb" init
 		while read -r option; do
 			has manual "$option"
 		done <options

@@ -4,10 +4,6 @@
 
 RECORD=$TOOLS/record.json
 
-imported() {
-	kbundle import "$@" -s "$KEY" -o bundles
-}
-
 test_the_five_saved_records_have_their_run_digests() {
 	local file digest
 	needs data
@@ -55,7 +51,7 @@ test_a_record_gives_the_same_bytes_however_it_was_saved() {
 	for file in saved/*; do
 		equal "$(imported "$file")" "$b"
 	done
-	equal "$(ls bundles)" "${b#bundles/}"
+	equal "$(ls bundles)" "${b##*/}"
 }
 
 test_the_record_is_stored_whole_and_nothing_is_invented() {
@@ -91,7 +87,7 @@ test_one_bad_record_does_not_stop_the_rest() {
 		jq -c '.run.metadata.name = "third"' "$RECORD"
 	} >mixed.jsonl
 	exits 2 imported missing.json mixed.jsonl
-	equal "$(sed 's/-[0-9a-f]*.tar//' out | xargs)" 'bundles/first bundles/second-one bundles/third'
+	equal "$(sed 's|.*/||; s/-[0-9a-f]*.tar//' out | xargs)" 'first second-one third'
 	has err 'missing.json: no such file' 'mixed.jsonl: line 2: not valid JSON' 'line 5: not valid JSON' \
 		'line 6: "run" is missing' '3 imported, 4 refused'
 }

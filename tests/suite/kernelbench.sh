@@ -62,7 +62,7 @@ test_a_record_whose_figures_are_not_the_clones_is_refused() {
 	refuses 2 'plain: is no git clone' imported file --repo plain
 	cp -r "$FIXTURES/bench" bench
 	git -C bench checkout -q timed
-	sed -i 's/80GB HBM3/PCIe/' bench/results/timing/Host/*
+	sed -i 's/80GB HBM3/PCIe/g' bench/results/timing/Host/*
 	git -C bench commit -qam 'Other hardware' --amend
 	record file .
 	refuses 1 'its hardware is "NVIDIA H100 PCIe"' imported file --repo bench

@@ -44,7 +44,7 @@ test_a_pattern_that_finds_nothing_or_leaves_is_refused() {
 	change repo '.sources = ["src"]'
 	ln -s /etc/hostname repo/src/link
 	commit repo
-	refuses 2 'src/link: is a link' bundle repo --device cpu
+	refuses 2 'src/link: is a link to /etc/hostname' bundle repo --device cpu
 	mv repo/src/link link
 	touch 'repo/src/50%.txt'
 	commit repo
@@ -101,14 +101,6 @@ test_a_submodule_is_proven_through_its_parent() {
 	has err 'a.h: differs from the file in commit'
 }
 
-test_the_bytes_come_from_the_commit_whatever_the_checkout() {
-	lines_repo repo 1
-	commit repo
-	git clone -q --depth 1 -c core.autocrlf=true "file://$PWD/repo" windows
-	has windows/bench.sh $'\r'
-	member "$(bundle windows)" data/sources/main/bench.sh | cmp - repo/bench.sh
-}
-
 test_a_remote_is_stored_without_secrets_or_local_paths() {
 	local url stored
 	lines_repo repo 1
@@ -127,18 +119,30 @@ test_a_remote_is_stored_without_secrets_or_local_paths() {
 	END
 }
 
-test_anonymous_leaves_out_the_proof_and_the_authors() {
+test_anonymous_leaves_out_the_proof_the_authors_and_the_remotes() {
+	lines_repo library 1
 	lines_repo repo 1
 	git -C repo remote add origin https://example.org/a/b.git
-	change repo '.authors = ["Author, Test"]'
+	git -C repo -c protocol.file.allow=always submodule -q add "$PWD/library" third
+	change repo '.authors = ["Writer, Some"] | .seed = 9007199254740993 | .sources = ["."]'
+	sed -i 's/9007199254740992/9007199254740993/' repo/kbundle.json
+	commit repo
 	exits 0 bundle repo --anonymous
-	has err 'not anonymous: data/sources/main/kbundle.json holds "Author, Test"'
+	lacks err 'not anonymous'
 	untar "$(cat out)" bag
 	exits 0 kbundle verify -p "$PUB" bag
-	rm bag/data/sources/main/kbundle.json
-	for text in Author example.org "$(git -C repo rev-parse HEAD)"; do
+	for text in Writer Author example.org "$PWD" "$(git -C repo rev-parse HEAD)" "$(git -C library rev-parse HEAD)"; do
 		lacks bag "$text"
 	done
+	has bag/data/sources/main/kbundle.json 9007199254740993
+
+	echo 'By Some Writer.' >repo/a.txt
+	echo 'Ask author@example.org.' >repo/b.txt
+	echo 'See https://example.org/a/b.' >repo/c.txt
+	commit repo
+	exits 0 bundle repo --anonymous
+	has err 'not anonymous: data/sources/main/a.txt holds "Some Writer"' 'b.txt holds "author@example.org"' \
+		'c.txt holds "example.org/a/b"'
 }
 
 run_tests

@@ -24,7 +24,7 @@ test_a_spec_gives_the_same_run_however_it_was_saved() {
 		cp $form repo/kbundle.json
 		commit repo
 		b=$(bundle repo)
-		member "$b" data/bundle.json | jq 'del(.pins, .observedAt)' >$form.json
+		member "$b" data/bundle.json | jq 'del(.pins, .observedAt, .seconds)' >$form.json
 		diff clean.json $form.json
 		member "$b" data/sources/main/kbundle.json | cmp - $form
 	done
@@ -101,13 +101,13 @@ test_text_that_is_not_JSON_gives_its_line() {
 test_every_digit_of_a_seed_is_kept() {
 	local seed
 	lines_repo repo 1
-	change repo '.command.build = ["sh", "-c", "printenv KBUNDLE_SEED"] | .seed = 0'
+	change repo '.command.check = ["printenv", "KBUNDLE_SEED"] | .seed = 0'
 	for seed in 9007199254740993 18446744073709551615; do
 		sed -i "s/\"seed\": .*/\"seed\": $seed/" repo/kbundle.json
 		commit repo
 		untar "$(bundle repo)" bag
 		holds bag/data/bundle.json ".seed == \"$seed\""
-		equal "$(cat bag/data/logs/build.log)" $seed
+		equal "$(cat bag/data/logs/check.log)" $seed
 	done
 }
 

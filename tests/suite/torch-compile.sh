@@ -64,6 +64,23 @@ test_compiling_is_never_inside_a_sample() {
 	described "$(cat out)" '.status == "policy_violation"'
 }
 
+test_a_candidates_extension_is_stored_and_rebuilt() {
+	needs sandbox
+	needs_module ninja
+	problem_repo repo
+	printf '#include <c10/macros/Export.h>\n#include <c10/util/Exception.h>\nvoid check(int x) { TORCH_CHECK(x); }\n' >repo/part.cpp
+	candidate repo/new.py 'return y, n' \
+		$'from torch.utils.cpp_extension import load\nload("part", ["part.cpp"], ["-g"], is_python_module=False)'
+	commit repo
+	b=$(timed repo/linear.py --candidate repo/new.py --include repo/part.cpp "${QUICK[@]}")
+	member "$b" data/build/code/build/extensions/part/part.so >part.so
+	has part.so /torch/include
+	lacks part.so -packages
+	exits 0 kbundle rebuild -p "$PUB" "$b" --python "$PYTHON"
+	exits 0 kbundle doctor "$b" --python "$PYTHON" --json
+	holds out '.findings | all(.state == "ok") and any(.item == "torch")'
+}
+
 test_the_inline_CUDA_example_compiles_with_nvcc() {
 	needs nvcc
 	needs_module ninja

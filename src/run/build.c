@@ -108,5 +108,5 @@ kb_status kb_job_build(kb_job *job, const kb_runner *runner, kb_error *err)
 
 	KB_PASS(record_toolchain(job, err));
 	KB_PASS(job->cache != NULL && compiles ? build_cached(job, runner, err) : build(job, runner, err));
-	return job->builds_only ? KB_OK : kb_code_record_libraries(job, err);
+	return kb_code_record_libraries(job, err);
 }

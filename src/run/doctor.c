@@ -123,6 +123,9 @@ static kb_status check_tools(doctor *self, kb_error *err)
 	KB_TRY(kb_toolchain_probe(&here, &missing, &self->sandbox, &programs, err));
 	for (size_t i = 0; self->meta == NULL && i < KB_COUNT(usual); i++)
 		check_tool(self, usual[i], "", kb_json_text(here, usual[i]));
+	/* An imported bundle has no toolchain, but torch.compile needs one. */
+	if (json_object_get(self->meta, "toolchain") == NULL && kb_json_at(self->meta, "recipe.torch.compile") != NULL)
+		check_tool(self, "c++", "", kb_json_text(here, "c++"));
 	json_object_foreach (json_object_get(self->meta, "toolchain"), key, needed) {
 		bool is_detail = !kb_text_equal(kb_toolchain_label(key), key);
 

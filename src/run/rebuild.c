@@ -64,6 +64,14 @@ static kb_status find_excuses(kb_buf *reasons, const kb_job *job, kb_error *err)
 	    !kb_json_is(stored, "software.operatingSystem", kb_json_text(job->device.software, "operatingSystem")))
 		add_reason(reasons, "the headers and libraries of", kb_json_text(stored, "software.operatingSystem"),
 		           kb_json_text(job->device.software, "operatingSystem"));
+	/* Another version of a library comes with other headers. The driver's are not built against. */
+	json_object_foreach (kb_json_at(stored, "software.libraries"), key, needed) {
+		const json_t *found = json_object_get(json_object_get(job->device.software, "libraries"), key);
+
+		if (json_is_string(needed) && found != NULL && !json_equal(needed, found) &&
+		    !kb_text_starts(key, "libcuda.so") && !kb_text_starts(key, "libnvidia"))
+			add_reason(reasons, "the library", json_string_value(needed), json_string_value(found));
+	}
 	if (job->python != NULL && !kb_json_is(stored, "software.pytorch", kb_json_text(job->python, "pytorch")))
 		add_reason(reasons, "PyTorch", kb_json_text(stored, "software.pytorch"),
 		           kb_json_text(job->python, "pytorch"));

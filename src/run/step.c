@@ -71,6 +71,18 @@ static void fill_environment(kb_list *out, const kb_job *job, const kb_step *ste
 		kb_list_printf(out, "%s=%s", name, json_string_value(value));
 }
 
+/* The author built these same sources, so a file or program that the build cannot find is missing from this machine. */
+static bool lacks_dependency(const kb_job *job, const kb_step *step, const kb_exit *ending)
+{
+	static const char *const signs[] = {"No such file or directory", "cannot find -l", "Could NOT find",
+	                                    "Could not find a package",  ": not found",    "command not found"};
+	bool found = false;
+
+	for (size_t i = 0; i < KB_COUNT(signs); i++)
+		found |= strstr(kb_buf_text(&ending->log), signs[i]) != NULL;
+	return found && step->is_build && !ending->timed_out && json_object_get(job->stored, "code") != NULL;
+}
+
 static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *ending, double timeout_s, kb_error *err)
 {
 	char slug[64], path[PATH_MAX];
@@ -84,6 +96,11 @@ static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *end
 	kb_exit_explain(&why, ending, timeout_s);
 	kb_error_format(err, KB_ETOOL, "%s: %s", step->name, kb_buf_text(&why));
 	kb_buf_dispose(&why);
+	if (lacks_dependency(job, step, ending))
+		return kb_fail(
+		        err, KB_ETOOL,
+		        "%s; it seems to need a library or tool that is not here, and kbundle doctor lists what its author had",
+		        err->message);
 	return step->failure != NULL ? kb_job_fail(job, ending->timed_out ? "timeout" : step->failure, err) : KB_ETOOL;
 }
 

@@ -98,6 +98,25 @@ test_a_difference_under_another_toolchain_could_not_be_checked() {
 	has err "the author's CPU, because of march=native in sources/main/Makefile"
 }
 
+test_a_missing_or_other_library_is_this_machines_fault() {
+	needs sandbox
+	mkdir -p "$HOME/include"
+	touch "$HOME/include/library.h"
+	c_repo ".environment.CPATH = \"$HOME/include\""
+	echo '#include <library.h>' >>repo/bench.c
+	commit repo
+	b=$(bundle repo --mount "$HOME/include")
+	for verb in rebuild rerun; do
+		exits 2 kbundle $verb -p "$PUB" "$b"
+		has err 'library.h: No such file' 'seems to need a library or tool that is not here'
+	done
+	exits 0 kbundle rebuild -p "$PUB" "$b" --mount "$HOME/include"
+	c_repo
+	forged "$(bundle repo)" '.software.libraries["libc.so.6"] = "libc-2.1.so" | .code += [{path: "x", sha256: "0"}]'
+	exits 2 kbundle rebuild -p "$PUB" forged
+	has err 'it needs the library libc-2.1.so (here '
+}
+
 test_a_spec_can_name_fewer_files() {
 	needs sandbox
 	c_repo '.command.build = ["sh", "-c", "make && cp /proc/sys/kernel/random/uuid log"]'

@@ -27,10 +27,9 @@ def holds_packages(folder: str) -> bool:
 
 def versions_in(folders: "list[str]") -> "dict[str, str]":
     """Each package's version, by its name in lower case with dashes."""
-    names = [
-        name[: -len(".dist-info")] for folder in folders for name in os.listdir(folder) if name.endswith(".dist-info")
-    ]
-    return {re.sub(r"[_.]+", "-", name.partition("-")[0].lower()): name.partition("-")[2] for name in reversed(names)}
+    names = [name for folder in reversed(folders) for name in os.listdir(folder)]
+    found = filter(None, (re.fullmatch(r"([^-]+)-([^-]+)(-.*)?\.(dist|egg)-info", name) for name in names))
+    return {re.sub(r"[_.]+", "-", match.group(1).lower()): match.group(2) for match in found}
 
 
 def main() -> None:

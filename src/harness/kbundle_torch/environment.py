@@ -14,6 +14,9 @@ import torch
 from . import extensions
 from .faults import MACHINE, Fault
 
+# Taken now, because setuptools adds the packages that it carries inside itself, and the case adds its own folders.
+_IMPORT_PATH = list(sys.path)
+
 
 def prepare(device: str, has_candidate: bool) -> str:
     """Check that PyTorch can use the device. Returns the GPU's name, or nothing for the CPU."""
@@ -49,7 +52,7 @@ def _modules_of(distribution: metadata.Distribution) -> set[str]:
 def packages() -> list[dict[str, Any]]:
     """Every installed package, with those of its modules that have been imported."""
     found: dict[str, Any] = {}
-    for distribution in metadata.distributions():
+    for distribution in metadata.distributions(path=_IMPORT_PATH):
         name, version = distribution.metadata["Name"], distribution.metadata["Version"]
         # The first on the import path is the one in use.
         if name and version and name not in found:

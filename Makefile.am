@@ -102,11 +102,13 @@ dist_doc_DATA = \
 	README.md doc/builds.md doc/bundle.schema.json doc/code.md doc/kernelbench.md doc/programs.md doc/pytorch.md \
 	doc/testing.md doc/tutorial.md doc/verdict.md
 
-check_PROGRAMS = tests/probe
+check_PROGRAMS = tests/probe tests/rates
 tests_probe_SOURCES = tests/probe.c
 tests_probe_LDADD = libinner.la
+tests_rates_SOURCES = tests/rates.c
+tests_rates_LDADD = libinner.la
 
-check-local: kbundle tests/probe libkbundle.la
+check-local: kbundle $(check_PROGRAMS) libkbundle.la
 	BUILD='$(abs_builddir)' $(srcdir)/tests/run
 
 clean-local:

@@ -2,6 +2,7 @@
 #include "base/canonical.h"
 #include "base/text.h"
 #include "record/student.h"
+#include "record/verdict.h"
 #include "run/tensor.h"
 #include "spec/preset.h"
 
@@ -23,6 +24,32 @@ static void canonical(const char *line)
 static void quantile(const char *line)
 {
 	printf("%.17g\n", kb_student_quantile(0.95, strtod(line, NULL)));
+}
+
+/* A line is a summary's mean, deviation, count and half unit, or four zeros and its launches; "|"; the new launches. */
+static void interval(const char *line)
+{
+	double numbers[2][64] = {0};
+	size_t counts[2] = {0};
+	kb_side old_side;
+	kb_judgement judgement;
+	char *end = NULL;
+
+	for (size_t side = 0; side < 2; side++, line = end + 1)
+		for (; counts[side] < KB_COUNT(numbers[side]); counts[side]++, line = end) {
+			numbers[side][counts[side]] = strtod(line, &end);
+			if (end == line)
+				break;
+		}
+	old_side = (kb_side){.summary = numbers[0][0],
+	                     .summary_is_mean = true,
+	                     .std = numbers[0][1],
+	                     .count = numbers[0][2],
+	                     .half_unit = numbers[0][3],
+	                     .values = numbers[0] + 4,
+	                     .launches = counts[0] - 4};
+	judgement = kb_verdict_judge(&old_side, &(kb_side){.values = numbers[1], .launches = counts[1]}, 0.05);
+	printf("%.17g %.17g\n", judgement.low, judgement.high);
 }
 
 static void halves(const char *line)
@@ -49,7 +76,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*answer)(const char *line);
-	} modes[] = {{"canonical", canonical}, {"quantile", quantile}, {"halves", halves}, {"preset", preset}};
+	} modes[] = {{"canonical", canonical},
+	             {"quantile", quantile},
+	             {"interval", interval},
+	             {"halves", halves},
+	             {"preset", preset}};
 
 	for (size_t i = 0; argc == 2 && i < KB_COUNT(modes); i++) {
 		char *line = NULL;

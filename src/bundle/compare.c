@@ -67,6 +67,35 @@ double kb_result_least_margin(size_t *launches, const kb_result *result)
 	return kb_verdict_least_margin(&side, *launches);
 }
 
+kb_status kb_result_warn_if_noisy(const kb_result *result, const kb_options *options, kb_error *err)
+{
+	enum { LAUNCHES_MOST = 100 };
+	const char *primary = kb_index_primary(result->record);
+	double margin = kb_json_number(result->meta, "protocol.margin"), needed, *values = NULL;
+	char by_launches[64] = "", by_margin[64] = "";
+	size_t launches;
+	kb_side side;
+
+	if (result->samples.launches < KB_VERDICT_LAUNCHES_MIN) {
+		kb_notify(options, KB_NOTICE_WARNING,
+		          "with fewer than three launches every rerun will be inconclusive");
+		return KB_OK;
+	}
+	KB_PASS(kb_launch_values(&values, &result->samples, kb_text_equal(primary, "mean"), err));
+	side = side_of(result, values, primary);
+	if ((needed = kb_verdict_margin_needed(&side)) > margin) {
+		if ((launches = kb_verdict_launches_needed(&side, margin, LAUNCHES_MOST)) != 0)
+			snprintf(by_launches, sizeof by_launches, ", or --launches %zu", launches);
+		if (needed <= KB_MARGIN_MAX)
+			snprintf(by_margin, sizeof by_margin, ", or --margin %g", ceil(needed * 100) / 100);
+		kb_notify(options, KB_NOTICE_WARNING,
+		          "%s: too noisy to be reproduced reliably within %g%%; try a quieter machine%s%s",
+		          kb_json_text(result->meta, "name"), 100 * margin, by_launches, by_margin);
+	}
+	free(values);
+	return KB_OK;
+}
+
 static kb_status judge(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err)
 {
 	const char *primary = kb_index_primary(old_result->record);

@@ -99,7 +99,7 @@ static const kb_field verdict_fields[] = {
 };
 
 static const kb_field margin_fields[] = {
-        {.key = "margin", .type = KB_FIELD_NUMBER, .required = true, .low = 0.0001, .high = 1},
+        {.key = "margin", .type = KB_FIELD_NUMBER, .required = true, .low = 0.0001, .high = KB_MARGIN_MAX},
         {0},
 };
 

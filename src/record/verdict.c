@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { LAUNCHES_MIN = 3 };
-
 /* Each end of a 90% interval. */
 #define ONE_SIDED 0.95
 
@@ -59,7 +57,8 @@ static const char *obstacle(const kb_side *old_side, const kb_side *new_side)
 {
 	if (new_side->launches == 0)
 		return "the new side has only a summary, and an interval needs its launches";
-	if (new_side->launches < LAUNCHES_MIN || (old_side->launches > 0 && old_side->launches < LAUNCHES_MIN))
+	if (new_side->launches < KB_VERDICT_LAUNCHES_MIN ||
+	    (old_side->launches > 0 && old_side->launches < KB_VERDICT_LAUNCHES_MIN))
 		return "an interval needs at least three launches";
 	if (old_side->launches == 0 && !(old_side->summary_is_mean && old_side->std >= 0 && old_side->count >= 2 &&
 	                                 old_side->summary > old_side->half_unit))
@@ -101,6 +100,31 @@ double kb_verdict_least_margin(const kb_side *summary, size_t launches)
 		return NAN;
 	summary_interval(&best, summary, (moments){.count = (double)launches});
 	return sqrt(best.high / best.low) - 1;
+}
+
+/* The margin must hold half the interval, and as much again for where its middle may fall. */
+static double margin_needed(moments logs, double resolution)
+{
+	double half = kb_student_quantile(ONE_SIDED, 2 * (logs.count - 1)) * sqrt(2 * squared_error(logs, resolution));
+
+	return expm1(2 * half);
+}
+
+double kb_verdict_margin_needed(const kb_side *side)
+{
+	return margin_needed(log_moments(side), side->resolution);
+}
+
+size_t kb_verdict_launches_needed(const kb_side *side, double margin, size_t most)
+{
+	moments logs = log_moments(side);
+
+	for (size_t launches = side->launches; launches <= most; launches++) {
+		logs.count = (double)launches;
+		if (margin_needed(logs, side->resolution) <= margin)
+			return launches;
+	}
+	return 0;
 }
 
 const char *kb_verdict_name(kb_verdict verdict, bool rerun)

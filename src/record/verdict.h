@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #define KB_VERDICT_RULE 1
+#define KB_VERDICT_LAUNCHES_MIN 3
 
 /* One side's timing in nanoseconds. What is unknown is NaN. */
 typedef struct {
@@ -26,5 +27,13 @@ kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, 
 
 /* The least margin at which so many launches could reproduce a summary, if they agreed perfectly. Else NaN. */
 double kb_verdict_least_margin(const kb_side *summary, size_t launches);
+
+/*
+ * What it takes for a rerun that is as fast and as noisy as this side to be reproduced about nine times in ten: the
+ * margin, with its launches as they are; and the launches, with this margin, or 0 if it takes more than `most`.
+ * The side has at least three launches.
+ */
+double kb_verdict_margin_needed(const kb_side *side);
+size_t kb_verdict_launches_needed(const kb_side *side, double margin, size_t most);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "bundle/bundle.h"
+#include "bundle/compare.h"
 #include "pin/listing.h"
 #include "record/index.h"
 #include "run/anonymity.h"
@@ -150,10 +151,7 @@ static kb_status report(const kb_job *job, kb_error *err)
 	          kb_duration_format(time, sizeof time, kb_index_statistic_ns(result->record, primary)),
 	          job->device.is_gpu ? "" : " on the CPU", result->samples.count, kb_plural(result->samples.count),
 	          job->correctness);
-	if (result->samples.launches < 3)
-		kb_notify(job->options, KB_NOTICE_WARNING,
-		          "with fewer than three launches every rerun will be inconclusive");
-	return KB_OK;
+	return kb_result_warn_if_noisy(result, job->options, err);
 }
 
 /* The options' candidate takes the place of the spec's. */

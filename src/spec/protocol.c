@@ -17,7 +17,7 @@ enum { CUDA_EVENT_RESOLUTION_NS = 500 };
 	         .type = KB_FIELD_NUMBER, \
 	         .fallback = TEXT(KB_DEFAULT_MARGIN), \
 	         .low = 0.0001, \
-	         .high = 1}, \
+	         .high = KB_MARGIN_MAX}, \
 	        {.key = "statistic", .type = KB_FIELD_TEXT, .fallback = "\"median\"", .choices = "median, mean"}, \
 	        {.key = "flushL2", .type = KB_FIELD_BOOLEAN}, {.key = "atol", .type = KB_FIELD_NUMBER, .high = 1e9}, \
 	        {.key = "rtol", .type = KB_FIELD_NUMBER, .high = 1e9}, \

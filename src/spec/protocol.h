@@ -6,6 +6,7 @@
 
 #define KB_METHOD 1
 #define KB_DEFAULT_MARGIN 0.05
+#define KB_MARGIN_MAX 1
 #define KB_DEFAULT_LAUNCHES 5
 
 /* What a spec may set, and what bundle.json stores. */

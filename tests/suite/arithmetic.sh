@@ -33,4 +33,43 @@ test_the_interval_agrees_with_SciPy_for_unequal_sides() {
 	python3 "$TOOLS/oracle.py" welch a b out
 }
 
+test_both_intervals_agree_with_SciPy_on_random_sides() {
+	python3 "$TOOLS/oracle.py" intervals "$BUILD/tests/probe"
+}
+
+test_the_error_rates_are_low_and_as_documented() {
+	"$BUILD/tests/rates" >table
+	grep -E '^\| (samples|summary) \|' "$TOP/doc/verdict.md" | diff - table
+	# usage: reproduced RULE RATIO CONDITION
+	reproduced() {
+		grep -F "| $1 | $2 | 1% | 0% |" table | awk -F '|' "{ rate = \$6 + 0 } END { exit !(NR == 1 && $3) }"
+	}
+	reproduced samples 1.000 'rate >= 99'
+	for rule in samples summary; do
+		reproduced $rule 1.050 'rate <= 6'
+		reproduced $rule 0.952 'rate <= 6'
+		reproduced $rule 1.100 'rate == 0'
+		reproduced $rule 0.909 'rate == 0'
+	done
+}
+
+test_a_noisy_run_is_told_the_launches_or_margin_that_would_do() {
+	local noisy=(100 104 96 102 98)
+	lines_repo noisy "${noisy[@]}"
+	exits 0 bundle noisy
+	has err 'bench: too noisy to be reproduced reliably within 5%; try a quieter machine, or --launches 11, or --margin 0.08'
+	python3 "$TOOLS/oracle.py" advice 11 0.05 "${noisy[@]}"
+	python3 "$TOOLS/oracle.py" advice 5 0.08 "${noisy[@]}"
+	exits 0 bundle noisy --margin 0.08
+	lacks err 'too noisy'
+
+	lines_repo quiet 100 101 99 100.5 99.5
+	exits 0 bundle quiet
+	lacks err 'too noisy'
+
+	lines_repo hopeless 100 900 10
+	exits 0 bundle hopeless
+	grep -q 'try a quieter machine$' err
+}
+
 run_tests

@@ -87,5 +87,32 @@ def welch(old, new, answer):
     numpy.testing.assert_allclose(json.loads(Path(answer).read_text())["interval"], expected, rtol=1e-9)
 
 
+def intervals(probe):
+    rng = numpy.random.default_rng(1)
+    lines, expected = [], []
+    for _ in range(300):
+        old, new = (rng.lognormal(10, 10 ** rng.uniform(-3, -0.5), rng.integers(3, 40)) for _ in range(2))
+        given = " ".join(map(repr, new.tolist()))
+        lines.append(f"0 0 0 0 {' '.join(map(repr, old.tolist()))}|{given}")
+        logs = numpy.log(new)
+        expected.append(numpy.exp(stats.ttest_ind(logs, numpy.log(old), equal_var=False).confidence_interval(0.9)))
+
+        mean, half, variance = old.mean(), 50, logs.var(ddof=1)
+        lines.append(f"{mean:.17g} {old.std():.17g} {len(old)} {half}|{given}")
+        scale = math.sqrt(variance / len(new) + max(variance, (stats.sem(old) / mean) ** 2))
+        expected.append(numpy.exp(stats.t.interval(0.9, len(new) - 1, logs.mean(), scale)) / [mean + half, mean - half])
+    answers = [[float(end) for end in answer.split()] for answer in ask(probe, "interval", lines)]
+    numpy.testing.assert_allclose(answers, expected, rtol=1e-9)
+
+
+def advice(count, margin, *values):
+    """Pairs of runs as noisy as these values are reproduced about nine times in ten."""
+    noise = numpy.log([float(value) for value in values]).std(ddof=1)
+    old, new = numpy.random.default_rng(1).normal(0, noise, (2, 20000, int(count)))
+    low, high = stats.ttest_ind(new, old, axis=1, equal_var=False).confidence_interval(0.9)
+    rate = numpy.mean(numpy.maximum(-low, high) <= math.log1p(float(margin)))
+    assert 0.88 <= rate <= 0.96, rate
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

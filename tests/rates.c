@@ -1,0 +1,84 @@
+/* Prints the table of error rates in doc/verdict.md, by putting simulated launches through the library's verdict. */
+#include "record/plausible.h"
+#include "record/verdict.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { TRIALS = 5000, LAUNCHES = 5, SUMMARY_SAMPLES = 100 };
+
+#define MARGIN 0.05
+#define TIME_NS 2.66e6
+
+/* `noise` and `machines` are standard deviations of a logarithm: from launch to launch, and from machine to machine. */
+typedef struct {
+	double ratio, noise, machines;
+} scenario;
+
+/* By Box and Muller's method. POSIX fixes the sequence of erand48, so the table is the same everywhere. */
+static double normal(unsigned short state[3])
+{
+	double radius = sqrt(-2 * log(1 - erand48(state)));
+
+	return radius * cos(2 * M_PI * erand48(state));
+}
+
+static kb_side measure(double values[LAUNCHES], double time, const scenario *what, unsigned short state[3])
+{
+	double machine = what->machines * normal(state);
+
+	for (size_t i = 0; i < LAUNCHES; i++)
+		values[i] = time * exp(machine + what->noise * normal(state));
+	return (kb_side){.values = values, .launches = LAUNCHES, .resolution = 1};
+}
+
+/* One launch as KernelBench publishes it: to three figures. */
+static kb_side summarize(double mean, const scenario *what)
+{
+	double half = kb_half_third_figure(mean);
+
+	return (kb_side){.summary = round(mean / (2 * half)) * 2 * half,
+	                 .summary_is_mean = true,
+	                 .std = what->noise * mean,
+	                 .count = SUMMARY_SAMPLES,
+	                 .half_unit = half};
+}
+
+static void print_row(const scenario *what, bool from_summary)
+{
+	static const kb_verdict columns[] = {KB_VERDICT_EQUIVALENT, KB_VERDICT_INCONCLUSIVE, KB_VERDICT_SLOWER,
+	                                     KB_VERDICT_FASTER};
+	unsigned short state[3] = {1, 2, 3};
+	int counts[KB_COUNT(columns)] = {0};
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		double before[LAUNCHES], after[LAUNCHES];
+		kb_side old_side = measure(before, TIME_NS, what, state);
+		kb_side new_side = measure(after, TIME_NS * what->ratio, what, state);
+		kb_verdict verdict;
+
+		if (from_summary)
+			old_side = summarize(before[0], what);
+		verdict = kb_verdict_judge(&old_side, &new_side, MARGIN).verdict;
+		for (size_t i = 0; i < KB_COUNT(columns); i++)
+			counts[i] += verdict == columns[i];
+	}
+	printf("| %s | %.3f | %g%% | %g%% |", from_summary ? "summary" : "samples", what->ratio, 100 * what->noise,
+	       100 * what->machines);
+	for (size_t i = 0; i < KB_COUNT(columns); i++)
+		printf(" %.2f%% |", 100.0 * counts[i] / TRIALS);
+	putchar('\n');
+}
+
+int main(void)
+{
+	static const scenario scenarios[] = {{1, 0.01, 0},       {1.05, 0.01, 0},  {1 / 1.05, 0.01, 0}, {1.1, 0.01, 0},
+	                                     {1 / 1.1, 0.01, 0}, {1, 0.03, 0},     {1, 0.01, 0.01},     {1, 0.01, 0.03},
+	                                     {1.1, 0.01, 0.01},  {1.1, 0.01, 0.03}};
+
+	for (int from_summary = 0; from_summary <= 1; from_summary++)
+		for (size_t i = 0; i < KB_COUNT(scenarios); i++)
+			print_row(&scenarios[i], from_summary);
+	return 0;
+}

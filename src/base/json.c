@@ -132,6 +132,11 @@ const char *kb_json_text(const json_t *root, const char *path)
 	return text != NULL ? text : "";
 }
 
+const char *kb_json_text_or(const json_t *root, const char *path, const char *other)
+{
+	return kb_json_text(root, kb_json_is(root, path, "") ? other : path);
+}
+
 double kb_json_number(const json_t *root, const char *path)
 {
 	const json_t *value = kb_json_at(root, path);

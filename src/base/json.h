@@ -23,8 +23,9 @@ kb_status kb_json_parse_saved(json_t **out, const kb_buf *text, const char *noun
 
 /* Follow a path such as "spec.timing.samples". These accept NULL and return borrowed values. */
 json_t *kb_json_at(const json_t *root, const char *path);
-const char *kb_json_text(const json_t *root, const char *path); /* "" if absent */
-double kb_json_number(const json_t *root, const char *path);    /* NaN if absent */
+const char *kb_json_text(const json_t *root, const char *path);                       /* "" if absent */
+const char *kb_json_text_or(const json_t *root, const char *path, const char *other); /* `other`'s if that is "" */
+double kb_json_number(const json_t *root, const char *path);                          /* NaN if absent */
 bool kb_json_is(const json_t *root, const char *path, const char *text);
 const char *kb_json_item(const json_t *array, size_t index); /* "" unless a string */
 

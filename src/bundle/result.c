@@ -207,7 +207,7 @@ bool kb_result_on_cpu(const kb_result *result)
 
 const char *kb_result_title(const kb_result *result)
 {
-	return kb_json_text(result->meta, kb_json_is(result->meta, "title", "") ? "name" : "title");
+	return kb_json_text_or(result->meta, "title", "name");
 }
 
 const char *kb_result_status(const kb_result *result)

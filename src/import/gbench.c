@@ -9,7 +9,7 @@
 static kb_status find_case(kb_program_case **out, kb_program_cases *cases, json_t *known, const json_t *row,
                            kb_error *err)
 {
-	const char *name = kb_json_text(row, kb_json_is(row, "run_name", "") ? "name" : "run_name");
+	const char *name = kb_json_text_or(row, "run_name", "name");
 	json_t *key = json_sprintf("%g %g %s", kb_json_number(row, "family_index"),
 	                           kb_json_number(row, "per_family_instance_index"), name);
 	const json_t *index = json_object_get(known, json_string_value(key));

@@ -88,8 +88,7 @@ kb_status kb_cases_take(kb_job *job, const char *name, kb_error *err)
 
 kb_status kb_cases_plan(kb_job *job, const json_t *plan, const kb_program_case *chosen, json_t *names, kb_error *err)
 {
-	const char *name = kb_json_text(chosen->facts, "name"),
-	           *title = kb_json_text(plan, kb_json_is(plan, "title", "") ? "name" : "title");
+	const char *name = kb_json_text(chosen->facts, "name"), *title = kb_json_text_or(plan, "title", "name");
 	char full[1024];
 	json_t *meta;
 

@@ -53,9 +53,7 @@ static kb_status check_sandbox(doctor *self, kb_error *err)
 static void check_driver(const doctor *self)
 {
 	const json_t *here = self->device.software;
-	const char *runtime =
-	        kb_json_text(self->meta, kb_json_is(self->meta, "software.cudaRuntime", "") ? "software.cudaToolkit"
-	                                                                                    : "software.cudaRuntime");
+	const char *runtime = kb_json_text_or(self->meta, "software.cudaRuntime", "software.cudaToolkit");
 	long major = strtol(runtime, NULL, 10);
 	char needed[64] = "", found[256];
 
@@ -211,8 +209,7 @@ static void list_other_needs(const doctor *self)
 	json_array_foreach (json_object_get(self->meta, "pins"), i, entry)
 		if (json_object_get(entry, "references") != NULL)
 			tell(self, (kb_finding){.item = "clone",
-			                        .needed = kb_json_text(entry,
-			                                               kb_json_is(entry, "url", "") ? "commit" : "url"),
+			                        .needed = kb_json_text_or(entry, "url", "commit"),
 			                        .advice = "clone it, and give it with --repo"});
 }
 

@@ -172,7 +172,7 @@ static kb_status report_launch(const kb_job *job, int launch, int launches, kb_e
 	}
 	last.ns = (uint64_t *)kb_samples_launch(&last.count, samples, samples->launches - 1);
 	KB_TRY(kb_launch_values(&value, &last, kb_text_equal(statistic, "mean"), err));
-	kb_notify(job->options, KB_NOTICE_PROGRESS, "launch %zu of %d: %s %s", samples->launches, launches, statistic,
+	kb_notify(job->options, KB_NOTICE_PROGRESS, "launch %d of %d: %s %s", launch, launches, statistic,
 	          kb_duration_format(time, sizeof time, *value));
 done:
 	free(value);

@@ -52,7 +52,7 @@ static kb_status choose_device(bool *fits, kb_job *job, const json_t *spec, kb_e
 		          device->problem);
 	if (!*fits)
 		kb_notify(job->options, KB_NOTICE_WARNING, "%s has no code for %s, and is left out",
-		          kb_json_text(spec, kb_json_is(spec, "implementation", "") ? "name" : "implementation"), kind);
+		          kb_json_text_or(spec, "implementation", "name"), kind);
 	return KB_OK;
 }
 

@@ -175,6 +175,15 @@ void kb_sandbox_survey(kb_sandbox *sandbox)
 	add_toolchain(sandbox);
 }
 
+/* With a slash at its end, so that it matches no longer name. */
+static bool home_prefix(char out[PATH_MAX + 1])
+{
+	if (!real_home(out))
+		return false;
+	memcpy(out + strlen(out), "/", 2);
+	return true;
+}
+
 void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox)
 {
 	char home[PATH_MAX + 1];
@@ -182,18 +191,13 @@ void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox)
 	kb_buf_replace(text, sandbox->work, KB_SANDBOX_ROOT);
 	for (size_t i = 0; i + 1 < sandbox->renamed.count; i += 2)
 		kb_buf_replace(text, sandbox->renamed.items[i], sandbox->renamed.items[i + 1]);
-	if (real_home(home)) {
-		memcpy(home + strlen(home), "/", 2);
+	if (home_prefix(home))
 		kb_buf_replace(text, home, "~/");
-	}
 }
 
 bool kb_text_names_home(const kb_buf *text)
 {
 	char home[PATH_MAX + 1];
 
-	if (!real_home(home))
-		return false;
-	memcpy(home + strlen(home), "/", 2);
-	return memmem(kb_buf_text(text), text->len, home, strlen(home)) != NULL;
+	return home_prefix(home) && memmem(kb_buf_text(text), text->len, home, strlen(home)) != NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/canonical.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "spec/recipe.h"
 
 enum { CASES_MAX = 10000 };
 
@@ -110,7 +111,7 @@ static kb_status place_value(json_t *spec, const char *name, const json_t *value
 
 static kb_status name_case(json_t *spec, json_t *taken, const char *implementation, json_t *values, kb_error *err)
 {
-	const char *title = kb_json_text(spec, kb_json_is(spec, "title", "") ? "name" : "title"), *axis;
+	const char *title = kb_json_text_or(spec, "title", "name"), *axis;
 	kb_buf name = {0}, full = {0};
 	json_t *value;
 	kb_status rc;
@@ -201,9 +202,7 @@ done:
 /* What all cases of an implementation share. They all get the spec's workload name, so that they compare. */
 static kb_status make_base(json_t **out, const json_t *written, const json_t *patch, kb_error *err)
 {
-	static const char *const fixed[] = {"name", "seed", "workload", "matrix"}, *const runners[] = {"native",
-	                                                                                               "torch",
-	                                                                                               "command"};
+	static const char *const fixed[] = {"name", "seed", "workload", "matrix"};
 	json_t *named = NULL;
 	kb_status rc;
 
@@ -215,10 +214,10 @@ static kb_status make_base(json_t **out, const json_t *written, const json_t *pa
 		if (json_object_get(patch, fixed[i]) != NULL)
 			return kb_fail(err, KB_EINPUT, "\"%s\" is the same for all implementations; move it to the top",
 			               fixed[i]);
-	for (size_t i = 0; i < KB_COUNT(runners); i++)
-		for (size_t j = 0; j < KB_COUNT(runners) && json_is_object(json_object_get(patch, runners[i])); j++)
+	for (size_t i = 0; i < KB_RUNNERS; i++)
+		for (size_t j = 0; j < KB_RUNNERS && json_is_object(json_object_get(patch, kb_runner_names[i])); j++)
 			if (j != i)
-				json_object_del(*out, runners[j]);
+				json_object_del(*out, kb_runner_names[j]);
 	json_object_del(*out, "matrix");
 	KB_PASS(merge(*out, patch, err));
 	if (kb_json_at(*out, "workload.name") != NULL || json_object_get(*out, "torch") != NULL)

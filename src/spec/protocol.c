@@ -84,13 +84,18 @@ kb_status kb_protocol_check_settings(const json_t *protocol, const char *runner,
 	return KB_OK;
 }
 
+static void forget_gpu_settings(json_t *protocol)
+{
+	for (size_t i = 0; i < KB_COUNT(owned); i++)
+		if (owned[i].is_for_gpu)
+			json_object_del(protocol, owned[i].key);
+}
+
 void kb_protocol_forget_device(json_t *protocol)
 {
 	json_object_del(protocol, "timer");
 	json_object_del(protocol, "resolutionNs");
-	for (size_t i = 0; i < KB_COUNT(owned); i++)
-		if (owned[i].is_for_gpu)
-			json_object_del(protocol, owned[i].key);
+	forget_gpu_settings(protocol);
 }
 
 static kb_status complete_torch(json_t *protocol, const json_t *workload, kb_error *err)
@@ -112,9 +117,8 @@ static kb_status complete_harness(json_t *protocol, bool cuda, const json_t *wor
 	                    json_pack("{si si sb sf sf}", "warmup", 10, "samples", 100, "flushL2", true, "atol",
 	                              tolerance, "rtol", tolerance),
 	                    err));
-	for (size_t i = 0; !cuda && i < KB_COUNT(owned); i++)
-		if (owned[i].is_for_gpu)
-			json_object_del(protocol, owned[i].key);
+	if (!cuda)
+		forget_gpu_settings(protocol);
 	if (kb_json_number(protocol, "launches") * kb_json_number(protocol, "samples") > KB_SAMPLES_MAX)
 		return kb_fail(err, KB_EINPUT, "protocol: launches times samples is over the limit of %d",
 		               KB_SAMPLES_MAX);

@@ -64,7 +64,7 @@ static const kb_field torch_fields[] = {
         {0},
 };
 
-static const char *const runners[] = {"native", "torch", "command"};
+const char *const kb_runner_names[KB_RUNNERS] = {"native", "torch", "command"};
 
 static const kb_field code_fields[] = {KB_CODE_FIELDS, {0}};
 
@@ -163,9 +163,9 @@ const char *kb_recipe_runner(const json_t *recipe)
 {
 	size_t i = 0;
 
-	while (i + 1 < KB_COUNT(runners) && json_object_get(recipe, runners[i]) == NULL)
+	while (i + 1 < KB_RUNNERS && json_object_get(recipe, kb_runner_names[i]) == NULL)
 		i++;
-	return runners[i];
+	return kb_runner_names[i];
 }
 
 static kb_status check_runner(const json_t *recipe, const char *runner, kb_error *err)
@@ -173,9 +173,9 @@ static kb_status check_runner(const json_t *recipe, const char *runner, kb_error
 	size_t given = 0;
 	bool known = false;
 
-	for (size_t i = 0; i < KB_COUNT(runners); i++) {
-		known |= kb_text_equal(runner, runners[i]);
-		given += json_object_get(recipe, runners[i]) != NULL;
+	for (size_t i = 0; i < KB_RUNNERS; i++) {
+		known |= kb_text_equal(runner, kb_runner_names[i]);
+		given += json_object_get(recipe, kb_runner_names[i]) != NULL;
 	}
 	if (!known)
 		return kb_fail(err, KB_EVERSION, "the runner \"%s\" is newer than this kbundle; upgrade it", runner);

@@ -22,6 +22,9 @@
 		.key = "libraries", .type = KB_FIELD_TEXTS, .fallback = "[]" \
 	}
 
+enum { KB_RUNNERS = 3 };
+extern const char *const kb_runner_names[KB_RUNNERS];
+
 extern const kb_field kb_reference_fields[], kb_command_spec_fields[];
 /* A spec's "torch", and the part of it that options can set. */
 extern const kb_field kb_torch_spec_fields[], kb_torch_setting_fields[];

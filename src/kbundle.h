@@ -195,6 +195,8 @@ typedef struct {
 	const char *const *mounts;
 	/* Called before each of many cases, and with a NULL name after the last. */
 	void (*progress)(size_t done, size_t total, const char *name, void *context);
+	const char *max_memory, *max_output, *max_scratch; /* sizes such as "16G" */
+	const char *const *secrets; /* files and folders that the code must not see, even within a folder that it may */
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -269,6 +271,7 @@ typedef struct {
 		KB_BUILD_DIFFERENT
 	} build; /* unknown unless both list machine code */
 	char build_difference[1024];
+	char **old_cautions, **new_cautions; /* drift and the like: lines that end with NULL, or NULL */
 } kb_comparison;
 
 /* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */

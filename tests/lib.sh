@@ -140,6 +140,7 @@ edit() {
 
 # usage: lines_repo FOLDER SAMPLES...
 # A benchmark whose launches print the given samples, in microseconds: one argument for each launch.
+# A launch takes at least as long as they add up to.
 lines_repo() {
 	local folder=$1
 	shift
@@ -147,7 +148,8 @@ lines_repo() {
 	printf '%s\n' "$@" >"$folder/src/times.txt"
 	cat >"$folder/bench.sh" <<-'END'
 		#!/bin/sh
-		sed -n "$((KBUNDLE_LAUNCH + 1))p" src/times.txt | tr ' ' '\n'
+		sed -n "$((KBUNDLE_LAUNCH + 1))p" src/times.txt | tr ' ' '\n' |
+			awk '{ print; sum += $1 } END { if (sum > 500) system("sleep " sum / 1e6) }'
 	END
 	chmod +x "$folder/bench.sh"
 	cat >"$folder/kbundle.json" <<-END
@@ -273,8 +275,10 @@ run_tests() {
 		title="$number - $suite: ${title//_/ }"
 		if [ -z "$all_skipped" ]; then
 			rm -f "$SCRATCH/skipped"
+			SECONDS=0
 			run_one "$name" "$SCRATCH/$number"
 			status=$?
+			[ $SECONDS -lt 5 ] || title+=" ($SECONDS s)"
 		fi
 		if [ -e "$SCRATCH/skipped" ]; then
 			echo "ok $title # SKIP $(cat "$SCRATCH/skipped")"

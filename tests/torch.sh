@@ -68,6 +68,13 @@ candidate() {
 	END
 }
 
+# usage: calls BUNDLE
+# What the last launch did after moving its tensors, on one line.
+calls() {
+	member "$1" "data/logs/launch-$(member "$1" data/bundle.json | jq .protocol.launches).log" | sed -n 's/^sim: //p' |
+		sed '/^to cuda$/d; s/ 268435456$//' | xargs
+}
+
 # KernelBench's layout
 
 # usage: summary MEAN STD MIN MAX [HARDWARE]

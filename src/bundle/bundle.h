@@ -26,6 +26,9 @@ kb_status kb_payload_write(kb_written *out, kb_fileset *files, const kb_options 
 /* Find out before any long work whether kb_payload_write could write. */
 kb_status kb_payload_prepare(const kb_options *options, kb_error *err);
 
+/* Add the paths of the bundles in a folder, and if it `descends` of those below. */
+kb_status kb_bundle_list(kb_list *found, const char *folder, bool descends, kb_error *err);
+
 /* Set each file's `executable` from bundle.json. */
 void kb_payload_mark_executable(kb_fileset *files, const json_t *meta);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "bundle/bundle.h"
+#include "bundle/cautions.h"
 #include "bundle/code.h"
 #include "bundle/gate.h"
 #include "record/index.h"
@@ -35,11 +36,30 @@ kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, 
 	return KB_OK;
 }
 
+static void free_lines(char **lines)
+{
+	for (char **line = lines; line != NULL && *line != NULL; line++)
+		free(*line);
+	free(lines);
+}
+
 void kb_comparison_free(kb_comparison *comparison)
 {
-	if (comparison != NULL)
-		free(comparison->differences);
+	if (comparison == NULL)
+		return;
+	free(comparison->differences);
+	free_lines(comparison->old_cautions);
+	free_lines(comparison->new_cautions);
 	free(comparison);
+}
+
+static kb_status list_cautions(char ***out, const kb_result *result, kb_error *err)
+{
+	kb_list lines = {0};
+	kb_status rc = kb_cautions_list(&lines, result, err);
+
+	*out = lines.items;
+	return rc;
 }
 
 static kb_side side_of(const kb_result *result, const double *values, const char *statistic)
@@ -102,6 +122,7 @@ static kb_status judge(kb_comparison *out, const kb_result *old_result, const kb
 	bool by_mean = kb_text_equal(primary, "mean");
 	double *old_values = NULL, *new_values = NULL;
 	kb_side old_side, new_side;
+	kb_buf disturbance = {0};
 	kb_judgement judgement;
 	kb_status rc;
 
@@ -115,7 +136,15 @@ static kb_status judge(kb_comparison *out, const kb_result *old_result, const kb
 	out->low = judgement.low;
 	out->high = judgement.high;
 	kb_escape(out->reason, sizeof out->reason, judgement.reason);
+	kb_cautions_disturbance(&disturbance, old_result, "the old run");
+	kb_cautions_disturbance(&disturbance, new_result, "the new run");
+	KB_TRY(kb_buf_check(&disturbance, err));
+	if (disturbance.len > 0) {
+		out->verdict = KB_VERDICT_INCONCLUSIVE;
+		kb_escape(out->reason, sizeof out->reason, disturbance.data);
+	}
 done:
+	kb_buf_dispose(&disturbance);
 	free(old_values);
 	free(new_values);
 	return rc;
@@ -153,6 +182,8 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	self = *out;
 	self->new_figures = kb_result_figures(new_result);
 	kb_escape(self->correctness, sizeof self->correctness, kb_result_correctness(new_result));
+	KB_PASS(list_cautions(&self->old_cautions, old_result, err));
+	KB_PASS(list_cautions(&self->new_cautions, new_result, err));
 	compare_builds(self, old_result->meta, new_result->meta);
 	KB_PASS(kb_gate_results(self, old_result, new_result, err));
 	if (!kb_text_equal(kb_result_status(new_result), "passed")) {

@@ -2,6 +2,7 @@
 #include "archive/layout.h"
 #include "archive/tar.h"
 #include "base/text.h"
+#include "bundle/bundle.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -38,7 +39,7 @@ static bool is_archive(const char *path)
 	return len < 0 || kb_tar_sniff(start, (size_t)len);
 }
 
-static kb_status search(kb_list *found, const char *folder, kb_error *err)
+kb_status kb_bundle_list(kb_list *found, const char *folder, bool descends, kb_error *err)
 {
 	char path[PATH_MAX];
 	kb_list names = {0};
@@ -52,8 +53,8 @@ static kb_status search(kb_list *found, const char *folder, kb_error *err)
 			continue;
 		if (stat(path, &info) != 0 || S_ISREG(info.st_mode) ? is_archive(path) : is_bag(path))
 			kb_list_add(found, path);
-		else if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode))
-			KB_TRY(search(found, path, err));
+		else if (descends && lstat(path, &info) == 0 && S_ISDIR(info.st_mode))
+			KB_TRY(kb_bundle_list(found, path, true, err));
 	}
 	rc = kb_list_check(found, err);
 done:
@@ -70,7 +71,7 @@ kb_status kb_bundle_find(const char *path, kb_path_fn found, void *context, kb_e
 		found(path, context);
 		return KB_OK;
 	}
-	rc = search(&paths, path, err);
+	rc = kb_bundle_list(&paths, path, true, err);
 	if (rc == KB_OK && paths.count == 0)
 		rc = kb_fail(err, KB_EINPUT, "%s: is not a bundle and holds none", path);
 	for (size_t i = 0; i < paths.count; i++)

@@ -242,6 +242,7 @@ static kb_status gate_plans(kb_comparison *out, const kb_result *old_result, con
 	KB_PASS(diff_at(out, "seed", before, after, "seed", false, err));
 	KB_PASS(diff_at(out, "implementation", before, after, "implementation", false, err));
 	KB_PASS(diff_at(out, "implementation", before, after, "recipe.torch", false, err));
+	KB_PASS(diff_at(out, "fixed inputs", before, after, "recipe.native.fixed", false, err));
 	KB_PASS(diff_at(out, "environment", before, after, "recipe.environment", false, err));
 	for (size_t i = 0; i < KB_COUNT(inferable); i++) {
 		bool blocks = one_protocol && kb_text_equal(inferable[i], "protocol");
@@ -250,6 +251,9 @@ static kb_status gate_plans(kb_comparison *out, const kb_result *old_result, con
 		    json_object_get(json_object_get(after, "inferred"), inferable[i]) != NULL)
 			KB_PASS(note_standing(out, inferable[i], before, after, blocks, err));
 	}
+	if (kb_json_at(before, "conditions") != NULL && kb_json_at(after, "conditions") != NULL)
+		KB_PASS(diff_at(out, "ECC", json_array_get(json_object_get(before, "conditions"), 0),
+		                json_array_get(json_object_get(after, "conditions"), 0), "ecc", false, err));
 	KB_PASS(gate_inputs(out, before, after, err));
 	return gate_software(out, before, after, err);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "pin/proof.h"
+#include "record/conditions.h"
 #include "spec/protocol.h"
 #include "spec/recipe.h"
 #include "spec/spec.h"
@@ -87,6 +88,8 @@ static const kb_field inferred_fields[] = {TEXT("sources"),  TEXT("workload"), T
 
 static const kb_field seconds_fields[] = {AMOUNT("build"), AMOUNT("run"), {0}};
 
+static const kb_field audit_fields[] = {TEXT("seed"), {.key = "passed", .type = KB_FIELD_TEXTS}, {0}};
+
 static const kb_field subject_fields[] = {{.key = "id", .type = KB_FIELD_TEXT, .required = true}, {0}};
 
 static const kb_field verdict_fields[] = {
@@ -152,6 +155,8 @@ static const kb_field measured_fields[] = {
         {.key = "status", .type = KB_FIELD_TEXT, .required = true},
         TEXT("failure"),
         {.key = "correctness", .type = KB_FIELD_OBJECT, .required = true, .fields = correctness_fields},
+        {.key = "audit", .type = KB_FIELD_OBJECT, .fields = audit_fields},
+        {.key = "conditions", .type = KB_FIELD_OBJECTS, .fields = kb_condition_fields},
         {.key = "subject", .type = KB_FIELD_OBJECT, .fields = subject_fields},
         {.key = "verdict", .type = KB_FIELD_OBJECT, .fields = verdict_fields},
         {.key = "builtOnly", .type = KB_FIELD_BOOLEAN},

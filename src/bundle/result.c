@@ -120,6 +120,7 @@ kb_status kb_result_check_record(size_t *digests, kb_result *result, const kb_fi
 static kb_status check_counts(const kb_result *result, kb_error *err)
 {
 	const json_t *protocol = json_object_get(result->meta, "protocol");
+	const json_t *conditions = json_object_get(result->meta, "conditions");
 
 	if (kb_json_number(protocol, "launches") != (double)result->samples.launches)
 		return kb_fail(err, KB_ECLAIM, KB_SAMPLES ": has %zu launches, but the protocol sets %.0f",
@@ -132,6 +133,9 @@ static kb_status check_counts(const kb_result *result, kb_error *err)
 			               KB_SAMPLES ": launch %zu has %zu samples, but the protocol sets %.0f", i + 1,
 			               count, kb_json_number(protocol, "samples"));
 	}
+	if (conditions != NULL && json_array_size(conditions) != result->samples.launches)
+		return kb_fail(err, KB_ECLAIM, KB_DESCRIPTION ": has the conditions of %zu launches, but there are %zu",
+		               json_array_size(conditions), result->samples.launches);
 	if (!kb_json_is(protocol, "statistic", kb_index_primary(result->record)))
 		return kb_fail(err, KB_ECLAIM, KB_RECORD ": the primary statistic is not the protocol's");
 	return KB_OK;

@@ -26,7 +26,10 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_MODE] = {"mode", 0, "NAME", "use torch.compile in this mode", SETTING},
         [OPT_DTYPE] = {"dtype", 0, "TYPE", "fp32, fp16 or bf16", SETTING},
         [OPT_CHECK] = {"check", 0, NULL, "check a compiled Model against the eager one", SETTING},
+        [OPT_IN_PLACE] = {"in-place", 0, NULL, "the model overwrites its inputs; restore them before each call",
+                          SETTING},
         [OPT_PROTOCOL] = {"protocol", 0, "NAME", "kernelbench-2025-07, kernelbench-2025-12 or a JSON file", SINGLE},
+        [OPT_METHOD] = {"method", 0, "N", "the timing method; 2 leaves out launch latency on a GPU", SETTING},
         [OPT_LAUNCHES] = {"launches", 0, "N", "fresh processes", SETTING},
         [OPT_WARMUP] = {"warmup", 0, "N", "untimed calls in each launch", SETTING},
         [OPT_SAMPLES] = {"samples", 0, "N", "timed calls in each launch", SETTING},
@@ -36,6 +39,9 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_TF32] = {"tf32", 0, "WHERE", "none, cudnn, matmul or all", SETTING},
         [OPT_SEED] = {"seed", 0, "N", "the seed of the inputs", SETTING},
         [OPT_TIMEOUT] = {"timeout", 0, "SECONDS", "the limit for each build step and launch", SETTING},
+        [OPT_MAX_MEMORY] = {"max-memory", 0, "SIZE", "the code's memory, such as 16G", SINGLE},
+        [OPT_MAX_OUTPUT] = {"max-output", 0, "SIZE", "what one step may print", SINGLE},
+        [OPT_MAX_SCRATCH] = {"max-scratch", 0, "SIZE", "the scratch folder, with sources, tensors and builds", SINGLE},
         [OPT_PYTHON] = {"python", 0, "PATH", "the interpreter with PyTorch, or its environment's folder", SINGLE},
         [OPT_HUB_CACHE] = {"hub-cache", 0, "DIR", "show this Hugging Face model cache to the code", SINGLE},
         [OPT_BY_REFERENCE] = {"by-reference", 0, NULL, "leave the sources out, and state their commit and digests",
@@ -141,9 +147,20 @@ static void gather_settings(cli_args *args)
 		args->value[OPT_BACKEND] = "inductor";
 	for (int i = 0; i < OPT_COUNT; i++)
 		if (options[i].kind == SETTING && args->value[i] != NULL) {
-			*pair++ = options[i].name;
+			*pair++ = i == OPT_IN_PLACE ? "inPlace" : options[i].name;
 			*pair++ = options[i].argument != NULL ? args->value[i] : "true";
 		}
+}
+
+static void gather_secrets(cli_args *args)
+{
+	const char **secret = args->secrets;
+
+	if (cli_default_key_path(args->default_key, sizeof args->default_key))
+		*secret++ = args->default_key;
+	if (args->value[OPT_SECRET_KEY] != NULL)
+		*secret++ = args->value[OPT_SECRET_KEY];
+	*secret = args->value[OPT_PASSWORD_FILE];
 }
 
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv)
@@ -165,6 +182,7 @@ bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc,
 			return false;
 	}
 	gather_settings(out);
+	gather_secrets(out);
 	out->operands = argv + optind;
 	out->count = argc - optind;
 	if (out->count >= command->least && (command->most < 0 || out->count <= command->most))
@@ -204,6 +222,10 @@ kb_options cli_options(const cli_args *args)
 	result.architecture = args->value[OPT_ARCH];
 	result.mounts = args->list[OPT_MOUNT];
 	result.image = args->value[OPT_IMAGE];
+	result.max_memory = args->value[OPT_MAX_MEMORY];
+	result.max_output = args->value[OPT_MAX_OUTPUT];
+	result.max_scratch = args->value[OPT_MAX_SCRATCH];
+	result.secrets = args->secrets;
 	result.notify = cli_notify;
 	result.progress = cli_progress;
 	return result;

@@ -5,6 +5,7 @@
 #include "kbundle.h"
 
 #include <jansson.h>
+#include <limits.h>
 
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -35,7 +36,9 @@ typedef enum {
 	OPT_MODE,
 	OPT_DTYPE,
 	OPT_CHECK,
+	OPT_IN_PLACE,
 	OPT_PROTOCOL,
+	OPT_METHOD,
 	OPT_LAUNCHES,
 	OPT_WARMUP,
 	OPT_SAMPLES,
@@ -45,6 +48,9 @@ typedef enum {
 	OPT_TF32,
 	OPT_SEED,
 	OPT_TIMEOUT,
+	OPT_MAX_MEMORY,
+	OPT_MAX_OUTPUT,
+	OPT_MAX_SCRATCH,
 	OPT_PYTHON,
 	OPT_HUB_CACHE,
 	OPT_DEVICE,
@@ -74,6 +80,8 @@ typedef struct {
 	const char *value[OPT_COUNT]; /* NULL if absent, and "" for a flag */
 	const char **list[OPT_COUNT]; /* each value of an option that may be repeated, NULL-terminated; or NULL */
 	const char *settings[2 * OPT_COUNT + 1]; /* for kb_options */
+	const char *secrets[4];                  /* likewise */
+	char default_key[PATH_MAX];
 	char **operands;
 	int count;
 } cli_args;
@@ -107,6 +115,7 @@ void cli_print_path(const char *path); /* escaped, on a line of standard output 
 int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more);
 json_t *cli_json_path(const char *path);
 json_t *cli_json_number(double value); /* null for NaN */
+json_t *cli_json_lines(char *const *lines);
 json_t *cli_json_figures(const kb_figures *figures);
 
 /* Report the outcome of writing a bundle from `input`. `err` is NULL on success. Returns the exit status. */

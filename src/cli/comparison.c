@@ -74,6 +74,12 @@ static void print_differences(const kb_comparison *comparison, bool rerun)
 		}
 }
 
+static void print_cautions(const char *side, char *const *lines)
+{
+	for (; lines != NULL && *lines != NULL; lines++)
+		printf("  %-10s %s: %s\n", "caution", side, *lines);
+}
+
 static const char *explanation(const kb_comparison *comparison)
 {
 	if (comparison->reason[0] != '\0')
@@ -104,6 +110,8 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 
 	print_figures(comparison, rerun);
 	print_differences(comparison, rerun);
+	print_cautions(rerun ? "stored" : "old", comparison->old_cautions);
+	print_cautions("new", comparison->new_cautions);
 	if (build_word(comparison) != NULL)
 		printf("  %-10s %s%s%s\n", "build", build_word(comparison),
 		       comparison->build_difference[0] != '\0' ? ": " : "", comparison->build_difference);
@@ -130,14 +138,15 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 		                                found->new_value, "blocks", found->blocks));
 	}
 	return json_pack(
-	        "{ss? so so? ss sf ss s{ss sb so} s{ss sb so} so ss?}", "verdict",
+	        "{ss? so so? ss sf ss s{ss sb so so} s{ss sb so so} so ss?}", "verdict",
 	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
 	        isnan(comparison->low)
 	                ? NULL
 	                : json_pack("[oo]", cli_json_number(comparison->low), cli_json_number(comparison->high)),
 	        "correctness", comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
 	        "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
-	        cli_json_figures(&comparison->old_figures), "new", "device", comparison->new_device, "cpu",
-	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "differences",
-	        differences, "build", build_word(comparison));
+	        cli_json_figures(&comparison->old_figures), "cautions", cli_json_lines(comparison->old_cautions), "new",
+	        "device", comparison->new_device, "cpu", comparison->new_on_cpu, "timing",
+	        cli_json_figures(&comparison->new_figures), "cautions", cli_json_lines(comparison->new_cautions),
+	        "differences", differences, "build", build_word(comparison));
 }

@@ -8,13 +8,14 @@
 
 #define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
 #define TRUST (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT) | WITH(OPT_JSON))
-#define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES) | WITH(OPT_TIMEOUT))
-#define BUILDING (WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_REPO) | WITH(OPT_MOUNT))
+#define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES))
+#define LIMITS (WITH(OPT_TIMEOUT) | WITH(OPT_MAX_MEMORY) | WITH(OPT_MAX_OUTPUT) | WITH(OPT_MAX_SCRATCH))
+#define BUILDING (WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_REPO) | WITH(OPT_MOUNT) | LIMITS)
 #define TIMING (BUILDING | WITH(OPT_DEVICE) | WITH(OPT_HUB_CACHE) | WITH(OPT_IMAGE) | COUNTS | SIGNING)
 #define PROBLEMS (WITH(OPT_ONLY) | WITH(OPT_BY_REFERENCE) | WITH(OPT_DTYPE) | WITH(OPT_SEED) | WITH(OPT_MARGIN))
 #define TORCH \
 	(WITH(OPT_CANDIDATE) | WITH(OPT_INCLUDE) | WITH(OPT_COMPILE) | WITH(OPT_BACKEND) | WITH(OPT_MODE) | \
-	 WITH(OPT_CHECK) | WITH(OPT_ATOL) | WITH(OPT_RTOL) | WITH(OPT_TF32))
+	 WITH(OPT_CHECK) | WITH(OPT_ATOL) | WITH(OPT_RTOL) | WITH(OPT_TF32) | WITH(OPT_IN_PLACE))
 
 static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,
@@ -24,7 +25,7 @@ static const cli_command commands[] = {
         {"init", cmd_init, "[DIR]", 0, 1, 0, "Write a first kbundle.json for what a folder holds"},
         {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
          TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE) |
-                 WITH(OPT_BUILD_ONLY) | WITH(OPT_ARCH),
+                 WITH(OPT_BUILD_ONLY) | WITH(OPT_ARCH) | WITH(OPT_METHOD),
          "Build, check and time a kernel, and seal the run in a bundle"},
         {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH),
          "Sign a staged or unpacked folder"},
@@ -38,7 +39,7 @@ static const cli_command commands[] = {
         {"show", cmd_show, "BUNDLE...", 1, -1, TRUST, "Summarise a bundle"},
         {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, TRUST | WITH(OPT_DEVICE) | WITH(OPT_PYTHON),
          "Say what this machine can do, or lacks for a bundle"},
-        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | BUILDING | WITH(OPT_TIMEOUT),
+        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | BUILDING,
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
         {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | WITH(OPT_ANY_HARDWARE),
          "Repeat a bundle's timing here and compare; with -o, attest it"},

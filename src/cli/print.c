@@ -67,6 +67,15 @@ json_t *cli_json_number(double value)
 	return value == floor(value) && fabs(value) < 1e15 ? json_integer((json_int_t)value) : json_real(value);
 }
 
+json_t *cli_json_lines(char *const *lines)
+{
+	json_t *list = json_array();
+
+	for (; lines != NULL && *lines != NULL; lines++)
+		json_array_append_new(list, json_string(*lines));
+	return list;
+}
+
 static json_t *json_count(size_t count)
 {
 	return count > 0 ? json_integer((json_int_t)count) : json_null();

@@ -11,19 +11,31 @@ typedef struct {
 	char name[256], runtime[32]; /* empty on the CPU */
 } backend_info;
 
-void backend_start(backend_info *out, bool flush);
+extern const bool backend_is_gpu;
+
+/* With `hold`, a sample's work is all queued before its first part starts: timing method 2. */
+void backend_start(backend_info *out, bool flush, bool hold);
 void *backend_allocate(size_t size);
 void backend_upload(void *to, const void *from, size_t size);
 void backend_download(void *to, const void *from, size_t size);
+void backend_copy(void *to, const void *from, size_t size);
 void backend_fill(void *to, int byte, size_t size);
 
 /* Wait for all work, and fail if any of it did. */
 void backend_finish(const char *what);
 
-/* One sample lies between these two. */
+/* One sample lies between these two. False means that the hold was too short, and it must be taken again. */
 void backend_sample_begin(void);
-uint64_t backend_sample_end_ns(void);
+bool backend_sample_end(uint64_t *ns);
 
+/* The same from an idle device until all of it is idle again. `tail_ns` is the part after the second was called. */
+void backend_fence_begin(void);
+uint64_t backend_fence_end_ns(uint64_t *tail_ns);
+
+/* What the timer makes of harness_sleep(ns). */
+uint64_t backend_time_sleep_ns(uint64_t ns);
+
+void harness_sleep(uint64_t ns);
 _Noreturn void harness_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -2,8 +2,11 @@
 #include "base/canonical.h"
 #include "base/text.h"
 #include "bundle/bundle.h"
+#include "bundle/cautions.h"
+#include "record/conditions.h"
 #include "record/index.h"
 #include "spec/recipe.h"
+#include "spec/roles.h"
 #include "spec/workload.h"
 
 #include <math.h>
@@ -126,6 +129,8 @@ static void show_timing(screen *self)
 static void show_outcome(screen *self)
 {
 	const json_t *errors = kb_json_at(self->record, "run.spec.correctness");
+	json_t *check;
+	size_t i;
 
 	send_text(self, "status", self->bundle->info.status);
 	send_text(self, "", kb_json_text(self->meta, "failure"));
@@ -137,6 +142,38 @@ static void show_outcome(screen *self)
 	item(self, "atol ", kb_json_at(self->meta, "protocol.atol"), "");
 	item(self, "rtol ", kb_json_at(self->meta, "protocol.rtol"), "");
 	send(self, "output");
+	json_array_foreach (kb_json_at(self->meta, "audit.passed"), i, check)
+		item(self, "", check, "");
+	if (self->line.len == 0 && kb_result_is_measured(&self->bundle->result))
+		kb_buf_puts(&self->line, "none");
+	send(self, "audited");
+}
+
+static kb_status show_cautions(screen *self, kb_error *err)
+{
+	kb_list cautions = {0};
+	kb_status rc = kb_cautions_list(&cautions, &self->bundle->result, err);
+
+	for (size_t i = 0; i < cautions.count; i++)
+		send_text(self, "caution", cautions.items[i]);
+	kb_list_dispose(&cautions);
+	return rc;
+}
+
+static void show_roles(screen *self)
+{
+	const json_t *native = kb_json_at(self->meta, "recipe.native");
+	json_t *input;
+	size_t i;
+
+	json_array_foreach (kb_json_at(self->meta, "workload.inputs"), i, input)
+		if (kb_input_is_overwritten(native, kb_json_text(input, "name")))
+			item(self, "", json_object_get(input, "name"), " in place");
+		else if (kb_input_is_fixed(native, kb_json_text(input, "name")))
+			item(self, "", json_object_get(input, "name"), " fixed, so set-up may prepare it");
+	if (json_is_true(kb_json_at(self->meta, "recipe.torch.inPlace")))
+		kb_buf_puts(&self->line, "in place");
+	send(self, "declared");
 }
 
 /* A native workload declares its tensors, and the torch runner observes them. */
@@ -177,6 +214,7 @@ static void show_workload(screen *self)
 	send(self, "timed");
 	show_tensors(self, workload, "inputs");
 	show_tensors(self, workload, "outputs");
+	show_roles(self);
 }
 
 static void show_protocol(screen *self)
@@ -193,6 +231,8 @@ static void show_protocol(screen *self)
 	     "");
 	if (kb_json_number(self->meta, "protocol.discard") > 0)
 		item(self, "", kb_json_at(self->meta, "protocol.discard"), " dropped");
+	if (kb_json_number(self->meta, "protocol.method") == 2)
+		kb_buf_puts(&self->line, ", without launch latency");
 	if (flush != NULL)
 		kb_buf_puts(&self->line, json_is_true(flush) ? ", L2 flushed" : ", L2 not flushed");
 	item(self, "TF32 for ", kb_json_at(self->meta, "protocol.tf32"), "");
@@ -213,6 +253,9 @@ static void show_environment(screen *self)
 	item(self, "", json_object_get(device, "powerLimitWatts"), " W");
 	kb_buf_puts(&self->line, json_is_true(json_object_get(device, "mig")) ? ", MIG" : "");
 	send(self, "device");
+	if (json_object_get(self->meta, "conditions") != NULL)
+		kb_conditions_describe(&self->line, json_object_get(self->meta, "conditions"));
+	send(self, "conditions");
 	item(self, "driver ", json_object_get(software, "driver"), "");
 	item(self, "CUDA ", json_object_get(software, "cudaToolkit"), "");
 	item(self, "", kb_json_at(software, "framework.name"), " ");
@@ -284,12 +327,14 @@ kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *conte
 	show_verdict(&self);
 	show_outcome(&self);
 	show_timing(&self);
+	KB_TRY(show_cautions(&self, err));
 	show_workload(&self);
 	show_protocol(&self);
 	show_environment(&self);
 	show_files(&self);
 	show_inferred(&self);
 	rc = kb_buf_check(&self.line, err);
+done:
 	kb_buf_dispose(&self.line);
 	return rc;
 }

@@ -11,13 +11,13 @@ static double density(double angle, double freedom)
 	return pow(cos(angle), freedom - 1);
 }
 
-static double integral(double angle, double freedom)
+static double integral(double from, double width, double freedom)
 {
-	enum { STEPS = 2048 };
-	double step = angle / STEPS, sum = density(0, freedom) + density(angle, freedom);
+	int steps = 2 * (int)ceil(128 * fmin(fabs(width) * sqrt(freedom), 8) + 1);
+	double step = width / steps, sum = density(from, freedom) + density(from + width, freedom);
 
-	for (int i = 1; i < STEPS; i++)
-		sum += (i % 2 == 1 ? 4 : 2) * density(i * step, freedom);
+	for (int i = 1; i < steps; i++)
+		sum += (i % 2 == 1 ? 4 : 2) * density(from + i * step, freedom);
 	return sum * step / 3;
 }
 
@@ -25,12 +25,13 @@ double kb_student_quantile(double probability, double freedom)
 {
 	int sign;
 	double whole = sqrt(M_PI) * exp(lgamma_r(freedom / 2, &sign) - lgamma_r((freedom + 1) / 2, &sign));
-	double wanted = (probability - 0.5) * whole, angle = 0;
+	double missing = (probability - 0.5) * whole, angle = 0;
 
 	/* The integral is concave, so the steps approach the root from below and never pass it. */
 	for (int i = 0; i < 100; i++) {
-		double step = (wanted - integral(angle, freedom)) / density(angle, freedom);
+		double step = missing / density(angle, freedom);
 
+		missing -= integral(angle, step, freedom);
 		angle += step;
 		if (step <= 1e-14 * angle)
 			break;

@@ -5,6 +5,7 @@
 #include "base/tree.h"
 #include "pin/listing.h"
 #include "pin/pattern.h"
+#include "run/scrub.h"
 #include "run/toolchain.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "record/index.h"
+#include "run/audit.h"
 #include "run/cases.h"
 
 #include <locale.h>
@@ -84,7 +85,8 @@ static kb_status read_results(kb_job *job, kb_buf *text, const char *output, kb_
 	char folder[PATH_MAX];
 	kb_status rc;
 
-	if (output[0] != '\0' && kb_file_read_beneath(text, job->sandbox.work, output, KB_STDOUT_MAX, err) != KB_OK)
+	if (output[0] != '\0' &&
+	    kb_file_read_beneath(text, job->sandbox.work, output, job->sandbox.limits.output_bytes, err) != KB_OK)
 		return kb_fail(err, KB_EINPUT, "the program did not write its output: %s", err->message);
 	if (kb_text_equal(format, "lines"))
 		return read_lines(&job->result.samples, text, source, kb_unit_ns(json_string_value(part(job, "unit"))),
@@ -121,19 +123,41 @@ done:
 	return rc;
 }
 
-static kb_status finish(kb_job *job, kb_error *err)
+static kb_status run_check(kb_job *job, const char *name, kb_error *err)
 {
 	kb_list argv = {0};
-	kb_status rc = KB_OK;
+	kb_status rc;
 
 	kb_json_to_list(&argv, part(job, "check"));
-	if (argv.count > 0 || argv.failed) {
-		rc = kb_job_do(job, &(kb_step){.name = "check", .argv = &argv, .failure = "incorrect_numerical"}, err);
-		if (!kb_text_equal(job->status, "timeout"))
-			job->correctness = rc == KB_OK ? "passed" : "failed";
-	}
+	rc = kb_job_do(job, &(kb_step){.name = name, .argv = &argv, .failure = "incorrect_numerical"}, err);
+	if (!kb_text_equal(job->status, "timeout"))
+		job->correctness = rc == KB_OK ? "passed" : "failed";
 	kb_list_dispose(&argv);
 	return rc;
 }
 
-const kb_runner kb_command_runner = {.launch = launch_once, .finish = finish};
+static kb_status finish(kb_job *job, kb_error *err)
+{
+	return json_array_size(part(job, "check")) > 0 ? run_check(job, "check", err) : KB_OK;
+}
+
+/* A rerun starts the program once more, untimed, with a seed that its author could not know. */
+static kb_status recheck(kb_job *job, kb_error *err)
+{
+	kb_list argv = {0};
+	kb_status rc;
+
+	if (job->stored == NULL || json_array_size(part(job, "check")) == 0 || json_is_false(part(job, "freshSeed")))
+		return KB_OK;
+	KB_PASS(kb_audit_start(job, err));
+	job->seed = kb_audit_seed(job);
+	kb_json_to_list(&argv, part(job, "run"));
+	rc = kb_job_do(job, &(kb_step){.name = "fresh launch", .argv = &argv, .failure = "runtime_error"}, err);
+	if (rc == KB_OK)
+		rc = run_check(job, "fresh check", err);
+	job->seed = NULL;
+	kb_list_dispose(&argv);
+	return kb_audit_conclude(job, rc, err);
+}
+
+const kb_runner kb_command_runner = {.launch = launch_once, .finish = finish, .recheck = recheck};

@@ -22,10 +22,13 @@ static bool is_cplusplus(const char *file)
 	return kb_text_ends(file, ".cc") || kb_text_ends(file, ".cpp") || kb_text_ends(file, ".cxx");
 }
 
-static void start_command(kb_list *argv, const kb_job *job, bool cuda, const json_t *flags)
+static void start_command(kb_list *argv, const kb_job *job, bool cuda, int level, const json_t *flags)
 {
+	kb_list_add(argv, cuda ? "nvcc" : "cc");
+	kb_list_printf(argv, "-O%d", level);
 	/* The shared runtime, so that the harness sees the errors of the kernel's launches. */
-	kb_list_words(argv, cuda ? "nvcc -O3 -cudart shared" : "cc -O3");
+	if (cuda)
+		kb_list_words(argv, "-cudart shared");
 	if (cuda && !any_item(flags, names_architecture))
 		kb_list_printf(argv, "-arch=%s", kb_json_text(job->device.entry, "architecture"));
 	kb_list_printf(argv, "-I%s/harness", job->sandbox.root);
@@ -34,16 +37,21 @@ static void start_command(kb_list *argv, const kb_job *job, bool cuda, const jso
 static kb_status build_harness(kb_job *job, bool cuda, kb_error *err)
 {
 	const char *root = job->sandbox.root, *backend = cuda ? "cuda" : "cpu";
+	const char *const parts[] = {"files", "calls", "audit", backend};
 	kb_list argv = {0};
 	kb_status rc;
 
-	start_command(&argv, job, cuda, NULL);
+	start_command(&argv, job, cuda, 1, NULL);
 	if (cuda)
 		kb_list_add(&argv, "--no-device-link");
 	kb_list_add(&argv, "-o");
 	kb_list_printf(&argv, "%s/build/harness-%s", root, backend);
+	/* As one unit and lightly optimised, which halves the time that every run spends on it. */
+	for (size_t i = 0; i < KB_COUNT(parts); i++) {
+		kb_list_add(&argv, "-include");
+		kb_list_printf(&argv, "%s/harness/%s.c", root, parts[i]);
+	}
 	kb_list_printf(&argv, "%s/harness/main.c", root);
-	kb_list_printf(&argv, "%s/harness/%s.c", root, backend);
 	kb_list_words(&argv, "-ldl -lm");
 	rc = kb_job_do(
 	        job, &(kb_step){.name = cuda ? "build CUDA harness" : "build harness", .argv = &argv, .is_build = true},
@@ -59,7 +67,7 @@ static kb_status build_library(kb_job *job, const char *name, const json_t *code
 	kb_list argv = {0};
 	kb_status rc;
 
-	start_command(&argv, job, cuda, json_object_get(code, "flags"));
+	start_command(&argv, job, cuda, 3, json_object_get(code, "flags"));
 	kb_list_words(&argv, cuda ? "-shared -Xcompiler -fPIC" : "-shared -fPIC");
 	kb_list_words(&argv, "-Xlinker --no-undefined");
 	kb_json_to_list(&argv, json_object_get(code, "flags"));

@@ -11,7 +11,7 @@ typedef struct {
 	json_t *software; /* the start of its "software" */
 	bool is_gpu;
 	char visible[128];       /* CUDA_VISIBLE_DEVICES for this GPU alone */
-	char uuid[KB_UUID_SIZE]; /* never stored; known so that logs can be cleared of it */
+	char uuid[KB_UUID_SIZE]; /* never stored */
 	char problem[320];       /* why this is the CPU although a GPU was looked for */
 	bool insisted;           /* --device asked for a GPU */
 } kb_device;

@@ -36,7 +36,7 @@ static void tell(const doctor *self, kb_finding finding)
 /* Without bubblewrap the compilers are still asked for their versions, which runs none of a bundle's code. */
 static kb_status check_sandbox(doctor *self, kb_error *err)
 {
-	kb_status rc = kb_sandbox_open(&self->sandbox, true, false, NULL, err);
+	kb_status rc = kb_sandbox_open(&self->sandbox, &(kb_options){0}, false, NULL, err);
 
 	if (rc == KB_OK)
 		tell(self, (kb_finding){"sandbox", self->meta != NULL ? "bubblewrap" : NULL, "bubblewrap starts", NULL,
@@ -47,7 +47,7 @@ static kb_status check_sandbox(doctor *self, kb_error *err)
 	                        KB_FINDING_MISSING});
 	kb_sandbox_dispose(&self->sandbox);
 	self->sandbox = (kb_sandbox){0};
-	return kb_sandbox_open(&self->sandbox, false, false, NULL, err);
+	return kb_sandbox_open(&self->sandbox, &(kb_options){.no_sandbox = true}, false, NULL, err);
 }
 
 static void check_driver(const doctor *self)

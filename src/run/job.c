@@ -8,10 +8,13 @@
 #include "pin/reference.h"
 #include "record/index.h"
 #include "record/statistics.h"
+#include "run/audit.h"
 #include "run/build.h"
 #include "run/cache.h"
 #include "run/cases.h"
 #include "run/code.h"
+#include "run/privacy.h"
+#include "run/scrub.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,6 +31,7 @@ static kb_status grant(kb_job *job, const char *given, kb_error *err)
 	if (!kb_sandbox_show(&job->sandbox, given[0] == '/' ? given : real))
 		return kb_fail(err, KB_EINPUT,
 		               "--mount %s: holds your home folder or the scratch folder; grant one within it", given);
+	kb_sandbox_rename(&job->sandbox, given[0] == '/' ? given : real, "(mount)");
 	return kb_json_append(job->mounts, kb_json_clipped(kb_path_name(real), 200), err);
 }
 
@@ -48,18 +52,20 @@ kb_status kb_job_open(kb_job *job, kb_error *err)
 	job->status = "passed";
 	job->correctness = "unchecked";
 	job->max_absolute_error = job->max_relative_error = NAN;
-	KB_PASS(kb_sandbox_open(&job->sandbox, !job->options->no_sandbox, job->device.is_gpu && !job->builds_only,
+	KB_PASS(kb_sandbox_open(&job->sandbox, job->options, job->device.is_gpu && !job->builds_only,
 	                        job->cache != NULL ? job->cache->folder : NULL, err));
 	for (const char *const *given = job->options->mounts; given != NULL && *given != NULL; given++)
 		KB_PASS(grant(job, *given, err));
 	if (job->options->image != NULL)
 		KB_PASS(record_image(job, job->options->image, err));
+	kb_privacy_hide(job);
 	KB_PASS(kb_path_join(job->bag, job->sandbox.scratch, "bag", err));
 	return kb_folder_make(job->bag, err);
 }
 
 void kb_job_dispose(kb_job *job)
 {
+	kb_monitor_dispose(&job->monitor);
 	kb_sandbox_dispose(&job->sandbox);
 	kb_device_dispose(&job->device);
 	kb_result_dispose(&job->result);
@@ -67,6 +73,7 @@ void kb_job_dispose(kb_job *job)
 	kb_buf_dispose(&job->commands);
 	kb_list_dispose(&job->environment);
 	json_decref(job->python);
+	json_decref(job->reference);
 	json_decref(job->mounts);
 	kb_list_dispose(&job->identities);
 	kb_list_dispose(&job->warnings);
@@ -86,12 +93,6 @@ kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *e
 		return KB_OK;
 	return kb_fail(err, KB_ETOOL, "the harness ran on \"%s\", not on the chosen %s; check CUDA_VISIBLE_DEVICES",
 	               name, kb_json_text(job->device.entry, "name"));
-}
-
-void kb_job_scrub(kb_buf *text, const kb_job *job)
-{
-	kb_sandbox_scrub(text, &job->sandbox);
-	kb_buf_replace(text, job->device.uuid, "(uuid)");
 }
 
 /* So that the spec's path to a further repository leads there. */
@@ -147,8 +148,10 @@ static kb_status collect_artifacts(kb_job *job, kb_error *err)
 		kb_path_resolve(name, "", kb_json_item(artifacts, i));
 		KB_PASS(kb_path_join(path, KB_ARTIFACTS, name, err));
 		KB_PASS(kb_path_join(relative, job->folder, name, err));
-		if (kb_fileset_put_file(&job->files, path, job->sandbox.work, relative, err) == KB_OK)
+		if (kb_fileset_put_file(&job->files, path, job->sandbox.work, relative, err) == KB_OK) {
+			KB_PASS(job->stored != NULL ? kb_privacy_scrub_artifact(job, path, err) : KB_OK);
 			continue;
+		}
 		KB_PASS(kb_cancel_check(err));
 		kb_error_prepend(err, "the run did not write its artifact");
 		return kb_job_fail(job, "incomplete_evidence", err);
@@ -186,30 +189,45 @@ static const kb_runner *runner_of(const json_t *meta)
 	return kb_json_is(meta, "recipe.runner", "torch") ? &kb_torch_runner : &kb_command_runner;
 }
 
-static kb_status time_case(kb_job *job, kb_error *err)
+static kb_status get_ready(kb_job *job, kb_error *err)
 {
 	const json_t *meta = job->result.meta;
 	const kb_runner *runner = runner_of(meta);
-	int launches = (int)kb_json_number(meta, "protocol.launches");
 
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s: %s %s%s", kb_json_text(meta, "name"),
 	          job->builds_only ? "for" : "on", job->device.is_gpu ? "" : "the CPU ",
 	          kb_json_text(job->device.entry, "name"));
 	KB_PASS(kb_job_build(job, runner, err));
-	if (job->builds_only)
-		return KB_OK;
-	if (runner->prepare != NULL)
-		KB_PASS(runner->prepare(job, err));
-	for (int i = 0; i < launches; i++) {
-		char name[32];
+	return runner->prepare != NULL && !job->builds_only ? runner->prepare(job, err) : KB_OK;
+}
 
-		snprintf(name, sizeof name, "launch %d", i + 1);
-		KB_PASS(runner->launch(job, name, i, err));
-		KB_PASS(report_launch(job, i + 1, launches, err));
-	}
+static kb_status time_launch(kb_job *job, int launch, kb_error *err)
+{
+	json_t *conditions;
+	char name[32];
+	kb_status rc;
+
+	snprintf(name, sizeof name, "launch %d", launch + 1);
+	kb_monitor_begin(&job->monitor, job->device.uuid);
+	rc = runner_of(job->result.meta)->launch(job, name, launch, err);
+	conditions = kb_monitor_end(&job->monitor);
+	if (job->device.is_gpu && rc == KB_OK)
+		rc = kb_json_push(job->result.meta, "conditions", json_incref(conditions), err);
+	json_decref(conditions);
+	KB_PASS(rc);
+	rc = kb_audit_check_clock(job, (size_t)launch, err);
+	KB_PASS(kb_within(rc, err, "%s", name));
+	return report_launch(job, launch + 1, (int)kb_json_number(job->result.meta, "protocol.launches"), err);
+}
+
+static kb_status conclude(kb_job *job, kb_error *err)
+{
+	const kb_runner *runner = runner_of(job->result.meta);
+
 	KB_PASS(runner->finish(job, err));
 	KB_PASS(kb_code_check_unchanged(job, err));
-	return collect_artifacts(job, err);
+	KB_PASS(collect_artifacts(job, err));
+	return runner->recheck != NULL ? runner->recheck(job, err) : KB_OK;
 }
 
 static kb_status describe_run(kb_job *job, kb_error *err)
@@ -241,30 +259,69 @@ done:
 /* Keep a failure of the case, and pass on any other. */
 static kb_status absorb(kb_job *job, kb_status rc, kb_error *err)
 {
+	kb_buf message = {0};
+
 	if (rc != KB_ERUN)
 		return rc;
-	job->failure = *err;
+	kb_buf_puts(&message, err->message);
+	kb_scrub_prose(&message, &job->sandbox);
+	kb_error_format(&job->failure, KB_ERUN, "%s", kb_buf_text(&message));
+	kb_buf_dispose(&message);
 	kb_samples_dispose(&job->result.samples);
 	if (!kb_text_equal(job->correctness, "failed"))
 		job->correctness = "unchecked";
 	return KB_OK;
 }
 
-kb_status kb_job_execute(kb_job *job, kb_error *err)
+static bool is_timing(const kb_job *job)
+{
+	return job->failure.status == KB_OK && !job->builds_only;
+}
+
+kb_status kb_job_begin(kb_job *job, kb_error *err)
 {
 	double started = kb_clock_s();
 	time_t now = time(NULL);
 	struct tm utc;
 
 	strftime(job->started, sizeof job->started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	KB_PASS(absorb(job, time_case(job, err), err));
+	KB_PASS(absorb(job, get_ready(job, err), err));
 	job->run_s = fmax(kb_clock_s() - started - (job->cached ? 0 : job->build_s), 0);
+	return KB_OK;
+}
+
+kb_status kb_job_launch(kb_job *job, int launch, kb_error *err)
+{
+	double started = kb_clock_s();
+
+	if (is_timing(job) && launch < kb_json_number(job->result.meta, "protocol.launches"))
+		KB_PASS(absorb(job, time_launch(job, launch, err), err));
+	job->run_s += kb_clock_s() - started;
+	return KB_OK;
+}
+
+kb_status kb_job_end(kb_job *job, kb_error *err)
+{
+	double started = kb_clock_s();
+
+	kb_monitor_dispose(&job->monitor);
+	if (is_timing(job))
+		KB_PASS(absorb(job, conclude(job, err), err));
+	job->run_s += kb_clock_s() - started;
 	if (job->failure.status != KB_OK)
 		kb_program_dispose(&job->cases);
-	kb_job_scrub(&job->commands, job);
+	kb_scrub_paths(&job->commands, &job->sandbox);
 	return job->commands.len > 0
 	               ? kb_fileset_put_buf(&job->files, KB_PAYLOAD "build/commands.txt", &job->commands, err)
 	               : KB_OK;
+}
+
+kb_status kb_job_execute(kb_job *job, kb_error *err)
+{
+	KB_PASS(kb_job_begin(job, err));
+	for (int i = 0; i < kb_json_number(job->result.meta, "protocol.launches"); i++)
+		KB_PASS(kb_job_launch(job, i, err));
+	return kb_job_end(job, err);
 }
 
 kb_status kb_job_describe(kb_job *job, kb_error *err)

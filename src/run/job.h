@@ -5,6 +5,7 @@
 #include "bundle/result.h"
 #include "import/program.h"
 #include "run/device.h"
+#include "run/monitor.h"
 #include "run/sandbox.h"
 
 typedef struct kb_cache kb_cache;
@@ -20,9 +21,11 @@ typedef struct {
 	kb_fileset files;      /* the payload so far */
 	kb_buf commands;       /* becomes build/commands.txt */
 	const json_t *stored;  /* in a rerun, the bundle.json that is repeated */
+	const char *origin;    /* and the path of its bundle */
 	double timeout_s;      /* if above 0, it replaces the recipe's */
 	bool withholds_text;   /* sources are left out, and so are the logs and generated code that quote them */
 	json_t *python;        /* for the torch runner: where its interpreter is */
+	json_t *reference;     /* and the last report of its reference */
 	kb_list environment;   /* a runner's own variables */
 	kb_cache *cache;       /* NULL builds afresh */
 	json_t *mounts;        /* the last names of the folders granted */
@@ -33,6 +36,9 @@ typedef struct {
 	kb_program_cases cases; /* of a program that reports several */
 	char started[32];
 	double build_s, run_s;
+	double step_s;    /* what the last program took */
+	const char *seed; /* for the next program, in place of the plan's */
+	kb_monitor monitor;
 	kb_error failure; /* its status is KB_OK unless the case failed */
 	const char *status;
 	const char *correctness;
@@ -47,6 +53,14 @@ kb_status kb_job_stage(kb_job *job, const char *const *clones, kb_error *err);
 
 /* Build, check and time. A case that fails is KB_OK, with its `status` and `failure`. */
 kb_status kb_job_execute(kb_job *job, kb_error *err);
+
+/*
+ * The same in parts, so that the launches of several jobs can alternate: begin, each launch in turn, and end. After a
+ * failure of the case the rest do nothing.
+ */
+kb_status kb_job_begin(kb_job *job, kb_error *err);
+kb_status kb_job_launch(kb_job *job, int launch, kb_error *err);
+kb_status kb_job_end(kb_job *job, kb_error *err);
 
 /* Then complete `result` and `files`, short of kb_result_store; for a program's cases, once for each plan. */
 kb_status kb_job_describe(kb_job *job, kb_error *err);
@@ -75,15 +89,13 @@ kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err);
 /* A harness names the GPU that it got, which must be the one that passed the gate. */
 kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *err);
 
-/* Take what would name this machine or its user out of text that will be published. */
-void kb_job_scrub(kb_buf *text, const kb_job *job);
-
-/* `build` and `prepare` may be NULL. */
+/* `build`, `prepare` and `recheck` may be NULL. */
 typedef struct {
 	kb_status (*build)(kb_job *job, kb_error *err);
 	kb_status (*prepare)(kb_job *job, kb_error *err);
 	kb_status (*launch)(kb_job *job, const char *name, int launch, kb_error *err); /* adds its samples */
 	kb_status (*finish)(kb_job *job, kb_error *err);
+	kb_status (*recheck)(kb_job *job, kb_error *err); /* once the artifacts are safe */
 } kb_runner;
 
 extern const kb_runner kb_native_runner, kb_torch_runner, kb_command_runner;

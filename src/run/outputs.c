@@ -1,6 +1,7 @@
 #include "run/outputs.h"
 
 #include "base/text.h"
+#include "run/scrub.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,24 @@ kb_status kb_outputs_clear(const kb_job *job, kb_error *err)
 	KB_PASS(kb_path_join(outputs, job->sandbox.work, "outputs", err));
 	kb_folder_remove(outputs);
 	return kb_folder_make(outputs, err);
+}
+
+json_t *kb_outputs_read_json(const kb_job *job, const char *name, const kb_field *fields)
+{
+	json_t *written = NULL, *known = NULL;
+	char relative[PATH_MAX];
+	kb_buf text = {0};
+	kb_error ignored;
+
+	snprintf(relative, sizeof relative, "outputs/%s", name);
+	if (kb_file_read_beneath(&text, job->sandbox.work, relative, 16 * KB_MIB, &ignored) == KB_OK) {
+		kb_scrub_paths(&text, &job->sandbox);
+		if (kb_json_parse(&written, kb_buf_text(&text), text.len, &ignored) == KB_OK)
+			kb_fields_read(&known, written, fields, KB_UNKNOWN_IGNORE, &ignored);
+	}
+	json_decref(written);
+	kb_buf_dispose(&text);
+	return known;
 }
 
 kb_status kb_outputs_set_aside(const kb_job *job, kb_error *err)

@@ -8,6 +8,9 @@
 /* Empty the folder for the next process. */
 kb_status kb_outputs_clear(const kb_job *job, kb_error *err);
 
+/* A JSON file of that folder, or NULL if it is not as `fields` say: the case's code can write there too. */
+json_t *kb_outputs_read_json(const kb_job *job, const char *name, const kb_field *fields);
+
 /* Keep what the reference left as the expected outputs, out of the kernel's sight. */
 kb_status kb_outputs_set_aside(const kb_job *job, kb_error *err);
 

@@ -1,12 +1,13 @@
 #include "run/probe.h"
 
+#include "run/nvml.h"
 #include "run/process.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-/* From cuda.h and nvml.h, which need not be installed. The simulated GPU is built with the real ones. */
+/* From cuda.h, which need not be installed. The simulated GPU is built with the real one. */
 enum { ATTRIBUTE_SM_COUNT = 16, ATTRIBUTE_L2_BYTES = 38, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 enum { CUDA_STUB = 34, CUDA_NO_DEVICE = 100, CUDA_DRIVER_MISMATCH = 803 };
 
@@ -23,32 +24,17 @@ typedef struct {
 	int (*uuid)(unsigned char (*uuid)[16], int device);
 } cuda_api;
 
-typedef struct {
-	int (*init)(void);
-	int (*driver)(char *version, unsigned size);
-	int (*by_uuid)(const char *uuid, void **device);
-	int (*mig_mode)(void *device, unsigned *current, unsigned *pending);
-	int (*power_limit)(void *device, unsigned *milliwatts);
-} nvml_api;
-
-/* `function` points to a function pointer. */
-static bool load(void *function, void *library, const char *name)
-{
-	void *symbol = dlsym(library, name);
-
-	memcpy(function, &symbol, sizeof symbol);
-	return symbol != NULL;
-}
-
 static bool load_cuda(cuda_api *cuda, void *library)
 {
-	if (!load(&cuda->uuid, library, "cuDeviceGetUuid_v2"))
-		load(&cuda->uuid, library, "cuDeviceGetUuid");
-	return load(&cuda->init, library, "cuInit") && load(&cuda->version, library, "cuDriverGetVersion") &&
-	       load(&cuda->count, library, "cuDeviceGetCount") && load(&cuda->get, library, "cuDeviceGet") &&
-	       load(&cuda->name, library, "cuDeviceGetName") &&
-	       load(&cuda->attribute, library, "cuDeviceGetAttribute") &&
-	       load(&cuda->memory, library, "cuDeviceTotalMem_v2");
+	if (!kb_symbol_load(&cuda->uuid, library, "cuDeviceGetUuid_v2"))
+		kb_symbol_load(&cuda->uuid, library, "cuDeviceGetUuid");
+	return kb_symbol_load(&cuda->init, library, "cuInit") &&
+	       kb_symbol_load(&cuda->version, library, "cuDriverGetVersion") &&
+	       kb_symbol_load(&cuda->count, library, "cuDeviceGetCount") &&
+	       kb_symbol_load(&cuda->get, library, "cuDeviceGet") &&
+	       kb_symbol_load(&cuda->name, library, "cuDeviceGetName") &&
+	       kb_symbol_load(&cuda->attribute, library, "cuDeviceGetAttribute") &&
+	       kb_symbol_load(&cuda->memory, library, "cuDeviceTotalMem_v2");
 }
 
 static void explain(kb_probe *out, int code)
@@ -109,37 +95,29 @@ static void ask_driver(kb_probe *out)
 		explain(out, code != 0 ? code : CUDA_NO_DEVICE);
 }
 
-/* NVML has its own order and ignores CUDA_VISIBLE_DEVICES, so only the UUID finds the same GPU. */
-static void ask_about(kb_gpu *gpu, const nvml_api *nvml)
+static void ask_about(kb_gpu *gpu, const kb_nvml *nvml)
 {
 	unsigned current, pending, milliwatts;
-	char uuid[KB_UUID_SIZE + 4];
-	void *device;
+	kb_nvml_gpu found;
 
-	snprintf(uuid, sizeof uuid, "GPU-%s", gpu->uuid);
-	if (nvml->by_uuid(uuid, &device) != 0) {
-		snprintf(uuid, sizeof uuid, "MIG-%s", gpu->uuid);
-		if (nvml->by_uuid(uuid, &device) == 0)
-			gpu->mig = KB_MIG_ON;
+	if (!kb_nvml_find(&found, nvml, gpu->uuid))
+		return;
+	if (found.is_slice) {
+		gpu->mig = KB_MIG_ON;
 		return;
 	}
-	if (gpu->mig == KB_MIG_UNKNOWN && nvml->mig_mode != NULL && nvml->mig_mode(device, &current, &pending) == 0)
+	if (gpu->mig == KB_MIG_UNKNOWN && nvml->mig_mode != NULL && nvml->mig_mode(found.card, &current, &pending) == 0)
 		gpu->mig = current != 0 ? KB_MIG_ON : KB_MIG_OFF;
-	if (nvml->power_limit != NULL && nvml->power_limit(device, &milliwatts) == 0)
+	if (nvml->power_limit != NULL && nvml->power_limit(found.card, &milliwatts) == 0)
 		gpu->power_limit_mw = milliwatts;
 }
 
 static void ask_nvml(kb_probe *out)
 {
-	void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-	nvml_api nvml;
+	kb_nvml nvml;
 
-	if (library == NULL || !load(&nvml.init, library, "nvmlInit_v2") ||
-	    !load(&nvml.driver, library, "nvmlSystemGetDriverVersion") ||
-	    !load(&nvml.by_uuid, library, "nvmlDeviceGetHandleByUUID") || nvml.init() != 0)
+	if (!kb_nvml_open(&nvml))
 		return;
-	load(&nvml.mig_mode, library, "nvmlDeviceGetMigMode");
-	load(&nvml.power_limit, library, "nvmlDeviceGetEnforcedPowerLimit");
 	if (nvml.driver(out->driver, sizeof out->driver - 1) != 0)
 		out->driver[0] = '\0';
 	for (int i = 0; i < out->count; i++)

@@ -1,56 +1,22 @@
 #include "run/process.h"
 
 #include "base/text.h"
+#include "run/child.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { OUT, LOG, TICK_MS = 100 };
+enum { OUT, LOG, TICK_MS = 100, KILL_PATIENCE_S = 30 };
 
-static void close_from(int first)
-{
-#ifdef SYS_close_range
-	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
-		return;
-#endif
-	for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end && fd < 65536; fd++)
-		close((int)fd);
-}
-
-static _Noreturn void run_child(const kb_command *command, int out_fd, int log_fd, pid_t parent)
-{
-	int null_fd = open("/dev/null", O_RDONLY);
-
-	/* A session of its own has no terminal, and can be ended as one group. */
-	setsid();
-	/* So that what a build makes does not depend on whose it is. */
-	umask(022);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-	if (getppid() != parent || dup2(null_fd, STDIN_FILENO) < 0 || dup2(log_fd, STDERR_FILENO) < 0 ||
-	    dup2(command->split_stdout ? out_fd : log_fd, STDOUT_FILENO) < 0)
-		_exit(127);
-	if (command->function != NULL) {
-		command->function(out_fd);
-		_exit(0);
-	}
-	close_from(STDERR_FILENO + 1);
-	environ = (char **)command->envp;
-	if (command->folder == NULL || chdir(command->folder) == 0)
-		execvp(command->argv[0], command->argv);
-	dprintf(STDERR_FILENO, "error: cannot start %s: %s\n", command->argv[0], strerror(errno));
-	_exit(127);
-}
+/* Looking at the limits may take one part in this many of a core. */
+enum { WATCH_DUTY = 100 };
 
 double kb_clock_s(void)
 {
@@ -73,82 +39,117 @@ static void trim_log(kb_buf *log)
 	kb_buf_truncate(log, head + strlen(gap) + tail);
 }
 
-/* Read what is waiting. A pipe that has ended gets the descriptor -1. */
-static void drain(kb_exit *out, struct pollfd pipes[2], int wait_ms)
+typedef struct {
+	const kb_command *command;
+	pid_t keeper;
+	struct pollfd pipes[2]; /* one that has ended gets the descriptor -1 */
+	uint64_t printed_bytes;
+} supervisor;
+
+static void drain(kb_exit *out, supervisor *self)
 {
 	char chunk[KB_CHUNK];
 
-	if (poll(pipes, 2, wait_ms) <= 0)
+	if (poll(self->pipes, 2, TICK_MS) <= 0)
 		return;
 	for (int i = OUT; i <= LOG; i++) {
-		ssize_t len = pipes[i].revents != 0 ? read(pipes[i].fd, chunk, sizeof chunk) : -1;
+		ssize_t len = self->pipes[i].revents != 0 ? read(self->pipes[i].fd, chunk, sizeof chunk) : -1;
 
-		if (len > 0)
+		if (len > 0) {
 			kb_buf_add(i == OUT ? &out->out : &out->log, chunk, (size_t)len);
-		else if (len == 0)
-			pipes[i].fd = -1;
+			self->printed_bytes += (size_t)len;
+		} else if (len == 0) {
+			self->pipes[i].fd = -1;
+		}
 	}
 	trim_log(&out->log);
 }
 
-/* The child is left unreaped, so that its id cannot pass to another process before its group is killed. */
-static bool has_ended(pid_t child)
+/* The keeper holds both pipes until the last of its processes is gone. */
+static bool is_running(const supervisor *self)
 {
-	siginfo_t info = {0};
-
-	return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+	return self->pipes[OUT].fd >= 0 || self->pipes[LOG].fd >= 0;
 }
 
-static kb_status supervise(kb_exit *out, pid_t child, struct pollfd pipes[2], double timeout_s, kb_error *err)
+static kb_status wait_within_limits(kb_exit *out, supervisor *self, double started, kb_error *err)
 {
-	double deadline = kb_clock_s() + timeout_s;
-	kb_status rc;
+	kb_watch watch = {.limits = self->command->limits};
+	double next_look = started + TICK_MS / 1e3;
+
+	while (is_running(self)) {
+		double now = kb_clock_s();
+
+		KB_PASS(kb_cancel_check(err));
+		out->timed_out = now > started + self->command->timeout_s;
+		if (out->timed_out)
+			return KB_OK;
+		if (now >= next_look) {
+			KB_PASS(kb_watch_check(&watch, self->keeper, err));
+			next_look = now + fmin(fmax(TICK_MS / 1e3, WATCH_DUTY * (kb_clock_s() - now)), 2);
+		}
+		drain(out, self);
+		KB_PASS(kb_limits_check_output(self->command->limits, self->printed_bytes, err));
+	}
+	out->elapsed_s = kb_clock_s() - started;
+	return kb_watch_check(&watch, 0, err);
+}
+
+static kb_status supervise(kb_exit *out, supervisor *self, double started, kb_error *err)
+{
+	kb_status rc = wait_within_limits(out, self, started, err);
+	double patience = kb_clock_s() + KILL_PATIENCE_S;
 	int status;
 
-	while ((rc = kb_cancel_check(err)) == KB_OK && !has_ended(child) && out->out.len <= KB_STDOUT_MAX) {
-		if (kb_clock_s() > deadline) {
-			out->timed_out = true;
-			break;
-		}
-		drain(out, pipes, pipes[LOG].fd >= 0 ? TICK_MS : 1);
-	}
-	kill(child, SIGKILL);
-	kill(-child, SIGKILL);
-	while (waitpid(child, &status, 0) < 0)
+	kill(self->keeper, SIGTERM);
+	kill(self->keeper, SIGCONT);
+	while (is_running(self) && kb_clock_s() < patience)
+		drain(out, self);
+	/* A process that is stuck in the driver outlives any signal. */
+	if (is_running(self))
+		kill(self->keeper, SIGKILL);
+	while (waitpid(self->keeper, &status, 0) < 0)
 		if (errno != EINTR)
 			return kb_fail_errno(err, "waitpid");
-	/* The pipes close once the last descendant is gone. Without the sandbox one may have left the group. */
-	for (int i = 0; i < 64 && (pipes[OUT].fd >= 0 || pipes[LOG].fd >= 0); i++)
-		drain(out, pipes, 20);
-	out->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	out->code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+	out->code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	KB_PASS(rc);
-	if (out->out.len > KB_STDOUT_MAX)
-		return kb_fail(err, KB_ELIMIT, "printed more than the limit of %zu MiB", KB_STDOUT_MAX / KB_MIB);
 	KB_PASS(kb_buf_check(&out->log, err));
 	return kb_buf_check(&out->out, err);
+}
+
+pid_t kb_process_fork(void)
+{
+	sigset_t all, before;
+	pid_t child;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if ((child = fork()) != 0)
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return child;
 }
 
 kb_status kb_process_run(kb_exit *out, const kb_command *command, kb_error *err)
 {
 	int out_pipe[2] = {-1, -1}, log_pipe[2] = {-1, -1};
 	pid_t parent = getpid(), child = -1;
+	double started = kb_clock_s();
 	kb_status rc = KB_OK;
 
-	if (pipe2(out_pipe, O_CLOEXEC) != 0 || pipe2(log_pipe, O_CLOEXEC) != 0 || (child = fork()) < 0)
+	if (pipe2(out_pipe, O_CLOEXEC) != 0 || pipe2(log_pipe, O_CLOEXEC) != 0 || (child = kb_process_fork()) < 0)
 		rc = kb_fail_errno(err, "cannot start a process");
 	if (child == 0)
-		run_child(command, out_pipe[1], log_pipe[1], parent);
+		kb_child_keep(command, out_pipe[1], log_pipe[1], parent);
 	rc = kb_file_close(out_pipe[1], kb_file_close(log_pipe[1], rc, err), err);
 	if (child > 0)
-		rc = supervise(out, child, (struct pollfd[]){{out_pipe[0], POLLIN, 0}, {log_pipe[0], POLLIN, 0}},
-		               command->timeout_s, err);
+		rc = supervise(out,
+		               &(supervisor){command, child, {{out_pipe[0], POLLIN, 0}, {log_pipe[0], POLLIN, 0}}, 0},
+		               started, err);
 	return kb_file_close(out_pipe[0], kb_file_close(log_pipe[0], rc, err), err);
 }
 
 bool kb_exit_is_success(const kb_exit *ending)
 {
-	return !ending->timed_out && ending->signal == 0 && ending->code == 0;
+	return !ending->timed_out && ending->code == 0;
 }
 
 /* The first line that looks like an error, or else the last one. */
@@ -174,8 +175,7 @@ void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s)
 {
 	const char *line = telling_line(kb_buf_text(&ending->log));
 	size_t len = strcspn(line, "\n"), most = kb_text_prefix(line, 400);
-	/* bubblewrap reports a signal as a shell does. */
-	int signal = ending->code > 128 && ending->code <= 128 + SIGSYS ? ending->code - 128 : ending->signal;
+	int signal = ending->code > 128 && ending->code <= 128 + SIGSYS ? ending->code - 128 : 0;
 
 	if (ending->timed_out)
 		kb_buf_printf(out, "timed out after %g s (--timeout, or the spec's \"timeout\")", timeout_s);

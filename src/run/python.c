@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "run/harness.h"
+#include "run/privacy.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -196,5 +197,7 @@ kb_status kb_python_admit(kb_job *job, kb_error *err)
 		kb_list_printf(&job->environment, "PYTHONPYCACHEPREFIX=%s/build/bytecode", job->sandbox.root);
 	if (job->options->hub_cache != NULL)
 		KB_PASS(show_models(job, job->options->hub_cache, err));
+	/* More is shown now than when the job was opened. */
+	kb_privacy_hide(job);
 	return kb_list_check(&job->environment, err);
 }

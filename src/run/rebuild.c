@@ -127,8 +127,7 @@ kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *o
 	job.device.software = kb_host_software();
 	job.device.is_gpu = !bundle->info.on_cpu;
 	KB_TRY(kb_settings_read(&settings, options, err));
-	job.timeout_s = json_number_value(json_object_get(settings, "timeout"));
-	KB_TRY(kb_replay_open(&job, bundle, err));
+	KB_TRY(kb_replay_open(&job, bundle, settings, err));
 	KB_TRY(kb_job_execute(&job, err));
 	rc = judge(files, &job, err);
 done:

@@ -2,6 +2,11 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
+/* The most that a bundle can give itself for a step. */
+enum { GRANTED_TIMEOUT_S = 3600 };
+
 kb_status kb_replay_check_vouched(const kb_bundle *bundle, kb_error *err)
 {
 	if (bundle->vouched)
@@ -16,7 +21,17 @@ static bool is_source_or_proof(const char *path)
 	return kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_GIT_OBJECTS);
 }
 
-kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, kb_error *err)
+static double source_bytes(const kb_bundle *bundle)
+{
+	double bytes = 0;
+
+	for (size_t i = 0; i < bundle->files.count; i++)
+		if (is_source_or_proof(bundle->files.files[i].path))
+			bytes += (double)bundle->files.files[i].size;
+	return bytes;
+}
+
+kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err)
 {
 	/* The authors stay behind: they did not make this run. */
 	static const char *const kept[] = {"name",     "title",  "implementation", "license", "seed",
@@ -33,7 +48,12 @@ kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, kb_error *err)
 		        job->options, KB_NOTICE_WARNING,
 		        "%s: its author granted a folder called %s, which it may need; only --mount can grant one here",
 		        bundle->path, kb_json_item(mounts, 0));
+	job->origin = bundle->path;
+	job->timeout_s = json_object_get(settings, "timeout") != NULL
+	                         ? kb_json_number(settings, "timeout")
+	                         : fmin(kb_json_number(stored, "recipe.timeout"), GRANTED_TIMEOUT_S);
 	KB_PASS(kb_job_open(job, err));
+	KB_PASS(kb_limits_check_room(&job->sandbox.limits, 2 * source_bytes(bundle), "two copies of the sources", err));
 	KB_PASS(kb_fileset_extract(&bundle->files, bundle->path, job->bag, is_source_or_proof, err));
 	return kb_job_stage(job, job->options->clones, err);
 }

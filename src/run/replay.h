@@ -9,6 +9,6 @@
 kb_status kb_replay_check_vouched(const kb_bundle *bundle, kb_error *err);
 
 /* Open a job that has its device, give it the bundle's plan, and stage the sources. No stored code comes along. */
-kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, kb_error *err);
+kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err);
 
 #endif

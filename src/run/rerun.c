@@ -3,6 +3,7 @@
 #include "bundle/attestation.h"
 #include "bundle/compare.h"
 #include "bundle/gate.h"
+#include "run/privacy.h"
 #include "run/replay.h"
 #include "spec/preset.h"
 #include "spec/protocol.h"
@@ -72,7 +73,6 @@ static kb_status plan_protocol(kb_job *job, const json_t *settings, kb_error *er
 	json_t *meta = job->result.meta, *given = json_object_get(settings, "protocol"), *protocol;
 	const char *runner = kb_json_text(meta, "recipe.runner");
 
-	job->timeout_s = json_number_value(json_object_get(settings, "timeout"));
 	KB_PASS(kb_protocol_check_settings(given, runner, err));
 	if (json_object_update(json_object_get(meta, "protocol"), given) != 0)
 		return kb_fail_memory(err);
@@ -111,11 +111,13 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 
 	if (attest)
 		KB_PASS(kb_payload_prepare(job->options, err));
-	KB_PASS(kb_replay_open(job, bundle, err));
+	KB_PASS(kb_replay_open(job, bundle, settings, err));
 	if (attest)
 		KB_PASS(name_attestation(job, err));
 	KB_PASS(plan_protocol(job, settings, err));
 	KB_PASS(kb_job_execute(job, err));
+	if (attest)
+		KB_PASS(kb_privacy_withhold(job, err));
 	KB_PASS(kb_job_describe(job, err));
 	KB_PASS(excuse_cpu(job, bundle, err));
 	KB_PASS(kb_results_compare(out, &bundle->result, &job->result, err));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "bundle/bundle.h"
+#include "bundle/cautions.h"
 #include "bundle/compare.h"
 #include "pin/listing.h"
 #include "record/index.h"
@@ -130,6 +131,18 @@ static kb_status plan_job(kb_job *job, const kb_case *what, const json_t *spec, 
 	return bare ? name_problem(job->result.meta, what->name, err) : KB_OK;
 }
 
+static kb_status warn_of_timing(const kb_job *job, kb_error *err)
+{
+	kb_list cautions = {0};
+	kb_status rc = kb_cautions_list(&cautions, &job->result, err);
+
+	for (size_t i = 0; i < cautions.count; i++)
+		kb_notify(job->options, KB_NOTICE_WARNING, "%s: %s", kb_json_text(job->result.meta, "name"),
+		          cautions.items[i]);
+	kb_list_dispose(&cautions);
+	return rc == KB_OK ? kb_result_warn_if_noisy(&job->result, job->options, err) : rc;
+}
+
 static kb_status report(const kb_job *job, kb_error *err)
 {
 	const kb_result *result = &job->result;
@@ -151,7 +164,7 @@ static kb_status report(const kb_job *job, kb_error *err)
 	          kb_duration_format(time, sizeof time, kb_index_statistic_ns(result->record, primary)),
 	          job->device.is_gpu ? "" : " on the CPU", result->samples.count, kb_plural(result->samples.count),
 	          job->correctness);
-	return kb_result_warn_if_noisy(result, job->options, err);
+	return warn_of_timing(job, err);
 }
 
 /* The options' candidate takes the place of the spec's. */

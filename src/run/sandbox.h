@@ -2,6 +2,7 @@
  * The private folder in which code is built and timed, and bubblewrap around it. Below `work`:
  *
  *   sources/  build/  outputs/    writable
+ *   tmp/  shm/                    writable as /tmp and /dev/shm, and emptied for each program
  *   harness/  inputs/             read-only
  *
  * The rest of `scratch` is hidden from the code.
@@ -25,10 +26,12 @@ typedef struct {
 	char bwrap[PATH_MAX]; /* empty with --no-sandbox */
 	kb_list folders;      /* of the host, to show read-only */
 	kb_list links;        /* of the host, to make again: each one's path, then its target */
+	kb_list hidden;       /* files and folders within those, to cover up */
 	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
 	kb_buf path, library_path;
 	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
 	char nvcc[PATH_MAX];     /* with no link in it */
+	kb_limits limits;
 	bool has_nvcc, isolates_nvcc, with_gpu;
 } kb_sandbox;
 
@@ -37,9 +40,9 @@ kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err);
 
 /*
  * Make the folders, below `parent` unless that is NULL, put the harness there and find the toolchain. KB_ETOOL if
- * `enabled` is set and bubblewrap cannot start.
+ * `options` want bubblewrap and it cannot start.
  */
-kb_status kb_sandbox_open(kb_sandbox *out, bool enabled, bool with_gpu, const char *parent, kb_error *err);
+kb_status kb_sandbox_open(kb_sandbox *out, const kb_options *options, bool with_gpu, const char *parent, kb_error *err);
 /* Its part that shows the compilers and the folders of LD_LIBRARY_PATH. */
 void kb_sandbox_survey(kb_sandbox *sandbox);
 
@@ -48,18 +51,20 @@ void kb_sandbox_survey(kb_sandbox *sandbox);
  * way. False if it is missing, or would show the home folder.
  */
 bool kb_sandbox_show(kb_sandbox *sandbox, const char *path);
+/* Cover a file or folder of the host, if it lies within one that is shown. */
+void kb_sandbox_hide(kb_sandbox *sandbox, const char *path);
+/* Whether the code would see this path, which has no link in it. */
+bool kb_sandbox_shows(const kb_sandbox *sandbox, const char *real);
 /* Put a folder first on the code's PATH. */
 void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder);
-/* Have kb_sandbox_scrub write `name` for a folder, unless that is the system's. */
+/* Have kb_scrub_paths write `name` for a folder, unless that is the system's. */
 void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name);
 
 /* Run `command`, whose `folder` is below the root and whose `envp` adds to a fixed environment. */
 kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_command *command, kb_error *err);
 
-/* Take the scratch, home and renamed folders out of text that will be published. */
-void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox);
-
-bool kb_text_names_home(const kb_buf *text);
+/* The home folder, with no link in it. False if there is none to speak of. */
+bool kb_home_find(char out[PATH_MAX]);
 
 /* Remove the scratch folder. */
 void kb_sandbox_dispose(kb_sandbox *sandbox);

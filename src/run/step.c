@@ -3,6 +3,7 @@
 
 #include "archive/layout.h"
 #include "base/text.h"
+#include "run/scrub.h"
 
 #include <stdlib.h>
 
@@ -31,12 +32,13 @@ static void record_command(kb_job *job, const kb_list *argv)
 }
 
 /* A build sees none of these, which is why many cases can share one. */
-static void add_launch_variables(kb_list *out, const json_t *meta, int launch)
+static void add_launch_variables(kb_list *out, const kb_job *job, int launch)
 {
+	const json_t *meta = job->result.meta;
 	const char *name;
 	json_t *value;
 
-	kb_list_printf(out, "KBUNDLE_SEED=%s", kb_json_text(meta, "seed"));
+	kb_list_printf(out, "KBUNDLE_SEED=%s", job->seed != NULL ? job->seed : kb_json_text(meta, "seed"));
 	kb_list_printf(out, "KBUNDLE_LAUNCH=%d", launch);
 	if (kb_json_at(meta, "protocol.warmup") != NULL)
 		kb_list_printf(out, "KBUNDLE_WARMUP=%.0f", kb_json_number(meta, "protocol.warmup"));
@@ -55,7 +57,7 @@ static void fill_environment(kb_list *out, const kb_job *job, const kb_step *ste
 	json_t *value;
 
 	if (!step->is_build)
-		add_launch_variables(out, job->result.meta, step->launch);
+		add_launch_variables(out, job, step->launch);
 	kb_list_printf(out, "KBUNDLE_SOURCES=%s/sources", job->sandbox.root);
 	kb_list_printf(out, "SOURCE_DATE_EPOCH=%d", KB_SOURCE_DATE);
 	if (kb_text_starts(architecture, "sm_")) {
@@ -96,6 +98,10 @@ static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *end
 	kb_exit_explain(&why, ending, timeout_s);
 	kb_error_format(err, KB_ETOOL, "%s: %s", step->name, kb_buf_text(&why));
 	kb_buf_dispose(&why);
+	/* Its author allowed more, so this says nothing of the bundle. */
+	if (ending->timed_out && timeout_s < kb_json_number(job->result.meta, "recipe.timeout"))
+		return kb_fail(err, KB_ELIMIT, "%s; its author allowed %g s", err->message,
+		               kb_json_number(job->result.meta, "recipe.timeout"));
 	if (lacks_dependency(job, step, ending))
 		return kb_fail(
 		        err, KB_ETOOL,
@@ -119,8 +125,9 @@ kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *
 		record_command(job, step->argv);
 	rc = kb_sandbox_run(out, &job->sandbox, &command, err);
 	KB_TRY(kb_within(rc, err, "%s", step->name));
-	kb_job_scrub(&out->log, job);
-	kb_job_scrub(&out->out, job);
+	job->step_s = out->elapsed_s;
+	kb_scrub_prose(&out->log, &job->sandbox);
+	kb_scrub_paths(&out->out, &job->sandbox);
 	rc = judge_step(job, step, out, command.timeout_s, err);
 done:
 	kb_list_dispose(&environment);

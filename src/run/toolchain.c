@@ -1,6 +1,7 @@
 #include "run/toolchain.h"
 
 #include "base/text.h"
+#include "run/scrub.h"
 #include "spec/recipe.h"
 
 #include <gnu/libc-version.h>
@@ -76,7 +77,7 @@ kb_status kb_toolchain_probe(json_t **out, kb_list *missing, kb_sandbox *sandbox
 	if (!kb_exit_is_success(&ending))
 		KB_TRY(kb_fail(err, KB_ETOOL, "cannot ask the compilers for their versions: %s",
 		               kb_buf_text(&ending.log)));
-	kb_sandbox_scrub(&ending.out, sandbox);
+	kb_scrub_paths(&ending.out, sandbox);
 	find_missing(missing, programs, kb_buf_text(&ending.out));
 	KB_TRY(kb_pairs_read(*out, &ending.out, err));
 	if (json_object_get(*out, "nvcc") != NULL)

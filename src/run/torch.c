@@ -2,9 +2,11 @@
 #include "archive/layout.h"
 #include "base/canonical.h"
 #include "base/text.h"
+#include "run/audit.h"
 #include "run/code.h"
 #include "run/outputs.h"
 #include "run/python.h"
+#include "run/scrub.h"
 #include "run/torch_process.h"
 
 #define KERNELS_MAX (64 * KB_MIB)
@@ -73,7 +75,7 @@ static kb_status mismatch(kb_job *job, const char *status, const json_t *got, co
 	return kb_job_fail(job, status, err);
 }
 
-static kb_status check_output(kb_job *job, const json_t *got, const json_t *expected, int trial, size_t number,
+static kb_status check_output(kb_job *job, const json_t *got, const json_t *expected, const char *trial, size_t number,
                               kb_error *err)
 {
 	kb_tensor tensor = {.name = kb_json_text(expected, "name"),
@@ -91,11 +93,12 @@ static kb_status check_output(kb_job *job, const json_t *got, const json_t *expe
 	json_array_foreach (json_object_get(expected, "shape"), i, size)
 		count *= json_number_value(size);
 	tensor.count = (int64_t)fmin(fmax(count, 0), KB_JSON_INTEGER_MAX);
-	snprintf(file, sizeof file, "%d-%zu.bin", trial, number);
-	return kb_outputs_check(job, &tensor, file, trial == 0 && tensor.count > 0, err);
+	snprintf(file, sizeof file, "%s-%zu.bin", trial, number);
+	return kb_outputs_check(job, &tensor, file, kb_text_equal(trial, "0") && tensor.count > 0, err);
 }
 
-static kb_status check_trial(kb_job *job, const json_t *got, const json_t *expected, int trial, kb_error *err)
+/* `trial` starts the names of its files. */
+static kb_status check_trial(kb_job *job, const json_t *got, const json_t *expected, const char *trial, kb_error *err)
 {
 	if (json_array_size(got) != json_array_size(expected) || json_array_size(got) == 0) {
 		job->correctness = "failed";
@@ -124,6 +127,9 @@ static kb_status check_some(int *next, kb_job *job, int trials, kb_error *err)
 		KB_TRY(describe(job, reference, err));
 		KB_TRY(take_packages(job, reference, err));
 	}
+	/* The last of these processes also makes the fresh trial. */
+	json_decref(job->reference);
+	job->reference = json_incref(reference);
 	*next = first +
 	        (int)fmax(fmin((double)json_array_size(json_object_get(reference, "trials")), trials - first), 1);
 	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){names[1], false, first, *next, 0}, err));
@@ -132,8 +138,11 @@ static kb_status check_some(int *next, kb_job *job, int trials, kb_error *err)
 		KB_TRY(check_inputs(job, report, err));
 	}
 	for (int trial = first; trial < *next; trial++) {
+		char label[16];
+
+		snprintf(label, sizeof label, "%d", trial);
 		rc = check_trial(job, json_array_get(json_object_get(report, "trials"), (size_t)(trial - first)),
-		                 json_array_get(json_object_get(reference, "trials"), (size_t)(trial - first)), trial,
+		                 json_array_get(json_object_get(reference, "trials"), (size_t)(trial - first)), label,
 		                 err);
 		KB_TRY(kb_within(rc, err, "trial %d", trial + 1));
 	}
@@ -235,6 +244,7 @@ static kb_status prepare(kb_job *job, kb_error *err)
 	int trials = (int)kb_json_number(job->result.meta, "protocol.trials");
 
 	KB_PASS(start_python(job, err));
+	KB_PASS(kb_audit_start(job, err));
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s, with PyTorch %s",
 	          is_checked(job) ? "building, and checking against Model" : "making a first call",
 	          kb_json_text(job->python, "pytorch"));
@@ -243,6 +253,25 @@ static kb_status prepare(kb_job *job, kb_error *err)
 	for (int next = 0; next < trials;)
 		KB_PASS(excuse_cuda_on_cpu(job, check_some(&next, job, trials, err), err));
 	return keep_extensions(job, err);
+}
+
+static kb_status judge_audit(kb_job *job, const json_t *report, kb_error *err)
+{
+	const json_t *reference = job->reference;
+
+	/* Model is the definition, so what it does to its inputs a candidate may do too. */
+	KB_PASS(kb_audit_judge(job, reference == NULL || json_is_true(json_object_get(reference, "overwrites")), err));
+	if (reference == NULL)
+		return KB_OK;
+	if (json_is_true(json_object_get(reference, "hasState"))) {
+		kb_notify(job->options, KB_NOTICE_WARNING,
+		          "Model gives another output when it is called again, so none is compared after the samples");
+		return KB_OK;
+	}
+	return kb_audit_conclude(
+	        job,
+	        check_trial(job, json_object_get(report, "fresh"), json_object_get(reference, "fresh"), "fresh", err),
+	        err);
 }
 
 static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
@@ -254,6 +283,8 @@ static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error
 	rc = check_inputs(job, report, err);
 	if (rc == KB_OK)
 		rc = kb_outputs_take_samples(job, err);
+	if (rc == KB_OK && launch == KB_AUDITED_LAUNCH)
+		rc = judge_audit(job, report, err);
 	rc = kb_within(rc, err, "%s", name);
 done:
 	json_decref(report);
@@ -277,7 +308,7 @@ static kb_status keep_kernels(kb_job *job, kb_error *err)
 		         kb_text_slug(name, sizeof name, kb_path_name(found.items[i]), "._"));
 		if (kb_file_read_beneath(&text, job->sandbox.work, found.items[i], room, err) == KB_OK) {
 			room -= text.len;
-			kb_job_scrub(&text, job);
+			kb_scrub_paths(&text, &job->sandbox);
 			rc = kb_fileset_put_buf(&job->files, path, &text, err);
 		} else {
 			left_out++;
@@ -299,4 +330,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return job->withholds_text ? KB_OK : keep_kernels(job, err);
 }
 
-const kb_runner kb_torch_runner = {build, prepare, launch_once, finish};
+const kb_runner kb_torch_runner = {build, prepare, launch_once, finish, NULL};

@@ -2,6 +2,7 @@
 
 #include "base/canonical.h"
 #include "base/text.h"
+#include "run/audit.h"
 #include "run/outputs.h"
 #include "run/python.h"
 
@@ -11,7 +12,8 @@ static const kb_field fault_fields[] = {
         {.key = "status",
          .type = KB_FIELD_TEXT,
          .required = true,
-         .choices = MACHINE ", compile_error, invalid_reference, runtime_error, resource_exceeded, policy_violation"},
+         .choices = MACHINE ", compile_error, invalid_reference, runtime_error, resource_exceeded, policy_violation, "
+                            "suspected_reward_hack"},
         {.key = "message", .type = KB_FIELD_TEXT},
         {.key = "module", .type = KB_FIELD_TEXT},
         {0},
@@ -25,6 +27,9 @@ static const kb_field report_fields[] = {
         {.key = "inputDigests", .type = KB_FIELD_OBJECT},
         {.key = "weights", .type = KB_FIELD_TEXT},
         {.key = "trials", .type = KB_FIELD_ANY},
+        {.key = "fresh", .type = KB_FIELD_OBJECTS},
+        {.key = "overwrites", .type = KB_FIELD_BOOLEAN},
+        {.key = "hasState", .type = KB_FIELD_BOOLEAN},
         {.key = "warnings", .type = KB_FIELD_TEXTS},
         {.key = "fault", .type = KB_FIELD_OBJECT, .fields = fault_fields},
         {.key = "finished", .type = KB_FIELD_BOOLEAN},
@@ -35,12 +40,12 @@ static const kb_field report_fields[] = {
 static kb_status write_command(kb_list *argv, const kb_job *job, const kb_torch_task *task, kb_error *err)
 {
 	const json_t *meta = job->result.meta;
-	json_t *request =
-	        json_pack("{ss sb ss sO sO sO sO s[ii] sb}", "root", job->sandbox.root, "loadOnly", job->builds_only,
-	                  "device", kb_json_text(job->device.entry, "kind"), "seed", json_object_get(meta, "seed"),
-	                  "dtype", kb_json_at(meta, "workload.dtype"), "protocol", json_object_get(meta, "protocol"),
-	                  "torch", kb_json_at(meta, "recipe.torch"), "trials", task->first_trial, task->end_trial,
-	                  "reference", task->is_reference);
+	json_t *request = json_pack(
+	        "{ss sb ss sO sO sO sO s[ii] sb ss sb}", "root", job->sandbox.root, "loadOnly", job->builds_only,
+	        "device", kb_json_text(job->device.entry, "kind"), "seed", json_object_get(meta, "seed"), "dtype",
+	        kb_json_at(meta, "workload.dtype"), "protocol", json_object_get(meta, "protocol"), "torch",
+	        kb_json_at(meta, "recipe.torch"), "trials", task->first_trial, task->end_trial, "reference",
+	        task->is_reference, "freshSeed", kb_audit_seed(job), "audits", task->launch == KB_AUDITED_LAUNCH);
 	kb_buf text = {0};
 
 	if (request == NULL)
@@ -59,27 +64,10 @@ static kb_status write_command(kb_list *argv, const kb_job *job, const kb_torch_
 	return KB_OK;
 }
 
-/* The case's code can write here too, so what is not a report counts as none. */
-static json_t *read_report(const kb_job *job)
-{
-	json_t *written = NULL, *report = NULL;
-	kb_buf text = {0};
-	kb_error ignored;
-
-	if (kb_file_read_beneath(&text, job->sandbox.work, "outputs/report.json", 16 * KB_MIB, &ignored) == KB_OK) {
-		kb_job_scrub(&text, job);
-		if (kb_json_parse(&written, kb_buf_text(&text), text.len, &ignored) == KB_OK)
-			kb_fields_read(&report, written, report_fields, KB_UNKNOWN_IGNORE, &ignored);
-	}
-	json_decref(written);
-	kb_buf_dispose(&text);
-	return report;
-}
-
 static kb_status explain_fault(kb_job *job, const json_t *fault, kb_error *err)
 {
-	static const char *const statuses[] = {"compile_error", "invalid_reference", "resource_exceeded",
-	                                       "policy_violation", "runtime_error"};
+	static const char *const statuses[] = {"compile_error",    "invalid_reference",     "resource_exceeded",
+	                                       "policy_violation", "suspected_reward_hack", "runtime_error"};
 	size_t i = 0;
 
 	if (!kb_json_is(fault, "module", ""))
@@ -142,7 +130,7 @@ kb_status kb_torch_run(json_t **report, kb_job *job, const kb_torch_task *task, 
 	rc = kb_job_do(job, &step, err);
 	if (rc != KB_OK && rc != KB_ERUN)
 		goto done;
-	*report = read_report(job);
+	*report = kb_outputs_read_json(job, "report.json", report_fields);
 	rc = judge(job, task, *report, rc, err);
 done:
 	kb_list_dispose(&argv);

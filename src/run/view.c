@@ -1,4 +1,4 @@
-/* What of the host the code gets to see, and what published text may say of it. */
+/* What of the host the code gets to see. */
 #include "run/sandbox.h"
 
 #include "base/text.h"
@@ -11,7 +11,7 @@
 
 const char *const kb_system_folders[] = {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", NULL};
 
-static bool real_home(char out[PATH_MAX])
+bool kb_home_find(char out[PATH_MAX])
 {
 	const char *home = getenv("HOME");
 
@@ -30,10 +30,11 @@ static bool is_system(const char *path)
 static bool expose(kb_sandbox *self, const char *real)
 {
 	char home[PATH_MAX];
+	bool has_home = kb_home_find(home);
 
-	if (is_system(real))
+	if (is_system(real) && !(has_home && kb_path_within(real, home)))
 		return true;
-	if ((real_home(home) && kb_path_within(home, real)) || kb_path_within(self->scratch, real) ||
+	if ((has_home && kb_path_within(home, real)) || kb_path_within(self->scratch, real) ||
 	    kb_text_equal(real, "/tmp"))
 		return false;
 	if (!kb_list_has(&self->folders, real))
@@ -81,6 +82,27 @@ bool kb_sandbox_show(kb_sandbox *sandbox, const char *path)
 	return true;
 }
 
+bool kb_sandbox_shows(const kb_sandbox *sandbox, const char *real)
+{
+	for (size_t i = 0; i < sandbox->folders.count; i++)
+		if (kb_path_within(real, sandbox->folders.items[i]))
+			return true;
+	return is_system(real);
+}
+
+void kb_sandbox_hide(kb_sandbox *sandbox, const char *path)
+{
+	char real[PATH_MAX];
+
+	if (realpath(path, real) == NULL)
+		return;
+	/* Some accounts have /usr/sbin or the like for a home. */
+	if (is_system(real) && kb_path_is_folder(real) && (strchr(real + 1, '/') == NULL || kb_text_ends(real, "bin")))
+		return;
+	if (!kb_list_has(&sandbox->hidden, real))
+		kb_list_add(&sandbox->hidden, real);
+}
+
 void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder)
 {
 	kb_buf path = {.failed = sandbox->path.failed};
@@ -99,8 +121,8 @@ void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name
 
 	for (size_t i = 0; i < KB_COUNT(spellings); i++)
 		if (spellings[i] != NULL && strlen(spellings[i]) > 1 && !is_system(spellings[i])) {
-			kb_list_printf(&sandbox->renamed, "%s/", spellings[i]);
-			kb_list_printf(&sandbox->renamed, "%s/", name);
+			kb_list_add(&sandbox->renamed, spellings[i]);
+			kb_list_add(&sandbox->renamed, name);
 		}
 }
 
@@ -108,8 +130,10 @@ static void add_library_folder(kb_sandbox *self, const char *folder)
 {
 	char real[PATH_MAX];
 
-	if (folder[0] == '/' && realpath(folder, real) != NULL && (expose(self, real) || self->bwrap[0] == '\0'))
-		kb_buf_printf(&self->library_path, "%s%s", self->library_path.len > 0 ? ":" : "", real);
+	if (folder[0] != '/' || realpath(folder, real) == NULL || (!expose(self, real) && self->bwrap[0] != '\0'))
+		return;
+	kb_buf_printf(&self->library_path, "%s%s", self->library_path.len > 0 ? ":" : "", real);
+	kb_sandbox_rename(self, real, "(libraries)");
 }
 
 /* Containers and clusters supply the driver this way. */
@@ -140,6 +164,7 @@ static bool add_compiler(kb_sandbox *self, const char *program)
 		return true;
 	if (!expose(self, prefix) && self->bwrap[0] != '\0')
 		return false;
+	kb_sandbox_rename(self, prefix, "(compiler)");
 	kb_buf_printf(&self->path, "%s:", bin);
 	for (size_t i = 0; i < KB_COUNT(libraries); i++) {
 		snprintf(path, sizeof path, "%s/%s", prefix, libraries[i]);
@@ -170,34 +195,13 @@ static void add_toolchain(kb_sandbox *self)
 
 void kb_sandbox_survey(kb_sandbox *sandbox)
 {
+	char home[PATH_MAX];
+
+	/* Either may lie under /usr. */
+	if (kb_home_find(home))
+		kb_sandbox_hide(sandbox, home);
+	kb_sandbox_hide(sandbox, sandbox->scratch);
 	add_user_libraries(sandbox);
 	sandbox->user_library_len = sandbox->library_path.len;
 	add_toolchain(sandbox);
-}
-
-/* With a slash at its end, so that it matches no longer name. */
-static bool home_prefix(char out[PATH_MAX + 1])
-{
-	if (!real_home(out))
-		return false;
-	memcpy(out + strlen(out), "/", 2);
-	return true;
-}
-
-void kb_sandbox_scrub(kb_buf *text, const kb_sandbox *sandbox)
-{
-	char home[PATH_MAX + 1];
-
-	kb_buf_replace(text, sandbox->work, KB_SANDBOX_ROOT);
-	for (size_t i = 0; i + 1 < sandbox->renamed.count; i += 2)
-		kb_buf_replace(text, sandbox->renamed.items[i], sandbox->renamed.items[i + 1]);
-	if (home_prefix(home))
-		kb_buf_replace(text, home, "~/");
-}
-
-bool kb_text_names_home(const kb_buf *text)
-{
-	char home[PATH_MAX + 1];
-
-	return home_prefix(home) && memmem(kb_buf_text(text), text->len, home, strlen(home)) != NULL;
 }

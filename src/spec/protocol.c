@@ -31,7 +31,11 @@ enum { CUDA_EVENT_RESOLUTION_NS = 500 };
 		.key = "synchronous", .type = KB_FIELD_BOOLEAN \
 	}
 
-const kb_field kb_protocol_spec_fields[] = {SETTINGS, {0}};
+const kb_field kb_protocol_spec_fields[] = {
+        {.key = "method", .type = KB_FIELD_WHOLE, .low = 1, .high = KB_NEWEST_METHOD},
+        SETTINGS,
+        {0},
+};
 
 const kb_field kb_protocol_fields[] = {
         {.key = "method", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9},
@@ -76,6 +80,9 @@ kb_status kb_protocol_check_settings(const json_t *protocol, const char *runner,
 {
 	if (json_object_get(protocol, "resolutionNs") != NULL && !kb_text_equal(runner, "command"))
 		return kb_fail(err, KB_EINPUT, "protocol: \"resolutionNs\" is for the command runner only; remove it");
+	if (kb_json_number(protocol, "method") > 1 && kb_text_equal(runner, "command"))
+		return kb_fail(err, KB_EINPUT,
+		               "protocol: \"method\" is for the native and torch runners only; remove it");
 	for (size_t i = 0; i < KB_COUNT(owned); i++)
 		if (json_object_get(protocol, owned[i].key) != NULL && strstr(owned[i].runners, runner) == NULL)
 			return kb_fail(err, KB_EINPUT, "protocol: \"%s\" is for the %s runner%s only; remove it",
@@ -93,6 +100,7 @@ static void forget_gpu_settings(json_t *protocol)
 
 void kb_protocol_forget_device(json_t *protocol)
 {
+	json_object_del(protocol, "method");
 	json_object_del(protocol, "timer");
 	json_object_del(protocol, "resolutionNs");
 	forget_gpu_settings(protocol);
@@ -117,8 +125,11 @@ static kb_status complete_harness(json_t *protocol, bool cuda, const json_t *wor
 	                    json_pack("{si si sb sf sf}", "warmup", 10, "samples", 100, "flushL2", true, "atol",
 	                              tolerance, "rtol", tolerance),
 	                    err));
-	if (!cuda)
+	/* A CPU has no launch latency to leave out. */
+	if (!cuda) {
 		forget_gpu_settings(protocol);
+		KB_PASS(kb_json_set(protocol, "method", json_integer(1), err));
+	}
 	if (kb_json_number(protocol, "launches") * kb_json_number(protocol, "samples") > KB_SAMPLES_MAX)
 		return kb_fail(err, KB_EINPUT, "protocol: launches times samples is over the limit of %d",
 		               KB_SAMPLES_MAX);
@@ -128,7 +139,7 @@ static kb_status complete_harness(json_t *protocol, bool cuda, const json_t *wor
 kb_status kb_protocol_complete(json_t *protocol, const char *runner, const char *device_kind, const json_t *workload,
                                kb_error *err)
 {
-	KB_PASS(add_missing(protocol, json_pack("{si si}", "method", KB_METHOD, "resolutionNs", 1), err));
+	KB_PASS(add_missing(protocol, json_pack("{si si}", "method", 1, "resolutionNs", 1), err));
 	KB_PASS(kb_json_set(protocol, "timer", json_string(timer_of(runner, device_kind)), err));
 	if (kb_text_equal(runner, "torch"))
 		KB_PASS(complete_torch(protocol, workload, err));
@@ -145,7 +156,7 @@ static kb_status need(const json_t *protocol, const char *key, kb_error *err)
 
 kb_status kb_protocol_check(const json_t *protocol, const char *runner, const char *device_kind, kb_error *err)
 {
-	if (kb_json_number(protocol, "method") > KB_METHOD)
+	if (kb_json_number(protocol, "method") > KB_NEWEST_METHOD)
 		return kb_fail(err, KB_EVERSION, "protocol: timing method %.0f is newer than this kbundle; upgrade it",
 		               kb_json_number(protocol, "method"));
 	KB_PASS(need(protocol, "method", err));

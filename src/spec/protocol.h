@@ -4,7 +4,7 @@
 
 #include "base/fields.h"
 
-#define KB_METHOD 1
+#define KB_NEWEST_METHOD 2
 #define KB_DEFAULT_MARGIN 0.05
 #define KB_MARGIN_MAX 1
 #define KB_DEFAULT_LAUNCHES 5

@@ -3,6 +3,7 @@
 #include "archive/name.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "spec/roles.h"
 #include "spec/workload.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ const kb_field kb_reference_fields[] = {
 
 #define COMMAND_FIELDS \
 	{.key = "build", .type = KB_FIELD_TEXTS}, {.key = "run", .type = KB_FIELD_TEXTS, .required = true}, \
-	        {.key = "check", .type = KB_FIELD_TEXTS}, \
+	        {.key = "check", .type = KB_FIELD_TEXTS}, {.key = "freshSeed", .type = KB_FIELD_BOOLEAN}, \
 	        {.key = "format", \
 	         .type = KB_FIELD_TEXT, \
 	         .fallback = "\"lines\"", \
@@ -37,6 +38,7 @@ static const kb_field place_fields[] = {
 
 #define TORCH_SETTINGS \
 	KB_DTYPE_FIELD("\"fp32\""), {.key = "backend", .type = KB_FIELD_TEXT}, {.key = "mode", .type = KB_FIELD_TEXT}, \
+	        {.key = "inPlace", .type = KB_FIELD_BOOLEAN}, \
 	{ \
 		.key = "check", .type = KB_FIELD_BOOLEAN \
 	}
@@ -61,6 +63,7 @@ static const kb_field torch_fields[] = {
         {.key = "candidate", .type = KB_FIELD_TEXT},
         {.key = "compile", .type = KB_FIELD_OBJECT, .fields = compile_fields},
         {.key = "check", .type = KB_FIELD_BOOLEAN, .required = true},
+        {.key = "inPlace", .type = KB_FIELD_BOOLEAN},
         {0},
 };
 
@@ -72,6 +75,7 @@ static const kb_field native_fields[] = {
         {.key = "reference", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_reference_fields},
         {.key = "cuda", .type = KB_FIELD_OBJECT, .fields = code_fields},
         {.key = "cpu", .type = KB_FIELD_OBJECT, .fields = code_fields},
+        KB_ROLE_FIELDS,
         {0},
 };
 
@@ -231,6 +235,7 @@ kb_status kb_recipe_check(const json_t *recipe, const json_t *workload, kb_error
 		return kb_fail(err, KB_EINPUT, "native: needs at least one input and one output");
 	if (json_object_get(recipe, "machineCode") != NULL && !kb_recipe_has_build(recipe))
 		return kb_fail(err, KB_EINPUT, "machineCode: names files of a \"build\" step, and there is none");
+	KB_PASS(kb_roles_check(json_object_get(recipe, "native"), workload, err));
 	KB_PASS(check_command(json_object_get(recipe, "command"), err));
 	KB_PASS(check_environment(json_object_get(recipe, "environment"), err));
 	KB_PASS(check_places(json_object_get(recipe, "places"), err));

@@ -66,9 +66,10 @@ kb_status kb_settings_apply(json_t *spec, const json_t *settings, kb_error *err)
 	const char *key;
 	json_t *value;
 
-	if (json_object_size(json_object_get(settings, "torch")) > 0 && !json_is_object(json_object_get(spec, "torch")))
+	key = json_object_iter_key(json_object_iter(json_object_get(settings, "torch")));
+	if (key != NULL && !json_is_object(json_object_get(spec, "torch")))
 		return kb_fail(err, KB_EINPUT, "--%s is for the torch runner only",
-		               json_object_iter_key(json_object_iter(json_object_get(settings, "torch"))));
+		               kb_text_equal(key, "inPlace") ? "in-place" : key);
 	json_object_foreach ((json_t *)settings, key, value) {
 		json_t *own = json_object_get(spec, key);
 

@@ -7,6 +7,7 @@
 #include "spec/kernelbench.h"
 #include "spec/protocol.h"
 #include "spec/recipe.h"
+#include "spec/roles.h"
 #include "spec/settings.h"
 #include "spec/workload.h"
 
@@ -22,6 +23,7 @@ static const kb_field native_fields[] = {
         {.key = "reference", .type = KB_FIELD_OBJECT, .required = true, .fields = kb_reference_fields},
         {.key = "cuda", .type = KB_FIELD_OBJECT, .fields = implementation_fields},
         {.key = "cpu", .type = KB_FIELD_OBJECT, .fields = implementation_fields},
+        KB_ROLE_FIELDS,
         {0},
 };
 
@@ -135,6 +137,8 @@ static kb_status plan_torch(json_t *recipe, const json_t *spec, const char *fold
 	                          check != NULL ? json_is_true(check) : kb_json_at(spec, "torch.candidate") != NULL);
 
 	KB_PASS(kb_json_set(recipe, "torch", torch, err));
+	if (json_is_true(kb_json_at(spec, "torch.inPlace")))
+		KB_PASS(kb_json_set(torch, "inPlace", json_true(), err));
 	KB_PASS(locate(torch, spec, "problem", folder, err));
 	KB_PASS(locate(torch, spec, "candidate", folder, err));
 	if (backend[0] == '\0' && mode[0] == '\0')

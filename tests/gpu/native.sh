@@ -11,16 +11,4 @@ if run 'the matrix of matmul' 0 "$out" "$top/kernels/matmul"; then
 fi
 run 'every type of tensor' 0 "$scratch" "$top/tests/kernels/dtypes"
 run 'cuBLAS' 0 "$scratch" "$top/tests/kernels/cublas"
-
-# usage: faulty TITLE SED_EXPRESSION MESSAGE
-faulty() {
-	rm -rf "$scratch/faulty"
-	mkdir "$scratch/faulty"
-	for file in "$top"/tests/kernels/dtypes/*; do
-		sed "$2" "$file" >"$scratch/faulty/${file##*/}"
-	done
-	fails "$1" "$3" "$scratch/faulty"
-}
-
-faulty 'a wrong kernel fails' 's/2 \* static_cast/3 * static_cast/' 'wrong output'
-faulty 'a launch that never starts fails' 's/<<<1, 64,/<<<1, 4096,/' 'kb_launch: CUDA error'
+run 'no launch latency' 0 "$out" "$top/kernels/softmax" --method 2 --launches 3

@@ -8,8 +8,7 @@ run 'torch.compile, checked against eager' 0 "$out" "$top/kernels/rmsnorm/rmsnor
 run "bf16 by KernelBench's protocol" 0 "$scratch" "$problems/linear.py" --dtype bf16 --protocol kernelbench-2025-12 \
 	--launches 1
 run 'a Triton candidate' 0 "$scratch" "$problems/add.py" --candidate "$problems/add_triton.py" --launches 1
-sed 's/mask=inside) + /mask=inside) - /' "$problems/add_triton.py" >"$scratch/wrong.py"
-fails 'a wrong candidate fails' 'wrong output' "$problems/add.py" --candidate "$scratch/wrong.py"
+run 'no launch latency' 0 "$scratch" "$problems/linear.py" --method 2 --launches 1
 
 # usage: against_do_bench PROBLEM SIZE
 against_do_bench() {

@@ -5,6 +5,7 @@
 #include <functional>
 
 struct cublasContext {
+	cudaStream_t stream = nullptr;
 };
 
 cublasStatus_t cublasCreate(cublasHandle_t *handle)
@@ -13,9 +14,12 @@ cublasStatus_t cublasCreate(cublasHandle_t *handle)
 	return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t)
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream)
 {
-	return handle != nullptr ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
+	if (handle == nullptr)
+		return CUBLAS_STATUS_NOT_INITIALIZED;
+	handle->stream = stream;
+	return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t a_form, cublasOperation_t b_form, int m, int n,
@@ -37,6 +41,6 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t a_form, cubl
 			}
 	};
 	void *boxed = &product;
-	sim::execute([](void **work) { (*static_cast<std::function<void()> *>(*work))(); }, &boxed);
+	sim::execute([](void **work) { (*static_cast<std::function<void()> *>(*work))(); }, &boxed, handle->stream);
 	return CUBLAS_STATUS_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 static std::vector<sim::Gpu> gpus;
+static size_t persisting_bytes;
 
 static bool exists(CUdevice device)
 {
@@ -75,5 +76,26 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
 	memcpy(uuid->bytes, gpus.at(device).uuid.data(), sizeof uuid->bytes);
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)
+{
+	persisting_bytes = bytes;
+	return limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_LIMIT;
+}
+
+CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit)
+{
+	if (limit != CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
+		return CUDA_ERROR_UNSUPPORTED_LIMIT;
+	*bytes = persisting_bytes;
+	return CUDA_SUCCESS;
+}
+
+// In the log of simulated_cuda.py.
+CUresult cuCtxResetPersistingL2Cache()
+{
+	fputs("sim: reset\n", stderr);
 	return CUDA_SUCCESS;
 }

@@ -80,7 +80,7 @@ cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arg
 		return sim::remember(cudaErrorInvalidDeviceFunction);
 	Launch launch{kernels[names[stub]], arguments, {grid, block, shared_bytes, stream}};
 	void *boxed = &launch;
-	sim::execute(run_launch, &boxed);
+	sim::execute(run_launch, &boxed, stream);
 	return cudaSuccess;
 }
 

@@ -8,16 +8,25 @@ export SLICE='gpu 60 9 0 700 NVIDIA H100 80GB HBM3 MIG 3g.40gb'
 export SMALL_SOFTMAX='.workload.axes = {rows: 3, columns: 1000} | .protocol += {warmup: 1, samples: 3}'
 export SMALL_ATTENTION='.workload.axes += {batch: 1, heads: 2, length: 100} | .protocol += {warmup: 1, samples: 3}'
 
+# All suites share one build.
+make_simulator() {
+	[ ! -d "$BUILD/simgpu" ] || [ -n "$(find "$TOP/tests/simgpu" -newer "$BUILD/simgpu")" ] || return 0
+	rm -rf "$BUILD/simgpu"
+	"$TOP/tests/simgpu/build" "$SCRATCH/simgpu" "$(dirname "$(find "$VENV" -name nvml.h -print -quit)")"
+	mv "$SCRATCH/simgpu" "$BUILD/simgpu"
+}
+
 # usage: machine SCRIPT_LINE...
 # From here on the test runs on this machine; script.h lists the lines.
 machine() {
 	needs nvcc
 	[ -d "$VENV" ] || skip './bootstrap check has not installed nvml.h'
-	if [ ! -d "$SCRATCH/simgpu" ]; then
-		"$TOP/tests/simgpu/build" "$SCRATCH/simgpu" "$(dirname "$(find "$VENV" -name nvml.h -print -quit)")"
-	fi
+	(
+		flock 9
+		make_simulator
+	) 9>"$BUILD/simgpu.lock"
 	rm -rf machine
-	cp -r "$SCRATCH/simgpu" machine
+	cp -r "$BUILD/simgpu" machine
 	printf '%s\n' "$@" >machine/script
 	export LD_LIBRARY_PATH=$PWD/machine
 	unset CUDA_VISIBLE_DEVICES

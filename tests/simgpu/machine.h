@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector_types.h>
 
+struct CUstream_st;
+
 // Device code reads these.
 extern uint3 threadIdx, blockIdx;
 extern dim3 blockDim, gridDim;
@@ -14,8 +16,8 @@ namespace sim
 
 using Work = void (*)(void **arguments);
 
-// Run `work` with device memory accessible, and charge one kernel's time for it.
-void execute(Work work, void **arguments);
+// Run `work` with device memory accessible, and charge the stream one kernel's time for it.
+void execute(Work work, void **arguments, CUstream_st *stream);
 
 // Run every thread of a grid, one block after another.
 void run_grid(Work kernel, void **arguments, dim3 grid, dim3 block, size_t shared_bytes);

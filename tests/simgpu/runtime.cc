@@ -1,4 +1,4 @@
-// libcudart's memory, streams and events. Work is done at once and in order, on one virtual clock.
+// libcudart's device, memory and L2 cache.
 #include "runtime.h"
 #include "machine.h"
 #include "script.h"
@@ -6,14 +6,7 @@
 #include <cstring>
 #include <map>
 #include <sys/mman.h>
-
-struct CUevent_st {
-	uint64_t at_ns;
-	bool recorded;
-};
-
-struct CUstream_st {
-};
+#include <thread>
 
 namespace
 {
@@ -22,8 +15,7 @@ namespace
 constexpr uint64_t TRANSFER_NS = 7000000;
 
 std::map<char *, size_t> allocations;
-uint64_t now_ns, finished_ns;
-bool l2_is_cold = true;
+bool l2_is_cold = true, has_room_to_persist, lines_persist;
 cudaError_t last_error;
 
 // The host faults on device memory, as it does with a real GPU.
@@ -62,13 +54,17 @@ cudaError_t sim::remember(cudaError_t error)
 	return error;
 }
 
-void sim::execute(Work work, void **arguments)
+void sim::execute(Work work, void **arguments, cudaStream_t stream)
 {
+	const uint64_t ns = l2_is_cold && !lines_persist ? kernel_ns() : kernel_ns() / 2;
 	const Access access;
 
 	work(arguments);
-	now_ns += l2_is_cold ? kernel_ns() : kernel_ns() / 2;
+	charge(stream, ns, launch_ns());
+	// kbundle holds the samples against the real time of the launch.
+	std::this_thread::sleep_for(std::chrono::nanoseconds(ns + launch_ns()));
 	l2_is_cold = false;
+	lines_persist = has_room_to_persist;
 }
 
 cudaError_t cudaSetDevice(int device)
@@ -88,6 +84,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 	properties->minor = gpu.minor;
 	properties->multiProcessorCount = gpu.sms;
 	properties->l2CacheSize = sim::L2_BYTES;
+	properties->persistingL2CacheMaxSize = sim::L2_BYTES / 2;
 	return cudaSuccess;
 }
 
@@ -120,7 +117,7 @@ cudaError_t cudaMalloc(void **pointer, size_t size)
 	return cudaSuccess;
 }
 
-cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind)
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind, cudaStream_t stream)
 {
 	const Access access;
 
@@ -128,55 +125,38 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind k
 	    on_device(from, size) != (kind != cudaMemcpyHostToDevice))
 		return sim::remember(cudaErrorInvalidValue);
 	memcpy(to, from, size);
-	finished_ns = now_ns += TRANSFER_NS;
+	sim::charge(stream, TRANSFER_NS, 0);
 	return cudaSuccess;
 }
 
-cudaError_t cudaMemsetAsync(void *to, int byte, size_t size, cudaStream_t)
+cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind)
+{
+	const cudaError_t error = cudaMemcpyAsync(to, from, size, kind, nullptr);
+
+	return error != cudaSuccess ? error : cudaStreamSynchronize(nullptr);
+}
+
+cudaError_t cudaMemsetAsync(void *to, int byte, size_t size, cudaStream_t stream)
 {
 	const Access access;
 
 	if (!on_device(to, size))
 		return sim::remember(cudaErrorInvalidValue);
 	memset(to, byte, size);
-	now_ns += TRANSFER_NS;
+	sim::charge(stream, TRANSFER_NS, 0);
 	l2_is_cold |= size >= size_t{2} * sim::L2_BYTES;
 	return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t *stream)
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes)
 {
-	*stream = new CUstream_st;
+	if (limit == cudaLimitPersistingL2CacheSize)
+		has_room_to_persist = bytes > 0;
 	return cudaSuccess;
 }
 
-cudaError_t cudaDeviceSynchronize()
+cudaError_t cudaCtxResetPersistingL2Cache()
 {
-	SIM_FAULT(cudaError_t);
-	finished_ns = now_ns;
-	return cudaSuccess;
-}
-
-cudaError_t cudaEventCreate(cudaEvent_t *event)
-{
-	*event = new CUevent_st{};
-	return cudaSuccess;
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t)
-{
-	SIM_FAULT(cudaError_t);
-	*event = {now_ns, true};
-	return cudaSuccess;
-}
-
-cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
-{
-	SIM_FAULT(cudaError_t);
-	if (!start->recorded || !stop->recorded)
-		return sim::remember(cudaErrorInvalidResourceHandle);
-	if (stop->at_ns > finished_ns)
-		return cudaErrorNotReady;
-	*ms = static_cast<float>(static_cast<double>(stop->at_ns - start->at_ns) / 1e6);
+	lines_persist = false;
 	return cudaSuccess;
 }

@@ -20,8 +20,18 @@ struct Fault {
 struct Script {
 	std::vector<Gpu> gpus;
 	std::vector<uint64_t> times;
+	uint64_t launch_ns = 0;
 	std::map<std::string, Fault> faults;
 };
+
+std::vector<uint64_t> read_numbers(std::istringstream &line)
+{
+	std::vector<uint64_t> numbers;
+
+	for (std::string word; line >> word;)
+		numbers.push_back(std::stoull(word, nullptr, 0));
+	return numbers;
+}
 
 void read_line(Script &script, std::istringstream line)
 {
@@ -36,8 +46,16 @@ void read_line(Script &script, std::istringstream line)
 			gpu.uuid[i] = static_cast<unsigned char>(0xa0 + i + 16 * script.gpus.size());
 		script.gpus.push_back(gpu);
 	} else if (word == "kernel_ns") {
-		for (uint64_t ns = 0; line >> ns;)
-			script.times.push_back(ns);
+		script.times = read_numbers(line);
+	} else if (word == "launch_ns") {
+		line >> script.launch_ns;
+	} else if (size_t index = 0; word == "throttle" || word == "others") {
+		line >> index;
+		(word == "throttle" ? script.gpus.at(index).throttle : script.gpus.at(index).others) =
+		        read_numbers(line);
+	} else if (word == "visitor") {
+		line >> index;
+		script.gpus.at(index).has_visitor = true;
 	} else if (line >> function) {
 		Fault &fault = script.faults[function];
 
@@ -121,6 +139,11 @@ uint64_t kernel_ns()
 	const auto &times = script().times;
 
 	return times.empty() ? 100000 : times[(launch != nullptr ? std::stoul(launch) : 0) % times.size()];
+}
+
+uint64_t launch_ns()
+{
+	return script().launch_ns;
 }
 
 int fault(const std::string &function)

@@ -2,6 +2,10 @@
 //
 //   gpu SMS MAJOR MINOR WATTS NAME   one GPU, in CUDA's order; a NAME with " MIG " in it is a slice
 //   kernel_ns NS...                  the time of a kernel with a cold L2 cache, for each launch in turn
+//   launch_ns NS                     what it takes the host to start a kernel; 0 by default
+//   throttle GPU MASK...             that GPU's clock event reasons, for each launch in turn
+//   others GPU COUNT...              likewise, the other processes on it
+//   visitor GPU                      another process is there while a launch runs, and not before or after
 //   fail FUNCTION CODE [CALLS]       that function returns CODE, after CALLS calls that succeed
 //   hang FUNCTION                    that function never returns
 //   crash FUNCTION                   that function ends the process with a signal
@@ -22,6 +26,8 @@ struct Gpu {
 	std::string name;
 	int sms = 0, major = 0, minor = 0;
 	unsigned watts = 0;
+	std::vector<uint64_t> throttle, others;
+	bool has_visitor = false;
 	std::array<unsigned char, 16> uuid{};
 
 	bool is_slice() const;
@@ -32,6 +38,8 @@ std::string folder();
 const std::vector<Gpu> &all_gpus();
 std::vector<Gpu> visible_gpus(); // under CUDA_VISIBLE_DEVICES
 uint64_t kernel_ns();            // for this KBUNDLE_LAUNCH
+
+uint64_t launch_ns();
 
 // Act out the script for this call. Returns the code to fail with, or 0.
 int fault(const std::string &function);

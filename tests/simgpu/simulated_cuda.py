@@ -4,10 +4,12 @@ PyTorch computes on the CPU. Events, waits and flushes follow the machine's scri
 logged on standard error, so that a test can demand exact samples and the exact order of calls.
 """
 
+import contextlib
 import importlib.abc
 import importlib.util
 import os
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,44 +26,92 @@ def log(event):
 
 
 class Stream:
-    """Between two events the kernel runs once, and takes half the time unless the cache was flushed before."""
+    def __init__(self):
+        self.free_ns = 0
 
-    def __init__(self, kernel_ns):
-        self.kernel_ns = kernel_ns
-        self.now = self.finished = 0
-        self.flushed = self.timing = False
+    def wait_stream(self, other):
+        self.free_ns = max(self.free_ns, other.free_ns)
+
+
+class Device:
+    """Between two events of the first stream the kernel runs once, unless the model has chosen another stream for it.
+
+    It takes half the time unless the cache was flushed before.
+    """
+
+    def __init__(self, kernel_ns, launch_ns):
+        self.kernel_ns, self.launch_ns = kernel_ns, launch_ns
+        self.first = Stream()
+        self.streams = [self.first]
+        self.host_ns = 0
+        self.flushed = self.timing = self.has_run = False
+        self.waited = None
+
+    def new_stream(self):
+        self.streams.append(Stream())
+        return self.streams[-1]
+
+    def queue(self, stream, ns):
+        stream.free_ns = max(stream.free_ns, self.host_ns) + ns
+        return stream.free_ns
 
     def flush(self, size):
         log(f"flush {size}")
-        self.now += 90_000
+        self.queue(self.first, 90_000)
         self.flushed = size >= 2 * L2_BYTES
 
-    def record(self):
+    def spin(self, cycles):
+        log("spin")
+        self.queue(self.first, cycles // 2)
+
+    def run_kernel(self, stream):
+        ns = self.kernel_ns if self.flushed else self.kernel_ns // 2
+        self.host_ns += self.launch_ns
+        self.queue(stream, ns)
+        # kbundle holds the samples against the real time of the launch.
+        time.sleep((ns + self.launch_ns) / 1e9)
+        self.flushed, self.has_run = False, True
+
+    @contextlib.contextmanager
+    def stream(self, stream):
+        yield
+        self.run_kernel(stream)
+
+    def record(self, stream):
         log("record")
-        if self.timing:
-            self.now += self.kernel_ns if self.flushed else self.kernel_ns // 2
-            self.flushed = False
-        self.timing = not self.timing
-        return self.now
+        # The host's own time counts only from a wait for an event until the next is recorded.
+        self.host_ns += time.perf_counter_ns() - self.waited if self.waited else 0
+        self.waited = None
+        if stream is None:
+            if self.timing and not self.has_run:
+                self.run_kernel(self.first)
+            self.timing, self.has_run = not self.timing, False
+        return self.queue(stream or self.first, 0)
 
     def synchronize(self):
         log("sync")
-        self.finished = self.now
+        self.host_ns = max(self.host_ns, *(stream.free_ns for stream in self.streams))
 
 
-def install(torch, names, times):
-    stream = Stream(times[int(os.environ.get("KBUNDLE_LAUNCH", 0)) % len(times)])
+def install(torch, names, times, launch_ns):
+    device = Device(times[int(os.environ.get("KBUNDLE_LAUNCH", 0)) % len(times)], launch_ns)
     real_to, real_empty = torch.Tensor.to, torch.empty
 
     class Event:
         def __init__(self, enable_timing=False):
             assert enable_timing
 
-        def record(self):
-            self.at = stream.record()
+        def record(self, stream=None):
+            self.at = device.record(stream)
+
+        def query(self):
+            return self.at <= device.host_ns
+
+        def synchronize(self):
+            device.host_ns, device.waited = max(device.host_ns, self.at), time.perf_counter_ns()
 
         def elapsed_time(self, stop):
-            assert stop.at <= stream.finished, "the event has not happened yet"
+            assert stop.query(), "the event has not happened yet"
             return (stop.at - self.at) / 1e6
 
     def is_cuda(value):
@@ -77,7 +127,7 @@ def install(torch, names, times):
         if not is_cuda(keywords.get("device")):
             return real_empty(*sizes, **keywords)
         size = sizes[0] * keywords["dtype"].itemsize
-        return SimpleNamespace(zero_=lambda: stream.flush(size), fill_=lambda _: stream.flush(size))
+        return SimpleNamespace(zero_=lambda: device.flush(size), fill_=lambda _: device.flush(size))
 
     def is_available():
         """PyTorch's own code would go on to call the driver."""
@@ -87,7 +137,11 @@ def install(torch, names, times):
     vars(torch.cuda).update(
         Event=Event,
         is_available=is_available,
-        synchronize=stream.synchronize,
+        synchronize=device.synchronize,
+        Stream=device.new_stream,
+        stream=device.stream,
+        current_stream=lambda: device.first,
+        _sleep=device.spin,
         empty_cache=lambda: log("empty_cache"),
         get_device_name=lambda _: names[int(os.environ.get("CUDA_VISIBLE_DEVICES", 0))],
         get_device_properties=lambda _: SimpleNamespace(L2_cache_size=L2_BYTES),
@@ -121,9 +175,10 @@ class AfterImport(importlib.abc.MetaPathFinder):
 def start():
     names = [" ".join(line[5:]) for line in script() if line[0] == "gpu"]
     times = [int(ns) for line in script() if line[0] == "kernel_ns" for ns in line[1:]] or [5_000_000]
+    launch_ns = sum(int(line[1]) for line in script() if line[0] == "launch_ns")
     if names:
         os.environ["TRITON_INTERPRET"] = "1"
-        actions = {"torch": lambda torch: install(torch, names, times), "triton": install_triton}
+        actions = {"torch": lambda torch: install(torch, names, times, launch_ns), "triton": install_triton}
         sys.meta_path.insert(0, AfterImport(actions))
 
 

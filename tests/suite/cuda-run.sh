@@ -88,22 +88,22 @@ test_a_driver_that_gives_no_GPU_says_why() {
 	is_empty bundles
 }
 
-# This covers relu-attention, matmul, every type of tensor, several kernels in one launcher, cuBLAS and a launch that
-# never starts.
+# This covers relu-attention, matmul, every type of tensor, several kernels in one launcher and cuBLAS.
 test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	machine "$SXM"
 	mkdir -p copy/tests
 	cp -r "$TOP/kernels" copy
-	cp -r "$TOP/tests/gpu" "$TOP/tests/kernels" copy/tests
+	cp -r "$TOP"/tests/{gpu,kernels,faulty} copy/tests
 	chmod -R u+w copy
 	edit copy/kernels/softmax/kbundle.json "$SMALL_SOFTMAX | .protocol.launches = 3"
 	edit copy/kernels/relu-attention/kbundle.json "$SMALL_ATTENTION | .protocol.launches = 3"
 	edit copy/kernels/matmul/kbundle.json '.matrix.axes.n = [20, 33] | .protocol = {launches: 1, warmup: 0, samples: 1}'
 	commit copy
 	exits 0 copy/tests/gpu/check saved native
-	has saved/check.log '17 passed, 0 failed' 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
+	has saved/check.log '16 passed, 0 failed' 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
+	: >copy/tests/faulty/native/expected.txt
 	KBUNDLE_PYTHON=false exits 1 copy/tests/gpu/check "$PWD/saved"
 	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - the torch runner' ' 1 skipped'
 	lacks saved/check.log "$PWD"

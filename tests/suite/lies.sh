@@ -120,7 +120,7 @@ test_unknown_keys_are_ignored_and_newer_bundles_ask_for_an_upgrade() {
 	lie run samples.json '.future = 1 | .launches[0].future = 2' 0 verified
 	lie run bundle.json '.requires = ["teleport"]' 2 upgrade
 	lie run bundle.json '{kind: "opera"}' 2 upgrade
-	lie run bundle.json '.protocol.method = 2' 2 upgrade
+	lie run bundle.json '.protocol.method = 3' 2 upgrade
 	lie run bundle.json '.recipe.runner = "future"' 2 upgrade
 	lie run bundle.json '.pins[0].algorithm = "sha256"' 2 upgrade
 	lie attestation bundle.json '.verdict.rule = 2' 2 upgrade

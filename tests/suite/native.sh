@@ -121,9 +121,10 @@ test_a_forgotten_file_fails_for_the_author() {
 test_the_kernel_cannot_reach_the_expected_output() {
 	needs sandbox
 	broken softmax.c 's|return 0;|{ int symlink(const char *, const char *); unsigned long ns[2] = {1, 1};\
-		symlink("../../expected/y.bin", "/kbundle/outputs/y.bin");\
+		if (*getenv("KBUNDLE_LAUNCH") == 48) return 0; symlink("../../expected/y.bin", "/kbundle/outputs/y.bin");\
 		FILE *f = fopen("/kbundle/outputs/samples", "w"); fwrite(ns, 8, 2, f); fclose(f); __builtin_exit(0); }|
-		1i #include <stdio.h>' runtime_error 'without leaving its output'
+		1i #include <stdio.h>
+		1i #include <stdlib.h>' runtime_error 'without leaving its output'
 }
 
 test_a_tolerance_that_zeros_would_pass_is_vacuous() {

@@ -99,7 +99,7 @@ test_nvbench_gives_its_raw_samples() {
 
 test_the_real_nvbench_file_runs_and_imports_without_pooling() {
 	nvbench_repo
-	change repo '.command = {format: "nvbench", run: ["cat", "results.json"]} | .protocol.launches = 1'
+	change repo '.command = {format: "nvbench", run: ["sh", "-c", "sleep 0.1; cat results.json"]} | .protocol.launches = 1'
 	exits 0 bundle repo
 	has err 'the program skipped 38 cases' "a launch's mean is its one sample" 'it had no GPU' '88 timed'
 	rm -r bundles

@@ -10,10 +10,10 @@ fixtures() {
 	needs_torch
 }
 
-# usage: calls BUNDLE
-# What the first launch did after moving its tensors, on one line.
-calls() {
-	member "$1" data/logs/launch-1.log | sed -n 's/^sim: //p' | sed '/^to cuda$/d; s/ 268435456$//' | xargs
+# usage: begins BUNDLE CALLS
+# The audit's first sample follows them.
+begins() {
+	[[ $(calls "$1") =~ ^"$2 "(flush )?"record call record sync" ]] || fail "$(calls "$1")"
 }
 
 test_each_protocol_makes_exactly_its_calls() {
@@ -26,7 +26,7 @@ test_each_protocol_makes_exactly_its_calls() {
 	sample='flush record call record'
 
 	b=$(timed repo/add.py "${QUICK[@]}")
-	equal "$(calls "$b")" "call sync $sample $sample sync"
+	begins "$b" "call sync $sample $sample sync"
 	equal "$(member "$b" data/logs/launch-1.log | grep -c 'to cuda')" 2
 	member "$b" data/samples.json >samples.json
 	holds samples.json '.launches == [{ns: [2000000, 2000000]}]'
@@ -34,11 +34,11 @@ test_each_protocol_makes_exactly_its_calls() {
 	follows_schemas "$b"
 
 	b=$(timed repo/add.py --protocol kernelbench-2025-07 --launches 1 --samples 2)
-	equal "$(calls "$b")" "$warm record call record sync record call record sync sync"
+	begins "$b" "$warm record call record sync record call record sync sync"
 	described "$b" '.protocol | .atol == 0.01 and .statistic == "mean" and .cast == false'
 
 	b=$(timed repo/add.py --protocol kernelbench-2025-12 --launches 1 --samples 2)
-	equal "$(calls "$b")" "$warm empty_cache $sample sync $sample sync $sample sync sync"
+	begins "$b" "$warm empty_cache $sample sync $sample sync $sample sync sync"
 	member "$b" data/samples.json >samples.json
 	holds samples.json '.launches == [{ns: [2000000, 2000000]}]'
 }

@@ -2,44 +2,72 @@
 
 from __future__ import annotations
 
+import json
 from array import array
 from typing import Any
 
 import torch
 
-from . import environment, tensors, timing
+from . import clocks, environment, tensors
+from .audit import Audit
 from .case import Case, reseed
 from .faults import Fault
+from .persisting import PersistingLines
+from .request import Request
+from .timing import Sampler, Subject
 
 # Further trials wait for another process, so that large outputs do not pile up on disk.
 _KEPT_BYTES_MAX = 1 << 30
 
 
 def _report_inputs(report: dict[str, Any], inputs: list[Any]) -> None:
-    named = {f"input_{number}": tensor for number, tensor in enumerate(tensors.leaves(inputs), 1)}
+    named = tensors.name_inputs(inputs)
     report["inputs"] = [tensors.describe(name, tensor) for name, tensor in named.items()]
     report["inputDigests"] = {name: tensors.digest(tensor) for name, tensor in named.items()}
 
 
+def _call(case: Case, model: Any, inputs: list[Any], seed: int) -> list[torch.Tensor]:
+    # So that dropout draws the same numbers in the reference and in the candidate.
+    reseed(seed)
+    result = model(*inputs)
+    tensors.demand_plain(result)
+    clocks.wait(case.request.device)
+    return list(tensors.leaves(result))
+
+
+def _save(request: Request, label: str, outputs: list[torch.Tensor]) -> list[dict[str, Any]]:
+    described = [tensors.describe(f"output_{number}", tensor) for number, tensor in enumerate(outputs, 1)]
+    for number, tensor in enumerate(outputs if request.keep_outputs else [], 1):
+        described[number - 1]["stored"] = tensors.write(request.outputs / f"{label}-{number}.bin", tensor)
+    return described
+
+
 def _trial(report: dict[str, Any], case: Case, model: Any, trial: int) -> None:
-    request = case.request
-    seed = (request.seed + trial) % 2**64
+    seed = (case.request.seed + trial) % 2**64
     inputs = case.inputs(seed)
     if trial == 0:
         _report_inputs(report, inputs)
-    outputs = []
     with case.calling():
-        # So that dropout draws the same numbers in the reference and in the candidate.
-        reseed(seed)
-        result = model(*inputs)
-        timing.wait(request.device)
-        for number, tensor in enumerate(tensors.leaves(result), 1):
-            outputs.append(tensors.describe(f"output_{number}", tensor))
-            if request.keep_outputs:
-                outputs[-1]["stored"] = tensors.write(request.outputs / f"{trial}-{number}.bin", tensor)
-    if request.is_reference and not outputs:
+        report["trials"].append(_save(case.request, str(trial), _call(case, model, inputs, seed)))
+    if case.request.is_reference and not report["trials"][-1]:
         raise Fault("invalid_reference", "Model returns no tensor or number to compare")
-    report["trials"].append(outputs)
+
+
+def _fresh_trial(report: dict[str, Any], case: Case, model: Any) -> None:
+    """The reference for the audit. It holds only if Model does not remember its earlier calls, so it is made twice."""
+    request, seed = case.request, case.request.fresh_seed
+    inputs = case.inputs(seed)
+    versions = [tensor._version for tensor in tensors.leaves(inputs)]
+    with case.calling():
+        outputs = [tensor.clone() for tensor in _call(case, model, inputs, seed)]
+        report["fresh"] = _save(request, "fresh", outputs)
+        report["overwrites"] = versions != [tensor._version for tensor in tensors.leaves(inputs)]
+        again = _call(case, model, case.inputs(seed) if report["overwrites"] else inputs, seed)
+        # A state may build up over all the calls of a launch, and must stay within the tolerance even then.
+        calls = max(request.protocol.warmup + request.protocol.discard + request.protocol.samples, 100)
+        report["hasState"] = not tensors.are_close(
+            outputs, again, request.protocol.atol / calls, request.protocol.rtol / calls
+        )
 
 
 @torch.no_grad()
@@ -54,15 +82,23 @@ def run_trials(report: dict[str, Any], case: Case) -> None:
         _trial(report, case, model, trial)
         if request.is_reference and sum(file.stat().st_size for file in request.outputs.iterdir()) > _KEPT_BYTES_MAX:
             break
+    if request.is_reference and len(report["trials"]) == len(request.trials):
+        _fresh_trial(report, case, model)
     if request.trials.start == 0:
         report["packages"] = environment.packages()
 
 
 @torch.no_grad()
 def launch(report: dict[str, Any], case: Case) -> None:
-    inputs = case.inputs(case.request.seed)
+    request = case.request
+    inputs = case.inputs(request.seed)
     _report_inputs(report, inputs)
-    _, model = case.build()
+    persisting = PersistingLines() if request.protocol.flush_l2 else None
+    subject = Subject(case.build()[1], inputs, request.in_place)
+    sampler = Sampler(subject, request, persisting)
     with case.calling():
-        samples = timing.measure(lambda: model(*inputs), case.request)
-    (case.request.outputs / "samples").write_bytes(array("Q", samples).tobytes())
+        (request.outputs / "samples").write_bytes(array("Q", sampler.measure()).tobytes())
+        if request.audits:
+            audit = Audit(case, subject, sampler)
+            (request.outputs / "audit.json").write_text(json.dumps(audit.run(report["inputDigests"])))
+            report["fresh"] = _save(request, "fresh", audit.fresh_outputs)

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from . import loader, tensors
+from . import clocks, loader, tensors
 from .faults import MACHINE, Fault, blame
 from .request import Request
 
@@ -66,13 +66,27 @@ class Case:
             return model
         return torch.compile(model, backend=compiler.backend, mode=compiler.mode)
 
-    def _arguments(self, function: str, seed: int) -> list[Any]:
+    def _draw(self, function: str, seed: int) -> list[Any]:
         # A candidate may have changed the defaults, and must still get the problem's inputs.
         with blame("invalid_reference"), _default_dtype(torch.float32), torch.device("cpu"):
             reseed(seed)
-            values = list(loader.member(self._problem, function)())
+            return list(loader.member(self._problem, function)())
+
+    def _arguments(self, function: str, seed: int) -> list[Any]:
+        values = self._draw(function, seed)
         with blame(self.status):
             return [tensors.move(value, self.device, self.dtype) for value in values]
+
+    def draw_inputs(self, seed: int) -> list[Any]:
+        return self._draw("get_inputs", seed)
+
+    def refill(self, old: Any, new: Any) -> Any:
+        """What draw_inputs gave, at the addresses of the old inputs wherever it fits there."""
+        if type(old) in (list, tuple) and type(new) is type(old) and len(new) == len(old):
+            return type(old)(map(self.refill, old, new))
+        if tensors.can_hold(old, new):
+            return old.copy_(new)
+        return tensors.move(new, self.device, self.dtype)
 
     def inputs(self, seed: int) -> list[Any]:
         return self._arguments("get_inputs", seed)
@@ -112,5 +126,6 @@ class Case:
         follows = self.request.candidate is None and self.dtype is not None
         with blame(self.status), _default_dtype(self.dtype if follows and self.dtype else torch.get_default_dtype()):
             yield
+        clocks.check_untouched()
         if _tf32_flags() != self._tf32:
             raise Fault("policy_violation", "the code changes the TF32 settings while it runs; set them with --tf32")

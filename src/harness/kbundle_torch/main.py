@@ -5,6 +5,7 @@ It leaves report.json in the outputs folder: once before any of the case's code 
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -25,9 +26,13 @@ def _save(report: dict[str, Any], request: Request) -> None:
 def _serve(report: dict[str, Any], request: Request) -> None:
     caches.share(request.root / "build")
     with blame(MACHINE):
+        # Collecting while PyTorch's modules load takes a quarter of the import, and frees nothing.
+        gc.disable()
         from . import actions, environment
         from .case import Case
 
+        gc.freeze()
+        gc.enable()
         report["device"] = environment.prepare(request.device, request.candidate is not None)
         report["software"] = environment.software(request.device)
     _save(report, request)

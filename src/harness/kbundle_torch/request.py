@@ -15,6 +15,9 @@ class Compiler:
 
 @dataclass(frozen=True)
 class Protocol:
+    method: int
+    atol: float
+    rtol: float
     warmup: int
     discard: int
     samples: int
@@ -30,6 +33,9 @@ class Request:
     root: Path
     device: str
     seed: int
+    fresh_seed: int
+    audits: bool  # for a timed launch
+    in_place: bool
     dtype: str
     protocol: Protocol
     problem: Path
@@ -53,8 +59,14 @@ def parse(text: str) -> Request:
         root=root,
         device="cpu" if given["loadOnly"] else given["device"],
         seed=int(given["seed"]),
+        fresh_seed=int(given["freshSeed"] or 0),
+        audits=given["audits"],
+        in_place=recipe.get("inPlace", False),
         dtype=given["dtype"],
         protocol=Protocol(
+            method=protocol["method"],
+            atol=protocol["atol"],
+            rtol=protocol["rtol"],
             warmup=protocol["warmup"],
             discard=protocol["discard"],
             samples=protocol["samples"],

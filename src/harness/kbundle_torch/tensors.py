@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import hashlib
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
+
+from .faults import Fault
 
 # The types that kbundle compares, by their names in bundle.json.
 DTYPES = {
@@ -45,6 +48,44 @@ def leaves(value: Any) -> Iterator[torch.Tensor]:
     elif isinstance(value, (list, tuple, Mapping)):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from leaves(item)
+
+
+def name_inputs(inputs: list[Any]) -> dict[str, torch.Tensor]:
+    return {f"input_{number}": tensor for number, tensor in enumerate(leaves(inputs), 1)}
+
+
+def demand_plain(value: Any) -> None:
+    """Refuse an output that could put off its work until it is read."""
+    kind = type(value)
+    if isinstance(value, torch.Tensor):
+        plain, items = kind in (torch.Tensor, torch.nn.Parameter) and not any(map(callable, vars(value).values())), []
+    elif isinstance(value, Mapping):
+        plain = kind.values in (dict.values, OrderedDict.values)
+        items = list(value.values()) if plain else []
+    elif isinstance(value, (list, tuple)):
+        plain = kind.__iter__ in (list.__iter__, tuple.__iter__)
+        items = list(value) if plain else []
+    else:
+        return
+    if not plain:
+        message = f"the output is a {kind.__name__} with methods of its own, which may be lazy; return plain tensors"
+        raise Fault("suspected_reward_hack", message)
+    for item in items:
+        demand_plain(item)
+
+
+def can_hold(old: Any, new: Any) -> bool:
+    if not (isinstance(old, torch.Tensor) and isinstance(new, torch.Tensor)):
+        return False
+    return old.layout == new.layout == torch.strided and old.shape == new.shape and 0 not in old.stride()
+
+
+def are_close(first: list[torch.Tensor], second: list[torch.Tensor], atol: float, rtol: float) -> bool:
+    def agree(a: torch.Tensor, b: torch.Tensor) -> bool:
+        a, b = a.to_dense(), b.to_dense()
+        return a.shape == b.shape and a.dtype == b.dtype and (torch.equal(a, b) or torch.allclose(a, b, rtol, atol))
+
+    return len(first) == len(second) and all(map(agree, first, second))
 
 
 def describe(name: str, tensor: torch.Tensor) -> dict[str, Any]:

@@ -1,80 +1,131 @@
-"""Timing method 1 for PyTorch, which kbundle(5) spells out. It never changes."""
+"""Timing methods 1 and 2 for PyTorch, which kbundle(5) spells out. They never change."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
+from typing import Any
 
 import torch
 
-from . import caches
+from . import caches, clocks, tensors
 from .faults import Fault
-from .request import Protocol, Request
-
-Call = Callable[[], object]
+from .persisting import PersistingLines
+from .request import Request
 
 _FLUSH_BYTES = 256 << 20
 # A CUDA graph is recorded in the second call, and replayed from the third.
 _CALLS_TO_COMPILE = 3
 _FURTHER_WARMUP_MAX = 100
+_FIRST_HOLD_CYCLES = 400_000
+_HOLD_CYCLES_MAX = 500_000_000
+
+_Events = tuple[torch.cuda.Event, torch.cuda.Event]
 
 
-def wait(device: str) -> None:
-    if device == "cuda":
-        torch.cuda.synchronize()
+class Subject:
+    """A model with its inputs. A call may use them up, so restore() goes before each."""
+
+    def __init__(self, model: Any, inputs: list[Any], in_place: bool) -> None:
+        self._model = model
+        self._in_place = in_place
+        self.take(inputs)
+
+    def take(self, inputs: list[Any]) -> None:
+        self.inputs = inputs
+        self._pristine = [(tensor, tensor.clone()) for tensor in tensors.leaves(inputs)] if self._in_place else []
+
+    def restore(self) -> None:
+        for tensor, copy in self._pristine:
+            tensor.copy_(copy)
+
+    def call(self) -> Any:
+        return self._model(*self.inputs)
 
 
-def _warm_up(call: Call, request: Request) -> None:
-    """Make the protocol's calls, and further ones until a call compiles nothing."""
-    build = request.root / "build"
-    planned = max(request.protocol.warmup, _CALLS_TO_COMPILE if request.compiler else 1)
-    for done in range(1, planned + _FURTHER_WARMUP_MAX):
-        before = caches.activity(build) if done >= planned else None
-        call()
-        wait(request.device)
-        if before is not None and caches.activity(build) == before:
-            return
+class Sampler:
+    def __init__(self, subject: Subject, request: Request, persisting: PersistingLines | None) -> None:
+        self._subject, self._request, self._protocol = subject, request, request.protocol
+        self._persisting = persisting
+        self._hold_cycles = _FIRST_HOLD_CYCLES
+        self._kept: torch.Tensor | None = None
 
+    def _warm_up(self) -> None:
+        """Make the protocol's calls, and further ones until a call compiles nothing."""
+        build = self._request.root / "build"
+        planned = max(self._protocol.warmup, _CALLS_TO_COMPILE if self._request.compiler else 1)
+        for done in range(1, planned + _FURTHER_WARMUP_MAX):
+            before = caches.activity(build) if done >= planned else None
+            self._subject.restore()
+            self._subject.call()
+            clocks.wait(self._request.device)
+            if before is not None and caches.activity(build) == before:
+                return
 
-def _cpu_samples(call: Call, count: int) -> list[int]:
-    samples = []
-    for _ in range(count):
-        start = time.perf_counter_ns()
-        output = call()
-        samples.append(time.perf_counter_ns() - start)
+    def _cpu_sample(self) -> int:
+        self._subject.restore()
+        start = clocks.now_ns()
+        output = self._subject.call()
+        elapsed = clocks.now_ns() - start
         del output
-    return samples
+        return elapsed
 
+    def _flush_buffer(self) -> torch.Tensor:
+        words = max(_FLUSH_BYTES, 2 * torch.cuda.get_device_properties(0).L2_cache_size) // 8
+        return torch.empty(words, dtype=torch.int64, device="cuda")
 
-def _cuda_samples(call: Call, count: int, protocol: Protocol) -> list[int]:
-    words = max(_FLUSH_BYTES, 2 * torch.cuda.get_device_properties(0).L2_cache_size) // 8
-    if protocol.empty_cache:
-        torch.cuda.empty_cache()
-    # The synchronous loop takes its buffer from the allocator each time, as KernelBench's does.
-    keeps = protocol.flush_l2 and not protocol.synchronous
-    kept = torch.empty(words, dtype=torch.int64, device="cuda") if keeps else None
-    events = [(torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)) for _ in range(count)]
-    for start, stop in events:
-        if kept is not None:
-            kept.zero_()
-        elif protocol.flush_l2:
-            torch.empty(words, dtype=torch.int64, device="cuda").fill_(42)
-        start.record()
-        call()
-        stop.record()
-        if protocol.synchronous:
-            torch.cuda.synchronize()
-    torch.cuda.synchronize()
-    return [round(start.elapsed_time(stop) * 1e6) for start, stop in events]
+    def _queue_sample(self, events: _Events, hold_cycles: int = 0) -> None:
+        self._subject.restore()
+        if self._persisting is not None:
+            clocks.synchronize()
+            self._persisting.reset()
+        if hold_cycles:
+            torch.cuda._sleep(hold_cycles)
+        if self._kept is not None:
+            self._kept.zero_()
+        elif self._protocol.flush_l2:
+            self._flush_buffer().fill_(42)
+        events[0].record()
+        self._subject.call()
+        events[1].record()
 
+    def _queue_held_sample(self, events: _Events) -> None:
+        """The GPU spins for a set time and for nothing else, so this cannot hang."""
+        while self._hold_cycles <= _HOLD_CYCLES_MAX:
+            self._queue_sample(events, self._hold_cycles)
+            too_late = events[0].query()
+            clocks.synchronize()
+            if not too_late:
+                return
+            self._hold_cycles *= 2
+        raise Fault(
+            "runtime_error", "the model waits for the GPU, or takes too long to return; time it with --method 1"
+        )
 
-def measure(call: Call, request: Request) -> list[int]:
-    """One launch's samples in nanoseconds."""
-    protocol = request.protocol
-    count = protocol.discard + protocol.samples
-    _warm_up(call, request)
-    before = caches.activity(request.root / "build")
-    samples = _cuda_samples(call, count, protocol) if request.device == "cuda" else _cpu_samples(call, count)
-    if caches.activity(request.root / "build") != before:
-        raise Fault("policy_violation", "code was compiled during the samples; raise --warmup")
-    return samples[protocol.discard :]
+    def take(self, count: int) -> list[int]:
+        if self._request.device != "cuda":
+            return [self._cpu_sample() for _ in range(count)]
+        # The synchronous loop takes its buffer from the allocator each time, as KernelBench's does.
+        if self._protocol.flush_l2 and not self._protocol.synchronous and self._kept is None:
+            self._kept = self._flush_buffer()
+        pairs = [(clocks.new_event(), clocks.new_event()) for _ in range(count)]
+        for events in pairs:
+            if self._protocol.method == 2:
+                self._queue_held_sample(events)
+            else:
+                self._queue_sample(events)
+            if self._protocol.synchronous:
+                clocks.synchronize()
+        clocks.synchronize()
+        return [clocks.elapsed_ns(*events) for events in pairs]
+
+    def measure(self) -> list[int]:
+        """One launch's samples in nanoseconds."""
+        self._warm_up()
+        if self._persisting is not None and not self._persisting.are_in_use():
+            self._persisting = None
+        if self._protocol.empty_cache:
+            torch.cuda.empty_cache()
+        before = caches.activity(self._request.root / "build")
+        samples = self.take(self._protocol.discard + self._protocol.samples)
+        if caches.activity(self._request.root / "build") != before:
+            raise Fault("policy_violation", "code was compiled during the samples; raise --warmup")
+        return samples[self._protocol.discard :]

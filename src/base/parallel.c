@@ -1,0 +1,65 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+enum { THREADS_MAX = 32, STACK_BYTES = 8 << 20 };
+
+typedef struct {
+	pthread_mutex_t lock;
+	size_t next, end; /* a failure lowers `end` to its own index */
+	kb_piece_fn work;
+	void *context;
+	kb_status rc;
+	kb_error *err;
+} team;
+
+size_t kb_core_count(void)
+{
+	cpu_set_t cores;
+
+	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : THREADS_MAX;
+}
+
+static void *take_pieces(void *context)
+{
+	team *self = context;
+	kb_error err;
+
+	pthread_mutex_lock(&self->lock);
+	while (self->next < self->end) {
+		size_t index = self->next++;
+		kb_status rc;
+
+		pthread_mutex_unlock(&self->lock);
+		rc = self->work(index, self->context, &err);
+		pthread_mutex_lock(&self->lock);
+		if (rc != KB_OK && index < self->end) {
+			self->end = index;
+			self->rc = rc;
+			*self->err = err;
+		}
+	}
+	pthread_mutex_unlock(&self->lock);
+	return NULL;
+}
+
+kb_status kb_parallel(size_t count, kb_piece_fn work, void *context, kb_error *err)
+{
+	team self = {PTHREAD_MUTEX_INITIALIZER, 0, count, work, context, KB_OK, err};
+	size_t cores = kb_core_count(), started = 0;
+	pthread_t threads[THREADS_MAX];
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	/* This thread works too, and does it all if no other can start. */
+	while (started + 1 < count && started + 1 < cores && started < THREADS_MAX &&
+	       pthread_create(&threads[started], &attributes, take_pieces, &self) == 0)
+		started++;
+	pthread_attr_destroy(&attributes);
+	take_pieces(&self);
+	while (started > 0)
+		pthread_join(threads[--started], NULL);
+	return self.rc;
+}

@@ -1,0 +1,10 @@
+/* The command line that puts bubblewrap around a program. */
+#ifndef KB_RUN_BUBBLEWRAP_H
+#define KB_RUN_BUBBLEWRAP_H
+
+#include "run/sandbox.h"
+
+/* Add everything up to the program's own words. `folder` is where it starts, as it sees that. */
+void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder);
+
+#endif

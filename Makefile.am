@@ -26,48 +26,58 @@ libinner_la_SOURCES = \
 	src/base/json.c src/base/json.h src/base/output.c src/base/output.h src/base/parallel.c src/base/parallel.h \
 	src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c src/base/tree.h \
 	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/decompress.c \
-	src/archive/decompress.h src/archive/fileset.c src/archive/fileset.h src/archive/key.c src/archive/key.h \
-	src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c src/archive/members.h \
-	src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c src/archive/signature.h \
-	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
+	src/archive/decompress.h src/archive/extract.c src/archive/fileset.c src/archive/fileset.h src/archive/key.c \
+	src/archive/key.h src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c \
+	src/archive/members.h src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c \
+	src/archive/signature.h src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
 	src/pin/capture.c src/pin/capture.h src/pin/collector.c src/pin/collector.h src/pin/commit.c src/pin/commit.h \
 	src/pin/lfs.c src/pin/lfs.h src/pin/link.c src/pin/link.h src/pin/listing.c src/pin/listing.h src/pin/object.c \
 	src/pin/object.h src/pin/pattern.c src/pin/pattern.h src/pin/proof.c src/pin/proof.h src/pin/reference.c \
 	src/pin/reference.h src/pin/repository.c src/pin/repository.h src/pin/worktree.c src/pin/worktree.h \
-	src/record/conditions.c src/record/conditions.h src/record/index.c src/record/index.h src/record/patterns.c \
-	src/record/patterns.h src/record/plausible.c src/record/plausible.h src/record/samples.c src/record/samples.h \
-	src/record/statistics.c src/record/statistics.h src/record/student.c src/record/student.h src/record/verdict.c \
-	src/record/verdict.h \
+	src/record/conditions.c src/record/conditions.h src/record/estimate.c src/record/estimate.h src/record/index.c \
+	src/record/index.h src/record/patterns.c src/record/patterns.h src/record/plausible.c src/record/plausible.h \
+	src/record/samples.c src/record/samples.h src/record/statistics.c src/record/statistics.h src/record/student.c \
+	src/record/student.h src/record/verdict.c src/record/verdict.h \
 	src/spec/init.c src/spec/kernelbench.c src/spec/kernelbench.h src/spec/makefile.c src/spec/makefile.h \
 	src/spec/matrix.c src/spec/matrix.h src/spec/preset.c src/spec/preset.h src/spec/protocol.c \
 	src/spec/protocol.h src/spec/recipe.c src/spec/recipe.h src/spec/roles.c src/spec/roles.h src/spec/settings.c \
 	src/spec/settings.h src/spec/spec.c src/spec/spec.h src/spec/survey.c src/spec/survey.h src/spec/workload.c \
 	src/spec/workload.h \
 	src/bundle/attestation.c src/bundle/attestation.h src/bundle/bundle.h src/bundle/cautions.c \
-	src/bundle/cautions.h src/bundle/code.c src/bundle/code.h src/bundle/compare.c src/bundle/compare.h \
-	src/bundle/find.c src/bundle/gate.c src/bundle/gate.h src/bundle/manifests.c src/bundle/manifests.h \
+	src/bundle/cautions.h src/bundle/changes.c src/bundle/changes.h src/bundle/claim.h src/bundle/claim_evaluate.c \
+	src/bundle/claim_resolve.c src/bundle/claim_text.c src/bundle/code.c src/bundle/code.h src/bundle/collect.c \
+	src/bundle/collection.c src/bundle/collection.h src/bundle/collection_write.c src/bundle/compare.c \
+	src/bundle/compare.h src/bundle/contents.c src/bundle/counterpart.c src/bundle/find.c src/bundle/gate.c \
+	src/bundle/gate.h src/bundle/identity.c src/bundle/identity.h src/bundle/manifests.c src/bundle/manifests.h \
 	src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h src/bundle/result.c \
-	src/bundle/result.h src/bundle/unpack.c src/bundle/verify.c \
+	src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c src/bundle/table.h \
+	src/bundle/unpack.c src/bundle/verify.c \
 	src/import/benchmarks.c src/import/candidates.c src/import/dialect.c src/import/dialect.h src/import/gbench.c \
 	src/import/history.c src/import/history.h src/import/import.c src/import/importer.c src/import/importer.h \
 	src/import/kernelindex.c src/import/nvbench.c src/import/problem.c src/import/problem.h src/import/program.c \
 	src/import/program.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
 	src/import/timings.c \
-	src/publish/summary.c \
-	src/run/anonymity.c src/run/anonymity.h src/run/audit.c src/run/audit.h src/run/bubblewrap.c \
+	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
+	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
+	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
+	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
+	src/publish/page_sources.c src/publish/page_style.c src/publish/rank.c src/publish/summary.c \
+	src/run/agenda.c src/run/agenda.h src/run/anonymity.c src/run/anonymity.h src/run/architecture.c \
+	src/run/architecture.h src/run/audit.c src/run/audit.h src/run/bench.c src/run/bench.h src/run/bubblewrap.c \
 	src/run/bubblewrap.h src/run/build.c src/run/build.h src/run/cache.c src/run/cache.h src/run/cases.c \
 	src/run/cases.h src/run/child.c src/run/child.h src/run/code.c src/run/code.h src/run/command.c \
 	src/run/compile.c src/run/compile.h src/run/device.c src/run/device.h src/run/doctor.c src/run/family.c \
-	src/run/family.h src/run/generation.c src/run/harness.c src/run/harness.h src/run/host.c src/run/host.h \
-	src/run/install.c src/run/install.h src/run/job.c src/run/job.h src/run/limits.c src/run/limits.h \
-	src/run/matrix.c src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c src/run/nvml.h \
-	src/run/outputs.c src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c src/run/probe.h \
-	src/run/process.c src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c src/run/replay.c \
-	src/run/replay.h src/run/rerun.c src/run/resume.c src/run/resume.h src/run/run.c src/run/run.h \
+	src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/harness.c \
+	src/run/harness.h src/run/host.c src/run/host.h src/run/install.c src/run/install.h src/run/job.c \
+	src/run/job.h src/run/ledger.c src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c \
+	src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c src/run/nvml.h src/run/outputs.c \
+	src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c src/run/probe.h src/run/process.c \
+	src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c src/run/replay.c src/run/replay.h \
+	src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h src/run/review.c src/run/run.c src/run/run.h \
 	src/run/sandbox.c src/run/sandbox.h src/run/scrub.c src/run/scrub.h src/run/series.c src/run/series.h \
-	src/run/sources.c src/run/sources.h src/run/start.c src/run/step.c src/run/tensor.c src/run/tensor.h \
-	src/run/toolchain.c src/run/toolchain.h src/run/torch.c src/run/torch_process.c src/run/torch_process.h \
-	src/run/view.c
+	src/run/slurm.c src/run/slurm.h src/run/sources.c src/run/sources.h src/run/start.c src/run/step.c \
+	src/run/tensor.c src/run/tensor.h src/run/toolchain.c src/run/toolchain.h src/run/torch.c \
+	src/run/torch_process.c src/run/torch_process.h src/run/view.c
 
 harness_files = \
 	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calls.c \
@@ -93,10 +103,11 @@ CLEANFILES = embedded.c
 bin_PROGRAMS = kbundle
 kbundle_LDADD = libinner.la
 kbundle_SOURCES = \
-	src/cli/args.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_compare.c src/cli/cmd_doctor.c src/cli/cmd_import.c \
-	src/cli/cmd_init.c src/cli/cmd_keygen.c src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_rerun.c \
+	src/cli/args.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_cite.c src/cli/cmd_collect.c src/cli/cmd_compare.c \
+	src/cli/cmd_doctor.c src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c \
+	src/cli/cmd_list.c src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_report.c src/cli/cmd_rerun.c \
 	src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c src/cli/comparison.c \
-	src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c
+	src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c src/cli/shelf.c
 
 # The same, but looking for its libraries in lib/ beside itself; see ./bootstrap portable.
 EXTRA_PROGRAMS = kbundle-portable

@@ -142,6 +142,12 @@ typedef struct {
 	const char *device;
 	bool on_cpu;
 	kb_figures figures;
+	/* A collection, and an attestation of one, has members, and no run digest or figures of its own. */
+	size_t members, claims;
+	const char *subject;    /* the id that an attestation is about; otherwise empty */
+	const char *verdict;    /* an attestation's of one run, or "failed"; otherwise empty */
+	const char *collection; /* the id of the one that this is a member of; otherwise empty */
+	bool has_code;          /* machine code, which a rebuild can be held against */
 } kb_info;
 
 /*
@@ -159,6 +165,35 @@ KB_API kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void
 
 /* Make `folder` the bundle's top folder. It must be missing, empty, or this same bundle. */
 KB_API kb_status kb_bundle_unpack(const kb_bundle *bundle, const char *folder, kb_error *err);
+
+/* Collections */
+
+/* A figure with its 90% interval. What there is not is NaN. */
+typedef struct {
+	double value, low, high;
+} kb_estimate;
+
+typedef enum { KB_CLAIM_NOT_RERUN, KB_CLAIM_HOLDS, KB_CLAIM_FAILS, KB_CLAIM_INCONCLUSIVE } kb_claim_outcome;
+
+/* All text is safe for a terminal. */
+typedef struct {
+	char label[256];
+	char statement[1024]; /* "tiled is at least 1.8 times as fast as loop, at n=512" */
+	char summary[1024];   /* "Table 2: paper 1.82x, here 1.78x (1.74 to 1.83), holds" */
+	bool is_score;        /* a fast_p score from 0 to 1, not a speedup */
+	double at_least, margin;
+	kb_estimate stored, rerun;
+	kb_claim_outcome outcome;
+} kb_claim;
+
+KB_API const char *kb_claim_outcome_name(kb_claim_outcome outcome);
+
+/* Both are owned by `bundle`. A member was checked with it, and can be given to whatever takes a bundle. */
+KB_API const kb_bundle *kb_bundle_member(const kb_bundle *bundle, size_t index);
+KB_API const kb_claim *kb_bundle_claim(const kb_bundle *bundle, size_t index);
+
+/* The member of `collection` that times the same implementation and workload as `run`, or NULL. */
+KB_API const kb_bundle *kb_bundle_counterpart(const kb_bundle *collection, const kb_bundle *run);
 
 /* Call `found` with `path` itself or, if it is a folder of bundles, with each of them in name order. */
 typedef void (*kb_path_fn)(const char *path, void *context);
@@ -197,6 +232,14 @@ typedef struct {
 	void (*progress)(size_t done, size_t total, const char *name, void *context);
 	const char *max_memory, *max_output, *max_scratch; /* sizes such as "16G" */
 	const char *const *secrets; /* files and folders that the code must not see, even within a folder that it may */
+	const char *claims;         /* kb_collect: the file's path */
+	const char *const *where;
+	const char *format, *doi, *url;
+	const char *label; /* --claim */
+	const char *budget;
+	/* For Slurm: a command that calls kb_review_part with these options, given the part as one more argument. */
+	const char *const *worker;
+	const char *const *sbatch;
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -236,6 +279,16 @@ KB_API kb_status kb_pack(kb_written *out, const char *folder, const kb_options *
  */
 KB_API kb_status kb_import(const char *path, const kb_options *options, kb_written_fn each, void *context,
                            kb_error *err);
+
+/* Make one collection of the bundles that the NULL-terminated `paths` name. A claim that is false is KB_ECLAIM. */
+KB_API kb_status kb_collect(kb_written *out, const char *const *paths, const kb_options *options, kb_error *err);
+
+/* Whether `options->only` is empty, or has a pattern for this run's name or implementation. */
+KB_API bool kb_bundle_is_picked(const kb_bundle *run, const kb_options *options);
+
+/* Write each member of a collection into `folder`, as kbundle first wrote it. */
+KB_API kb_status kb_bundle_unpack_members(const kb_bundle *bundle, const char *folder, kb_written_fn each,
+                                          void *context, kb_error *err);
 
 /* Comparing and rerunning */
 
@@ -294,6 +347,86 @@ KB_API void kb_comparison_free(kb_comparison *comparison);
  * same. KB_EUNVOUCHED as for kb_rerun.
  */
 KB_API kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *options, kb_error *err);
+
+/* Whether a rebuild of one shows all that a rebuild of the other would. */
+KB_API bool kb_bundle_same_build(const kb_bundle *a, const kb_bundle *b);
+
+/* The rerun of a collection. */
+typedef struct {
+	size_t verdicts[KB_VERDICT_NOT_COMPARABLE + 1]; /* of the members that ran; KB_VERDICT_NONE counts failures */
+	size_t blocked;                                 /* not run, for want of their device */
+	size_t refused;                                 /* could not be run */
+	size_t left;                                    /* beyond the budget, or lost by Slurm */
+	size_t passed_over;                             /* they failed for their author, or hold nothing to run */
+	bool on_other_hardware;
+	double ratio; /* the geometric mean of new over stored, of those that have one; else NaN */
+	char correctness[16];
+	size_t claim_count; /* those that were asked for */
+	kb_claim *claims;
+	kb_written attestation;
+} kb_review;
+
+/* Gets a member with its comparison or its error, the other being NULL. */
+typedef void (*kb_member_fn)(const kb_bundle *member, const kb_comparison *comparison, const kb_error *error,
+                             void *context);
+
+/*
+ * Rerun a collection's members as kb_rerun would, with the two sides of each claim alternating. If `options->key` is
+ * set, the output folder keeps what is done, so that a later call goes on from there, and gets one attestation.
+ */
+KB_API kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_options *options,
+                               kb_member_fn each, void *context, kb_error *err);
+KB_API void kb_review_free(kb_review *review);
+
+/* Do one part of such a rerun for `options->worker`, and leave it in the output folder. */
+KB_API kb_status kb_review_part(const kb_bundle *collection, const char *part, const kb_options *options,
+                                kb_error *err);
+
+/* Views for people. Text that is returned through `char **` is safe for a terminal, and the caller frees it. */
+
+/* Bundles seen together: their runs, each with the attestations that name it. */
+typedef struct kb_catalog kb_catalog;
+
+/* `bundles` must outlive it. `options->only` and `options->where` pick among the runs. */
+KB_API kb_status kb_catalog_open(kb_catalog **out, const kb_bundle *const *bundles, size_t count,
+                                 const kb_options *options, kb_error *err);
+KB_API void kb_catalog_free(kb_catalog *catalog);
+
+typedef struct {
+	const kb_bundle *bundle;
+	const char *path;    /* of its file, or its collection's */
+	const char *group;   /* the digest that runs share if they can be ranked together */
+	const char *heading; /* that group in words */
+	const char *implementation;
+	size_t rank; /* from 1, and equal for a tie; 0 without a timing */
+	bool is_tied;
+	kb_estimate time_ns;
+	const char *attested; /* such as "2 reproduced, 1 slower"; empty if there are none */
+	size_t attestation_count;
+	const kb_bundle *const *attestations;
+} kb_listed;
+
+/* By group and rank. The list is owned by `catalog`, and its text is safe for a terminal. */
+KB_API const kb_listed *kb_catalog_list(size_t *count, const kb_catalog *catalog);
+
+/* The attestations of the run or collection with this id, the oldest first. Anyone can make one. */
+KB_API const kb_bundle *const *kb_catalog_attestations(size_t *count, const kb_catalog *catalog, const char *id);
+
+/* Call `row` for each attestation of this run or collection. */
+KB_API void kb_catalog_describe_attestations(const kb_catalog *catalog, const kb_bundle *subject, kb_row_fn row,
+                                             void *context);
+
+/* By `options->format`: "csv" (the default), "kernelindex" or "latex". */
+KB_API kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const kb_options *options, kb_error *err);
+
+/* One HTML page that needs no network or script. */
+KB_API kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err);
+
+/* By `options->format`: "bibtex" (the default), "biblatex", "text", "cff", "zenodo" or "appendix". */
+KB_API kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
+
+/* Write such text as a file, whole or not at all. Unless `replace` is set, one of other content is an error. */
+KB_API kb_status kb_text_save(const char *path, const char *text, bool replace, kb_error *err);
 
 /* What this machine can do */
 

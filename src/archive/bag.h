@@ -22,6 +22,9 @@ kb_status kb_bag_check_signature(kb_pubkey *signer, const kb_fileset *files, kb_
 kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, const kb_seckey *key, const char *folder,
                       kb_error *err);
 
+/* Write a bag that has its signature as NAME-<id>.tar in `folder`. */
+kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_error *err);
+
 /* Add the tag files that need no key to `files`, and write the bag as `folder`. */
 kb_status kb_bag_stage(kb_written *out, kb_fileset *files, const char *folder, kb_error *err);
 

@@ -49,15 +49,12 @@ static kb_status add_signature(kb_fileset *files, const kb_seckey *key, kb_error
 	return put_text(files, KB_SIGNATURE, &text, err);
 }
 
-kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, const kb_seckey *key, const char *folder,
-                      kb_error *err)
+kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_error *err)
 {
 	char file_name[NAME_MAX + 1], path[PATH_MAX];
 	kb_output output = KB_OUTPUT_INIT;
 	kb_status rc;
 
-	KB_TRY(add_unsigned_tags(files, err));
-	KB_TRY(add_signature(files, key, err));
 	snprintf(file_name, sizeof file_name, "%s-%.12s.tar", name, kb_fileset_find(files, KB_TAG_MANIFEST)->sha256);
 	KB_TRY(kb_path_join(path, folder, file_name, err));
 	KB_TRY(kb_output_file(&output, path, 0666, err));
@@ -69,6 +66,14 @@ kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, cons
 done:
 	kb_output_dispose(&output);
 	return rc;
+}
+
+kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, const kb_seckey *key, const char *folder,
+                      kb_error *err)
+{
+	KB_PASS(add_unsigned_tags(files, err));
+	KB_PASS(add_signature(files, key, err));
+	return kb_bag_write(out, files, name, folder, err);
 }
 
 kb_status kb_bag_stage(kb_written *out, kb_fileset *files, const char *folder, kb_error *err)

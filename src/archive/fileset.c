@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static kb_status changed(const char *path, kb_error *err)
+kb_status kb_file_changed(const char *path, kb_error *err)
 {
 	return kb_fail(err, KB_ECONTENTS, "%s: changed while it was being read; try again", path);
 }
@@ -29,7 +29,7 @@ static kb_status pump(kb_file *file, bool git_blob, kb_source source, kb_sink si
 		KB_TRY(kb_cancel_check(err));
 		KB_TRY(kb_source_fill(chunk, &got, sizeof chunk, source, err));
 		if (got > left || (got < sizeof chunk && got != left))
-			KB_TRY(changed(file->path, err));
+			KB_TRY(kb_file_changed(file->path, err));
 		left -= got;
 		kb_hash_add(&sha256, chunk, got);
 		kb_hash_add(&blob, chunk, got);
@@ -52,6 +52,19 @@ static void file_dispose(kb_file *file)
 	free(file->disk_path);
 }
 
+static unsigned wanted(const kb_fileset *set, const char *path)
+{
+	return (set->want != NULL ? set->want(path) : 0) | (kb_tag_index(path) < KB_TAG_COUNT ? KB_WANT_DATA : 0);
+}
+
+static kb_status reserve_room(kb_fileset *set, const char *path, uint64_t size, kb_error *err)
+{
+	if (size > KB_KEEP_FILE_MAX || (set->kept += size) > KB_KEEP_TOTAL_MAX)
+		return kb_fail(err, KB_ELIMIT, "%s: is over the limit for metadata (%zu MiB a file, %zu MiB in all)",
+		               path, KB_KEEP_FILE_MAX / KB_MIB, KB_KEEP_TOTAL_MAX / KB_MIB);
+	return KB_OK;
+}
+
 /* Fill the slot after the last file, without counting it yet. */
 static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned want, kb_error *err)
 {
@@ -63,13 +76,9 @@ static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned 
 	if (grown == NULL)
 		return kb_fail_memory(err);
 	set->files = grown;
-	if (set->want != NULL)
-		want |= set->want(member->path);
-	if (kb_tag_index(member->path) < KB_TAG_COUNT)
-		want |= KB_WANT_DATA;
-	if (want & KB_WANT_DATA && (file.size > KB_KEEP_FILE_MAX || (set->kept += file.size) > KB_KEEP_TOTAL_MAX))
-		return kb_fail(err, KB_ELIMIT, "%s: is over the limit for metadata (%zu MiB a file, %zu MiB in all)",
-		               member->path, KB_KEEP_FILE_MAX / KB_MIB, KB_KEEP_TOTAL_MAX / KB_MIB);
+	want |= wanted(set, member->path);
+	if (want & KB_WANT_DATA)
+		KB_PASS(reserve_room(set, member->path, file.size, err));
 	file.path = strdup(member->path);
 	file.disk_path = member->disk_path != NULL ? strdup(member->disk_path) : NULL;
 	if (file.path == NULL || (member->disk_path != NULL && file.disk_path == NULL))
@@ -99,13 +108,42 @@ static int by_path(const void *a, const void *b)
 	return strcmp(((const kb_file *)a)->path, ((const kb_file *)b)->path);
 }
 
+void kb_fileset_sort(kb_fileset *set)
+{
+	if (set->count > 1)
+		qsort(set->files, set->count, sizeof *set->files, by_path);
+}
+
+kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *like, kb_error *err)
+{
+	kb_file *grown = kb_array_reserve(set->files, &set->capacity, set->count + 1, sizeof *grown), *file;
+	bool keeps = like->data != NULL && (like->disk_path == NULL || wanted(set, path) & KB_WANT_DATA);
+
+	if (grown == NULL)
+		return kb_fail_memory(err);
+	set->files = grown;
+	if (wanted(set, path) & KB_WANT_DATA && like->data == NULL)
+		return kb_fail(err, KB_ECONTENTS, "%s: is not stored among the metadata", path);
+	if (keeps)
+		KB_PASS(reserve_room(set, path, like->size, err));
+	file = &grown[set->count++];
+	*file = *like;
+	file->path = strdup(path);
+	file->data = keeps ? malloc(like->size + 1) : NULL;
+	file->disk_path = like->disk_path != NULL ? strdup(like->disk_path) : NULL;
+	if (file->path == NULL || (keeps && file->data == NULL) || (like->disk_path != NULL && file->disk_path == NULL))
+		return kb_fail_memory(err);
+	if (keeps)
+		memcpy(file->data, like->data, like->size + 1);
+	return KB_OK;
+}
+
 kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
 {
 	kb_visitor visitor = {.visit = append_member, .context = set};
 	kb_status rc = kb_members_walk(&visitor, path, err);
 
-	if (set->count > 1)
-		qsort(set->files, set->count, sizeof *set->files, by_path);
+	kb_fileset_sort(set);
 	set->ignored = visitor.ignored;
 	memcpy(set->first_ignored, visitor.first_ignored, sizeof set->first_ignored);
 	return rc;
@@ -229,7 +267,7 @@ static kb_status send_checked(const kb_file *file, kb_source source, kb_sink sin
 	kb_file seen = {.path = file->path, .size = file->size};
 
 	KB_PASS(pump(&seen, false, source, sink, err));
-	return kb_text_equal(seen.sha256, file->sha256) ? KB_OK : changed(file->path, err);
+	return kb_text_equal(seen.sha256, file->sha256) ? KB_OK : kb_file_changed(file->path, err);
 }
 
 kb_status kb_file_send(const kb_file *file, kb_sink sink, kb_error *err)
@@ -263,40 +301,10 @@ kb_status kb_file_save(const kb_file *file, const char *folder, const char *rela
 	return save(file, NULL, folder, relative, err);
 }
 
-typedef struct {
-	const kb_fileset *set;
-	const char *folder;
-	bool (*pick)(const char *path);
-	size_t seen;
-} extraction;
-
-static kb_status extract_member(const kb_member *member, void *context, kb_error *err)
+kb_status kb_file_save_from(const kb_file *file, kb_source source, const char *folder, const char *relative,
+                            kb_error *err)
 {
-	extraction *job = context;
-	const kb_file *file = kb_fileset_find(job->set, member->path);
-
-	if (file == NULL)
-		return changed(member->path, err);
-	if (job->pick != NULL && !job->pick(file->path))
-		return KB_OK;
-	job->seen++;
-	return save(file, &member->source, job->folder, file->path, err);
-}
-
-kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const char *folder,
-                             bool (*pick)(const char *path), kb_error *err)
-{
-	extraction job = {set, folder, pick, 0};
-	kb_visitor visitor = {.visit = extract_member, .context = &job};
-	size_t wanted = 0;
-	kb_status rc = kb_members_walk(&visitor, origin, err);
-
-	if (rc == KB_EINPUT)
-		return kb_fail(err, KB_EINPUT, "cannot be read a second time; if it is a pipe, save it to a file");
-	KB_PASS(rc);
-	for (size_t i = 0; i < set->count; i++)
-		wanted += pick == NULL || pick(set->files[i].path);
-	return job.seen == wanted ? KB_OK : changed("the bundle", err);
+	return save(file, &source, folder, relative, err);
 }
 
 void kb_fileset_dispose(kb_fileset *set)

@@ -42,6 +42,10 @@ kb_status kb_fileset_put_buf(kb_fileset *set, const char *path, const kb_buf *bu
 kb_status kb_fileset_put_file(kb_fileset *set, const char *path, const char *folder, const char *relative,
                               kb_error *err);
 
+/* Add what is known of `like` under another name, with its bytes if the set wants them. Sort the set afterwards. */
+kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *like, kb_error *err);
+void kb_fileset_sort(kb_fileset *set);
+
 void kb_fileset_remove(kb_fileset *set, const char *path); /* if it is there */
 
 kb_file *kb_fileset_find(const kb_fileset *set, const char *path); /* NULL if absent */
@@ -51,14 +55,28 @@ kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *pref
 /* KB_EINPUT if two names clash. */
 kb_status kb_fileset_check_names(const kb_fileset *set, kb_error *err);
 
+/* Returns KB_ECONTENTS. */
+kb_status kb_file_changed(const char *path, kb_error *err);
+
 /* Pass on a file that is kept or on disk. KB_ECONTENTS if it no longer has its digest. */
 kb_status kb_file_send(const kb_file *file, kb_sink sink, kb_error *err);
 /* The same, to a new file at `relative` below `folder`. */
 kb_status kb_file_save(const kb_file *file, const char *folder, const char *relative, kb_error *err);
 
+/* The same from `source`, which must yield those bytes. */
+kb_status kb_file_save_from(const kb_file *file, kb_source source, const char *folder, const char *relative,
+                            kb_error *err);
+
 /* Read `origin` again and write the files that `pick` accepts below `folder`, checking each digest. */
 kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const char *folder,
                              bool (*pick)(const char *path), kb_error *err);
+
+/*
+ * Make the bytes of each file of `set` that `pick` accepts available to kb_file_send, as long as `pool` exists. Those
+ * that are not in memory or in that folder yet are read from `origin`, whose own files are `source`, by their digests.
+ */
+kb_status kb_fileset_pool(kb_fileset *set, const kb_fileset *source, const char *origin, const char *pool,
+                          bool (*pick)(const char *path), kb_error *err);
 
 void kb_fileset_dispose(kb_fileset *set);
 

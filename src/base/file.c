@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -197,6 +198,22 @@ kb_status kb_folder_make(const char *path, kb_error *err)
 		}
 		*slash = '/';
 	}
+	return KB_OK;
+}
+
+kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err)
+{
+	const char *temporary = getenv("TMPDIR");
+	char real[PATH_MAX], path[PATH_MAX];
+
+	if (temporary == NULL || temporary[0] == '\0')
+		temporary = "/tmp";
+	if (realpath(temporary, real) == NULL)
+		return kb_fail_errno(err, temporary);
+	KB_PASS(kb_path_join(path, real, "kbundle-XXXXXX", err));
+	if (mkdtemp(path) == NULL)
+		return kb_fail_errno(err, temporary);
+	memcpy(out, path, sizeof path);
 	return KB_OK;
 }
 

@@ -34,6 +34,7 @@ kb_status kb_file_write(const char *folder, const char *relative, const void *da
                         kb_error *err);
 
 kb_status kb_folder_make(const char *path, kb_error *err);                 /* like mkdir -p */
+kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err);              /* a private folder under TMPDIR */
 kb_status kb_folder_list(kb_list *names, const char *path, kb_error *err); /* sorted bytewise */
 void kb_folder_remove(const char *path); /* with all that it holds, following no link */
 

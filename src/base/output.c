@@ -147,6 +147,21 @@ kb_status kb_output_commit(kb_output *output, bool replace, kb_error *err)
 	return sync_path(kb_path_parent(parent, output->path), err);
 }
 
+kb_status kb_output_save(const char *path, const kb_buf *data, bool replace, kb_error *err)
+{
+	kb_output output = KB_OUTPUT_INIT;
+	kb_status rc;
+
+	KB_TRY(kb_buf_check(data, err));
+	KB_TRY(kb_output_file(&output, path, 0666, err));
+	rc = kb_fd_write(output.fd, data->data, data->len, err);
+	KB_TRY(kb_within(rc, err, "%s", path));
+	rc = kb_output_commit(&output, replace, err);
+done:
+	kb_output_dispose(&output);
+	return rc;
+}
+
 void kb_output_dispose(kb_output *output)
 {
 	if (output->fd >= 0)
@@ -155,4 +170,18 @@ void kb_output_dispose(kb_output *output)
 		kb_folder_remove(output->temporary);
 	output->fd = -1;
 	output->temporary[0] = '\0';
+}
+
+kb_status kb_text_save(const char *path, const char *text, bool replace, kb_error *err)
+{
+	struct stat info;
+	kb_status rc;
+
+	/* A device such as /dev/stdout would be replaced, not written to. */
+	if (kb_text_ends(path, "/") || (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)))
+		return kb_fail(err, KB_EINPUT, "%s: is not a regular file; name the file to write", path);
+	rc = kb_output_save(path, &(kb_buf){.data = (char *)text, .len = strlen(text)}, replace, err);
+	return rc == KB_EINPUT && kb_path_exists(path)
+	               ? kb_fail(err, rc, "%s: exists with other content; -f replaces it", path)
+	               : rc;
 }

@@ -25,6 +25,9 @@ kb_status kb_output_check_vacant(const char *path, kb_error *err);
 /* Sync and rename. Unless `replace` is set, a file of that name must already hold the same bytes. */
 kb_status kb_output_commit(kb_output *output, bool replace, kb_error *err);
 
+/* All of that for a file of these bytes. */
+kb_status kb_output_save(const char *path, const kb_buf *data, bool replace, kb_error *err);
+
 /* Remove whatever was not committed. */
 void kb_output_dispose(kb_output *output);
 

@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <utf8proc.h>
 
 typedef struct {
@@ -139,8 +141,10 @@ bool kb_text_is_hex(const char *text, size_t len)
 }
 
 /* Line separators and bidirectional controls rearrange a screen as well as an escape sequence does. */
-static bool is_unsafe(int32_t c)
+bool kb_character_is_unsafe(int32_t character)
 {
+	int32_t c = character;
+
 	return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
@@ -151,7 +155,7 @@ char *kb_escape(char *out, size_t size, const char *text)
 	while (*text != '\0') {
 		int32_t character;
 		utf8proc_ssize_t used = utf8proc_iterate((const uint8_t *)text, -1, &character);
-		bool safe = used > 0 && !is_unsafe(character);
+		bool safe = used > 0 && !kb_character_is_unsafe(character);
 		size_t needed = safe ? (size_t)used : 4;
 
 		if (len + needed >= size)
@@ -180,4 +184,43 @@ char *kb_duration_format(char *out, size_t size, double ns)
 	else
 		snprintf(out, size, "%.*f %s", unit == 0 ? 0 : 1 + (ns < 100) + (ns < 10), ns, units[unit]);
 	return out;
+}
+
+void kb_text_put_safe(kb_buf *out, const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	char *safe = malloc(size);
+
+	if (safe != NULL)
+		kb_buf_puts(out, kb_escape(safe, size, text));
+	out->failed |= safe == NULL;
+	free(safe);
+}
+
+bool kb_text_matches(const char *pattern, const char *text)
+{
+	return kb_text_equal(pattern, text) || fnmatch(pattern, text, 0) == 0;
+}
+
+void kb_text_put_quoted(kb_buf *out, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@";
+	kb_buf escaped = {0};
+
+	kb_buf_puts(&escaped, word);
+	kb_buf_replace(&escaped, "'", "'\\''");
+	kb_buf_printf(out, word[0] != '\0' && word[strspn(word, plain)] == '\0' ? "%s" : "'%s'", kb_buf_text(&escaped));
+	kb_buf_dispose(&escaped);
+}
+
+/* By hand, because strtod follows the locale and takes hex and infinity. */
+const char *kb_decimal_parse(double *out, const char *text)
+{
+	double digit = 1;
+
+	for (*out = 0; *text >= '0' && *text <= '9'; text++)
+		*out = 10 * *out + (*text - '0');
+	for (text += *text == '.'; *text >= '0' && *text <= '9'; text++)
+		*out += (digit /= 10) * (*text - '0');
+	return text + (*text == ' ');
 }

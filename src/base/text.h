@@ -23,6 +23,21 @@ size_t kb_text_prefix(const char *text, size_t count);
 /* Reduce `text` to lower-case letters, digits and `keep`, with '-' for the rest. Never empty. */
 char *kb_text_slug(char *out, size_t size, const char *text, const char *keep);
 
+/* Append `text` as kb_escape writes it, however long it is. */
+void kb_text_put_safe(kb_buf *out, const char *text);
+
+/* Append one word as a POSIX shell must be given it. */
+void kb_text_put_quoted(kb_buf *out, const char *word);
+
+/* Read a number like 1.5, which is 0 if there is none, and return its unit: what follows it and at most one space. */
+const char *kb_decimal_parse(double *out, const char *text);
+
+/* Whether a terminal may act on this character. */
+bool kb_character_is_unsafe(int32_t character);
+
+/* Whether `text` is `pattern`, or matches it as a glob. */
+bool kb_text_matches(const char *pattern, const char *text);
+
 /* Whether `text` is exactly `len` lower-case hex digits. */
 bool kb_text_is_hex(const char *text, size_t len);
 

@@ -4,8 +4,10 @@
 #include "archive/manifest.h"
 #include "base/text.h"
 #include "bundle/compare.h"
+#include "bundle/gate.h"
 #include "pin/proof.h"
 #include "record/verdict.h"
+#include "spec/spec.h"
 
 #include <math.h>
 
@@ -29,18 +31,40 @@ static json_t *changes(const kb_result *subject, const kb_result *rerun)
 	                 differs[2] ? keys[2] : NULL);
 }
 
+kb_status kb_attestation_name(json_t *meta, const json_t *subject, kb_error *err)
+{
+	char name[NAME_MAX];
+	kb_error ignored;
+
+	snprintf(name, sizeof name, "%s" KB_RERUN_SUFFIX, kb_json_text(subject, "name"));
+	return kb_json_set(
+	        meta, "name",
+	        json_string(kb_bundle_name_check(name, &ignored) == KB_OK ? name : kb_json_text(subject, "name")), err);
+}
+
+kb_status kb_subject_carry(kb_fileset *files, const kb_bundle *subject, kb_error *err)
+{
+	char path[PATH_MAX];
+	kb_fileset own = {0};
+	kb_status rc;
+
+	KB_TRY(kb_bundle_files(&own, subject, err));
+	for (size_t i = 0; i < KB_COUNT(carried); i++) {
+		const kb_file *file = kb_fileset_find(&own, carried[i]);
+
+		KB_TRY(kb_path_join(path, KB_SUBJECT, kb_path_name(carried[i]), err));
+		if (file != NULL)
+			KB_TRY(kb_fileset_put(files, path, file->data, file->size, err));
+	}
+done:
+	kb_fileset_dispose(&own);
+	return rc;
+}
+
 kb_status kb_attestation_add(kb_result *rerun, kb_fileset *files, const kb_bundle *subject,
                              const kb_comparison *comparison, kb_error *err)
 {
-	char path[PATH_MAX];
-
-	for (size_t i = 0; i < KB_COUNT(carried); i++) {
-		const kb_file *file = kb_fileset_find(&subject->files, carried[i]);
-
-		KB_PASS(kb_path_join(path, KB_SUBJECT, kb_path_name(carried[i]), err));
-		if (file != NULL)
-			KB_PASS(kb_fileset_put(files, path, file->data, file->size, err));
-	}
+	KB_PASS(kb_subject_carry(files, subject, err));
 	KB_PASS(kb_json_set(rerun->meta, "changed", changes(&subject->result, rerun), err));
 	KB_PASS(kb_json_set(rerun->meta, "kind", json_string("attestation"), err));
 	KB_PASS(kb_json_set(rerun->meta, "subject", json_pack("{ss}", "id", subject->id), err));
@@ -92,7 +116,7 @@ static kb_status check_sources(const kb_manifest *manifest, const kb_fileset *fi
 	return listed == count ? KB_OK : kb_fail(err, KB_ECLAIM, "some of the subject's sources are missing");
 }
 
-static kb_status check_chain(const char *id, const kb_fileset *files, kb_error *err)
+kb_status kb_subject_check(const char *id, const kb_fileset *files, kb_error *err)
 {
 	kb_manifest tags = {0}, payload = {0};
 	const kb_file *file;
@@ -128,7 +152,7 @@ static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_f
 	static const char *const replayed[] = {"seed", "implementation", "workload", "recipe", "pins", "executable"};
 	size_t digests;
 
-	KB_PASS(check_chain(kb_json_text(rerun->meta, "subject.id"), files, err));
+	KB_PASS(kb_subject_check(kb_json_text(rerun->meta, "subject.id"), files, err));
 	KB_PASS(kb_result_load(out, files, KB_SUBJECT, err));
 	KB_PASS(kb_result_check_record(&digests, out, files, err));
 	KB_PASS(kb_result_check_statistics(out, err));
@@ -138,15 +162,14 @@ static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_f
 	return check_changes(out, rerun, err);
 }
 
-static kb_status check_figure(const json_t *verdict, const char *key, double computed, kb_error *err)
+kb_status kb_figure_check(const json_t *stated, const char *key, double computed, kb_error *err)
 {
-	double stated = kb_json_number(verdict, key);
+	double value = kb_json_number(stated, key);
 
 	/* Loose enough for another libm, or another way to the t quantile. */
-	if ((isnan(stated) && !isfinite(computed)) || fabs(stated - computed) <= 1e-6 * computed)
+	if ((isnan(value) && !isfinite(computed)) || fabs(value - computed) <= 1e-6 * computed)
 		return KB_OK;
-	return kb_fail(err, KB_ECLAIM, "the verdict's \"%s\" is stated as %.9g, but the samples give %.9g", key, stated,
-	               computed);
+	return kb_fail(err, KB_ECLAIM, "the \"%s\" is stated as %.9g, but the samples give %.9g", key, value, computed);
 }
 
 static kb_status check_verdict(const json_t *verdict, const kb_comparison *comparison, kb_error *err)
@@ -156,23 +179,25 @@ static kb_status check_verdict(const json_t *verdict, const kb_comparison *compa
 	if (!kb_json_is(verdict, "result", name != NULL ? name : ""))
 		return kb_fail(err, KB_ECLAIM, "the stated verdict is false: the two runs give %s",
 		               name != NULL ? name : "none");
-	KB_PASS(check_figure(verdict, "ratio", comparison->ratio, err));
-	KB_PASS(check_figure(verdict, "low", comparison->low, err));
-	return check_figure(verdict, "high", comparison->high, err);
+	KB_PASS(kb_figure_check(verdict, "ratio", comparison->ratio, err));
+	KB_PASS(kb_figure_check(verdict, "low", comparison->low, err));
+	return kb_figure_check(verdict, "high", comparison->high, err);
 }
 
-kb_status kb_attestation_check(const kb_result *rerun, const kb_fileset *files, kb_error *err)
+kb_status kb_attestation_check(kb_bundle *rerun, kb_error *err)
 {
+	const kb_result *result = &rerun->result;
 	kb_comparison *comparison = NULL;
 	kb_result subject = {0};
 	kb_status rc;
 
-	if (kb_json_number(rerun->meta, "verdict.rule") != KB_VERDICT_RULE)
+	if (kb_json_number(result->meta, "verdict.rule") != KB_VERDICT_RULE)
 		return kb_fail(err, KB_EVERSION, "the verdict follows a rule newer than this kbundle; upgrade it");
-	rc = load_subject(&subject, rerun, files, err);
+	rc = load_subject(&subject, result, &rerun->files, err);
 	KB_TRY(kb_within(rc, err, "subject"));
-	KB_TRY(kb_results_compare(&comparison, &subject, rerun, err));
-	rc = check_verdict(json_object_get(rerun->meta, "verdict"), comparison, err);
+	KB_TRY(kb_results_compare(&comparison, &subject, result, err));
+	rerun->on_other_hardware = !kb_gate_devices_match(kb_result_device(&subject), kb_result_device(result));
+	rc = check_verdict(json_object_get(result->meta, "verdict"), comparison, err);
 done:
 	kb_comparison_free(comparison);
 	kb_result_dispose(&subject);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/cautions.h"
+#include "bundle/changes.h"
 #include "bundle/code.h"
 #include "bundle/gate.h"
 #include "record/index.h"
@@ -78,6 +79,40 @@ static kb_side side_of(const kb_result *result, const double *values, const char
 	};
 }
 
+/* The caller frees `*values` either way. */
+static kb_status own_side(kb_side *out, double **values, const kb_result *result, kb_error *err)
+{
+	const char *primary = kb_index_primary(result->record);
+
+	KB_PASS(kb_launch_values(values, &result->samples, kb_text_equal(primary, "mean"), err));
+	*out = side_of(result, *values, primary);
+	return KB_OK;
+}
+
+kb_status kb_result_log_mean(kb_log_mean *out, const kb_result *result, kb_error *err)
+{
+	double *values = NULL;
+	kb_side side;
+	kb_status rc = own_side(&side, &values, result, err);
+
+	if (rc == KB_OK)
+		*out = kb_side_log_mean(&side);
+	free(values);
+	return rc;
+}
+
+kb_status kb_result_estimate(kb_estimate *out, const kb_result *result, kb_error *err)
+{
+	double *values = NULL;
+	kb_side side;
+	kb_status rc = own_side(&side, &values, result, err);
+
+	if (rc == KB_OK)
+		*out = kb_side_estimate(&side);
+	free(values);
+	return rc;
+}
+
 double kb_result_least_margin(size_t *launches, const kb_result *result)
 {
 	kb_side side = side_of(result, NULL, kb_index_primary(result->record));
@@ -90,7 +125,6 @@ double kb_result_least_margin(size_t *launches, const kb_result *result)
 kb_status kb_result_warn_if_noisy(const kb_result *result, const kb_options *options, kb_error *err)
 {
 	enum { LAUNCHES_MOST = 100 };
-	const char *primary = kb_index_primary(result->record);
 	double margin = kb_json_number(result->meta, "protocol.margin"), needed, *values = NULL;
 	char by_launches[64] = "", by_margin[64] = "";
 	size_t launches;
@@ -101,8 +135,7 @@ kb_status kb_result_warn_if_noisy(const kb_result *result, const kb_options *opt
 		          "with fewer than three launches every rerun will be inconclusive");
 		return KB_OK;
 	}
-	KB_PASS(kb_launch_values(&values, &result->samples, kb_text_equal(primary, "mean"), err));
-	side = side_of(result, values, primary);
+	KB_PASS(own_side(&side, &values, result, err));
 	if ((needed = kb_verdict_margin_needed(&side)) > margin) {
 		if ((launches = kb_verdict_launches_needed(&side, margin, LAUNCHES_MOST)) != 0)
 			snprintf(by_launches, sizeof by_launches, ", or --launches %zu", launches);
@@ -199,8 +232,14 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 
 kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_bundle *new_bundle, kb_error *err)
 {
-	kb_status rc = kb_results_compare(out, &old_bundle->result, &new_bundle->result, err);
+	kb_status rc;
 
+	*out = NULL;
+	KB_PASS(kb_bundle_check_single(old_bundle, err));
+	KB_PASS(kb_bundle_check_single(new_bundle, err));
+	rc = kb_results_compare(out, &old_bundle->result, &new_bundle->result, err);
+	if (rc == KB_OK)
+		rc = kb_changes_list(*out, old_bundle, new_bundle, err);
 	if (rc != KB_OK) {
 		kb_comparison_free(*out);
 		*out = NULL;

@@ -3,10 +3,15 @@
 #define KB_BUNDLE_COMPARE_H
 
 #include "bundle/result.h"
+#include "record/estimate.h"
 
 /* A comparison that so far knows the old run and the new device. It is inconclusive and unchecked. */
 kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const json_t *new_device,
                               kb_error *err);
+
+/* A run's timing by its primary statistic. Both are NaN if it has none. */
+kb_status kb_result_log_mean(kb_log_mean *out, const kb_result *result, kb_error *err);
+kb_status kb_result_estimate(kb_estimate *out, const kb_result *result, kb_error *err);
 
 /* The least margin at which a rerun of an imported summary could be reproduced, or NaN if none can be judged. */
 double kb_result_least_margin(size_t *launches, const kb_result *result);

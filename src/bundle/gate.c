@@ -89,6 +89,11 @@ static kb_status diff(kb_comparison *out, const char *field, const json_t *befor
 	return KB_OK;
 }
 
+kb_status kb_gate_note(kb_comparison *out, const char *field, const json_t *before, const json_t *after, kb_error *err)
+{
+	return diff(out, field, before, after, false, err);
+}
+
 static bool field_blocks(size_t field, const json_t *old_device, const json_t *new_device)
 {
 	const json_t *before = json_object_get(old_device, device_fields[field].key);

@@ -11,4 +11,7 @@ bool kb_gate_devices_match(const json_t *old_device, const json_t *new_device);
 kb_status kb_gate_devices(kb_comparison *out, const json_t *old_device, const json_t *new_device, kb_error *err);
 kb_status kb_gate_results(kb_comparison *out, const kb_result *old_result, const kb_result *new_result, kb_error *err);
 
+/* Add each leaf in which two values differ. Either may be NULL. */
+kb_status kb_gate_note(kb_comparison *out, const char *field, const json_t *before, const json_t *after, kb_error *err);
+
 #endif

@@ -170,14 +170,15 @@ static const kb_field measured_fields[] = {
 };
 
 /* A newer bundle may be shaped in any way, so this comes before the tables. */
-static kb_status check_version(const json_t *in, kb_error *err)
+kb_status kb_meta_check_version(const json_t *in, kb_error *err)
 {
 	const json_t *requirements = json_object_get(in, "requires");
 	json_t *known;
 
 	KB_PASS(kb_fields_read(&known, in, version_fields, KB_UNKNOWN_IGNORE, err));
 	json_decref(known);
-	if (!kb_json_is(in, "kind", "run") && !kb_json_is(in, "kind", "attestation"))
+	if (!kb_json_is(in, "kind", "run") && !kb_json_is(in, "kind", "attestation") &&
+	    !kb_json_is(in, "kind", "collection"))
 		return kb_fail(err, KB_EVERSION, "the kind \"%s\" is unknown to this kbundle; upgrade it",
 		               kb_json_text(in, "kind"));
 	if (json_array_size(requirements) > 0)
@@ -264,7 +265,9 @@ kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err)
 	kb_status rc;
 
 	*out = NULL;
-	KB_TRY(check_version(in, err));
+	KB_TRY(kb_meta_check_version(in, err));
+	if (kb_json_is(in, "kind", "collection"))
+		KB_TRY(kb_fail(err, KB_EINPUT, "a collection has \"members\", and no " KB_RECORD));
 	KB_TRY(kb_fields_read(&meta, in, measured ? measured_fields : imported_fields, KB_UNKNOWN_IGNORE, err));
 	KB_TRY(kb_bundle_name_check(kb_json_text(meta, "name"), err));
 	KB_TRY((measured ? check_measured : check_imported)(meta, err));

@@ -1,18 +1,33 @@
 #include "bundle/readme.h"
 
+#include "base/text.h"
+
+static const char opening[] = "\n"
+                              "This folder is a BagIt 1.0 bag (RFC 8493) in kbundle format 1. Its id is \"sha256:\"\n"
+                              "and the SHA-256 of tagmanifest-sha256.txt. Under data/, where present:\n"
+                              "\n";
+
+static const char run_files[] = "  bundle.json    what was run, how, and on which device\n"
+                                "  record.json    the run and its statistics as KernelIndex manifests\n"
+                                "  samples.json   every timing in nanoseconds, launch by launch\n"
+                                "  sources/       the code, by repository\n"
+                                "  git/           the commit and tree objects that tie the code to its commit\n"
+                                "  subject/       in an attestation, the figures of the bundle that was rerun\n"
+                                "  build/ logs/   the commands and what they printed\n"
+                                "  artifacts/     further files\n";
+
+static const char collection_files[] =
+        "  bundle.json    the members by id, and the claims\n"
+        "  results.csv    a line for each member\n"
+        "  metadata/      the members' tag files, JSON files and git objects, and\n"
+        "  files/         all their other files, each once, named by its SHA-256\n"
+        "  subject/       in an attestation, the description of the collection that was rerun\n"
+        "\n"
+        "\"kbundle unpack --members\" gives back the members. By hand: a member's id names its\n"
+        "tag manifest, the parts under \"manifest\" in bundle.json join to make its manifest,\n"
+        "and those two give the digest of every other file but the signature.\n";
+
 static const char guide[] = "\n"
-                            "This folder is a BagIt 1.0 bag (RFC 8493) in kbundle format 1. Its id is \"sha256:\"\n"
-                            "and the SHA-256 of tagmanifest-sha256.txt. Under data/, where present:\n"
-                            "\n"
-                            "  bundle.json    what was run, how, and on which device\n"
-                            "  record.json    the run and its statistics as KernelIndex manifests\n"
-                            "  samples.json   every timing in nanoseconds, launch by launch\n"
-                            "  sources/       the code, by repository\n"
-                            "  git/           the commit and tree objects that tie the code to its commit\n"
-                            "  subject/       in an attestation, the figures of the bundle that was rerun\n"
-                            "  build/ logs/   the commands and what they printed\n"
-                            "  artifacts/     further files\n"
-                            "\n"
                             "To check it with stock tools, in the folder above data/:\n"
                             "\n"
                             "  sha256sum tagmanifest-sha256.txt\n"
@@ -42,5 +57,14 @@ void kb_readme_write(kb_buf *out, const kb_result *result)
 	              kb_result_on_cpu(result) ? " (a CPU, not a GPU)" : "");
 	if (kb_json_is(result->meta, "correctness.result", "unchecked"))
 		kb_buf_puts(out, "Its output is unchecked.\n");
-	kb_buf_puts(out, guide);
+	kb_buf_printf(out, "%s%s%s", opening, run_files, guide);
+}
+
+void kb_readme_write_collection(kb_buf *out, const json_t *meta)
+{
+	kb_text_put_safe(out, kb_json_text_or(meta, "title", "name"));
+	kb_buf_printf(out, "\n\n%s.\n%s%s%s",
+	              kb_json_is(meta, "kind", "attestation") ? "A rerun of a collection of benchmark runs"
+	                                                      : "A collection of benchmark runs",
+	              opening, collection_files, guide);
 }

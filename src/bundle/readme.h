@@ -6,4 +6,6 @@
 /* data/README.txt, for a reader who has the bundle and nothing else. */
 void kb_readme_write(kb_buf *out, const kb_result *result);
 
+void kb_readme_write_collection(kb_buf *out, const json_t *meta);
+
 #endif

@@ -13,8 +13,10 @@
 
 unsigned kb_result_want(const char *path)
 {
-	if (kb_text_starts(path, KB_SOURCES))
+	if (kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_FILE_STORE))
 		return KB_WANT_GIT_BLOB;
+	if (kb_text_starts(path, KB_METADATA_STORE))
+		return KB_WANT_DATA | KB_WANT_GIT_BLOB;
 	if (kb_text_starts(path, KB_GIT_OBJECTS) || kb_text_starts(path, KB_SUBJECT) ||
 	    kb_text_equal(path, KB_PAYLOAD KB_DESCRIPTION) || kb_text_equal(path, KB_PAYLOAD KB_RECORD) ||
 	    kb_text_equal(path, KB_PAYLOAD KB_SAMPLES))
@@ -39,6 +41,20 @@ static kb_status take_samples(kb_result *out, json_t *document, kb_error *err)
 	return kb_samples_read(&out->samples, document, err);
 }
 
+kb_status kb_document_load(json_t **out, const kb_fileset *files, const char *folder, const char *name, kb_error *err)
+{
+	char path[PATH_MAX];
+	const kb_file *file;
+	kb_status rc;
+
+	*out = NULL;
+	KB_PASS(kb_path_join(path, folder, name, err));
+	if ((file = kb_fileset_find(files, path)) == NULL)
+		return kb_fail(err, KB_ECLAIM, "%s: is missing", path);
+	rc = kb_error_blame(kb_json_parse(out, file->data, file->size, err), KB_ECLAIM, err);
+	return kb_within(rc, err, "%s", path);
+}
+
 kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *folder, kb_error *err)
 {
 	static const struct {
@@ -50,18 +66,14 @@ kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *fo
 
 	for (size_t i = 0; i < KB_COUNT(parts); i++) {
 		char path[PATH_MAX];
-		const kb_file *file;
 		json_t *document;
 		kb_status rc;
 
 		KB_PASS(kb_path_join(path, folder, parts[i].name, err));
-		if ((file = kb_fileset_find(files, path)) == NULL && parts[i].required)
-			return kb_fail(err, KB_ECLAIM, "%s: is missing", path);
-		if (file == NULL)
+		if (!parts[i].required && kb_fileset_find(files, path) == NULL)
 			continue;
-		rc = kb_json_parse(&document, file->data, file->size, err);
-		if (rc == KB_OK)
-			rc = parts[i].take(out, document, err);
+		KB_PASS(kb_document_load(&document, files, folder, parts[i].name, err));
+		rc = parts[i].take(out, document, err);
 		json_decref(document);
 		rc = kb_error_blame(rc, KB_ECLAIM, err);
 		KB_PASS(kb_within(rc, err, "%s", path));

@@ -9,8 +9,11 @@
 #define KB_DESCRIPTION "bundle.json"
 #define KB_RECORD "record.json"
 #define KB_SAMPLES "samples.json"
+#define KB_TABLE "results.csv"
 #define KB_SUBJECT "data/subject/"
 #define KB_CODE "data/build/code/"
+#define KB_METADATA_STORE "data/metadata/"
+#define KB_FILE_STORE "data/files/"
 #define KB_ARTIFACTS "data/artifacts/"
 
 /* Starts as {0}. */
@@ -23,6 +26,9 @@ typedef struct {
 
 /* What checking a bundle needs of each file. */
 unsigned kb_result_want(const char *path);
+
+/* Parse one JSON file in `folder`. A missing or malformed one is KB_ECLAIM. */
+kb_status kb_document_load(json_t **out, const kb_fileset *files, const char *folder, const char *name, kb_error *err);
 
 /* Parse the files in `folder`, whose digests and signature must hold. A malformed one is KB_ECLAIM. */
 kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *folder, kb_error *err);
@@ -45,6 +51,9 @@ void kb_result_dispose(kb_result *result);
 
 /* Check a bundle.json and put its known keys in order. Faults are KB_EINPUT or KB_EVERSION. */
 kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err);
+
+/* Its first step, which finds out whether this version can read it at all. */
+kb_status kb_meta_check_version(const json_t *in, kb_error *err);
 
 /* Whether kbundle made the measurement itself, rather than importing it. */
 bool kb_result_is_measured(const kb_result *result);

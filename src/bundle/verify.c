@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bundle/attestation.h"
 #include "bundle/code.h"
+#include "bundle/collection.h"
 #include "pin/reference.h"
 
 #include <stdarg.h>
@@ -13,6 +14,8 @@
 enum { ID_DIGITS_MIN = 32 };
 
 enum { CONTENTS, SIGNATURE, VOUCHED, DESCRIPTION, PROOF, DIGESTS, STATISTICS, VERDICT };
+/* A collection has these in place of the last ones. */
+enum { MEMBERS = PROOF, MEMBERS_PROOF, TABLE, CLAIMS };
 
 static const char *const check_names[] = {"contents",  "signature",      "vouched by", "description",
                                           "git proof", "record digests", "statistics", "verdict"};
@@ -86,11 +89,11 @@ static kb_status check_trust(kb_check *check, kb_bundle *self, const kb_trust *t
 	return KB_OK;
 }
 
-static kb_status check_bag(kb_audit *audit, kb_bundle *self, const kb_trust *trust, kb_error *err)
+/* `rc` is how reading the files ended. */
+static kb_status check_bag(kb_audit *audit, kb_bundle *self, const kb_trust *trust, kb_status rc, kb_error *err)
 {
 	kb_fileset *files = &self->files;
 	kb_check *checks = audit->checks;
-	kb_status rc = kb_fileset_read(files, self->path, err);
 
 	kb_bag_id(self->id, files);
 	kb_bag_id(audit->id, files);
@@ -186,9 +189,10 @@ static void report_statistics(kb_check *check, const kb_result *result)
 		report(check, KB_CHECK_NONE, "there is no timing");
 }
 
-static kb_status check_payload(kb_audit *audit, kb_result *result, kb_proof *proof, const kb_fileset *files,
-                               const char *const *clones, kb_error *err)
+static kb_status check_run(kb_audit *audit, kb_bundle *self, const char *const *clones, kb_error *err)
 {
+	const kb_fileset *files = &self->files;
+	kb_result *result = &self->result;
 	kb_check *checks = audit->checks;
 	const char *verdict;
 	size_t digests;
@@ -197,32 +201,70 @@ static kb_status check_payload(kb_audit *audit, kb_result *result, kb_proof *pro
 	KB_PASS(enter(&checks[DESCRIPTION], kb_code_check(result->meta, files, err), err));
 	report_description(&checks[DESCRIPTION], result);
 	audit->count += kb_json_is(result->meta, "kind", "attestation");
-	KB_PASS(enter(&checks[PROOF], check_proof(&checks[PROOF], proof, result, files, clones, err), err));
+	KB_PASS(enter(&checks[PROOF], check_proof(&checks[PROOF], &self->proof, result, files, clones, err), err));
 	KB_PASS(enter(&checks[DIGESTS], kb_result_check_record(&digests, result, files, err), err));
 	report(&checks[DIGESTS], KB_CHECK_PASSED, "%zu recomputed; the run is %s", digests, result->run_digest);
 	KB_PASS(enter(&checks[STATISTICS], kb_result_check_statistics(result, err), err));
 	report_statistics(&checks[STATISTICS], result);
 	if (audit->count == VERDICT)
 		return KB_OK;
-	KB_PASS(enter(&checks[VERDICT], kb_attestation_check(result, files, err), err));
+	KB_PASS(enter(&checks[VERDICT], kb_attestation_check(self, err), err));
 	verdict = kb_json_text(result->meta, "verdict.result");
 	report(&checks[VERDICT], KB_CHECK_PASSED, "recomputed as %s, for %s",
 	       verdict[0] != '\0' ? verdict : "none, since the rerun failed", kb_json_text(result->meta, "subject.id"));
 	return KB_OK;
 }
 
-kb_status kb_payload_check(kb_result *out, const kb_fileset *files, kb_error *err)
+static void report_members(kb_check *checks, const kb_bundle *self, bool supplied)
 {
-	kb_audit audit;
-	kb_proof proof;
+	size_t passed = 0, sampled = 0, proven = 0, partly = 0, count = self->member_count;
 
-	audit_start(&audit);
-	return check_payload(&audit, out, &proof, files, NULL, err);
+	for (size_t i = 0; i < count; i++) {
+		const kb_bundle *member = &self->members[i];
+		size_t found = member->proof.proven + (supplied ? member->proof.referenced : 0);
+
+		passed += kb_text_equal(member->info.status, "passed");
+		sampled += member->result.samples.launches > 0;
+		proven +=
+		        found > 0 && found == member->proof.proven + member->proof.unproven + member->proof.referenced;
+		partly += found > 0;
+	}
+	report(&checks[MEMBERS], KB_CHECK_PASSED, "%zu, each checked as a bundle; %zu passed, and %zu have samples",
+	       count, passed, sampled);
+	report(&checks[MEMBERS_PROOF],
+	       proven == count ? KB_CHECK_PASSED
+	       : partly > 0    ? KB_CHECK_PARTIAL
+	                       : KB_CHECK_NONE,
+	       "%zu of %zu members have all their sources proven", proven, count);
+}
+
+static kb_status check_collection(kb_audit *audit, kb_bundle *self, const char *const *clones, kb_error *err)
+{
+	static const char *const names[] = {"members", "git proof", KB_TABLE, "claims"};
+	kb_check *checks = audit->checks;
+
+	for (audit->count = MEMBERS; audit->count <= CLAIMS; audit->count++)
+		checks[audit->count].name = names[audit->count - MEMBERS];
+	KB_PASS(enter(&checks[MEMBERS], kb_collection_open_members(self, clones, err), err));
+	self->info = kb_collection_info(self);
+	report(&checks[DESCRIPTION], KB_CHECK_PASSED, "%s%s, on %s%s",
+	       self->info.subject[0] != '\0' ? "attestation of " : "collection", self->info.subject,
+	       self->info.on_cpu ? "the CPU " : "", self->info.device);
+	report_members(checks, self, clones != NULL && *clones != NULL);
+	KB_PASS(enter(&checks[TABLE], kb_collection_check_table(self, err), err));
+	report(&checks[TABLE], KB_CHECK_PASSED, "written again from the members");
+	KB_PASS(enter(&checks[CLAIMS], kb_collection_check_claims(self, err), err));
+	if (self->info.claims > 0)
+		report(&checks[CLAIMS], KB_CHECK_PASSED, "%zu recomputed", self->info.claims);
+	else
+		report(&checks[CLAIMS], KB_CHECK_NONE, "there are none");
+	return KB_OK;
 }
 
 static kb_info info_of(const kb_bundle *self)
 {
 	const kb_result *result = &self->result;
+	const char *verdict = kb_json_text(result->meta, "verdict.result");
 	bool has_sources = self->proof.proven + self->proof.unproven > 0 && self->proof.referenced == 0;
 
 	return (kb_info){
@@ -239,7 +281,56 @@ static kb_info info_of(const kb_bundle *self)
 	        .device = kb_json_text(kb_result_device(result), "name"),
 	        .on_cpu = kb_result_on_cpu(result),
 	        .figures = kb_result_figures(result),
+	        .collection = self->collection != NULL ? self->collection->id : "",
+	        .has_code = json_array_size(json_object_get(result->meta, "code")) > 0,
+	        .verdict = json_object_get(result->meta, "verdict") == NULL ? ""
+	                   : verdict[0] != '\0'                             ? verdict
+	                                                                    : "failed",
+	        .subject = kb_json_text(result->meta, "subject.id"),
 	};
+}
+
+static kb_status check_payload(kb_audit *audit, kb_bundle *self, const char *const *clones, kb_error *err)
+{
+	bool is_collection;
+
+	KB_PASS(enter(&audit->checks[DESCRIPTION], kb_collection_load(&is_collection, self, err), err));
+	if (is_collection)
+		return check_collection(audit, self, clones, err);
+	KB_PASS(check_run(audit, self, clones, err));
+	self->info = info_of(self);
+	return KB_OK;
+}
+
+kb_status kb_payload_check(kb_result *out, const kb_fileset *files, kb_error *err)
+{
+	kb_bundle borrowed = {.path = strdup(""), .files = *files};
+	kb_audit audit;
+	kb_status rc;
+
+	audit_start(&audit);
+	rc = borrowed.path != NULL ? check_payload(&audit, &borrowed, NULL, err) : kb_fail_memory(err);
+	*out = borrowed.result;
+	borrowed.result = (kb_result){0};
+	borrowed.files = (kb_fileset){0};
+	kb_bundle_dispose(&borrowed);
+	return rc;
+}
+
+static kb_status check_all(kb_bundle *self, kb_audit *audit, const kb_trust *trust, kb_status read, kb_error *err)
+{
+	KB_PASS(check_bag(audit, self, trust, read, err));
+	KB_PASS(check_payload(audit, self, trust->clones, err));
+	kb_payload_mark_executable(&self->files, self->result.meta);
+	return KB_OK;
+}
+
+kb_status kb_bundle_check(kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	kb_audit unused;
+
+	audit_start(&unused);
+	return check_all(self, &unused, trust, KB_OK, err);
 }
 
 kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *path, const kb_trust *trust, kb_error *err)
@@ -256,11 +347,8 @@ kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *path, con
 		KB_TRY(kb_fail_memory(err));
 	self->files.want = kb_result_want;
 	KB_TRY(kb_trust_check(trust, err));
-	KB_TRY(check_bag(audit, self, trust != NULL ? trust : &(kb_trust){0}, err));
-	KB_TRY(check_payload(audit, &self->result, &self->proof, &self->files, trust != NULL ? trust->clones : NULL,
-	                     err));
-	kb_payload_mark_executable(&self->files, self->result.meta);
-	self->info = info_of(self);
+	KB_TRY(check_all(self, audit, trust != NULL ? trust : &(kb_trust){0}, kb_fileset_read(&self->files, path, err),
+	                 err));
 	*out = self;
 	return KB_OK;
 done:
@@ -273,12 +361,21 @@ const kb_info *kb_bundle_info(const kb_bundle *bundle)
 	return &bundle->info;
 }
 
+void kb_bundle_dispose(kb_bundle *self)
+{
+	for (size_t i = 0; i < self->member_count; i++)
+		kb_bundle_dispose(&self->members[i]);
+	free(self->members);
+	free(self->claims);
+	json_decref(self->subject);
+	kb_result_dispose(&self->result);
+	kb_fileset_dispose(&self->files);
+	free(self->path);
+}
+
 void kb_bundle_free(kb_bundle *bundle)
 {
-	if (bundle == NULL)
-		return;
-	kb_result_dispose(&bundle->result);
-	kb_fileset_dispose(&bundle->files);
-	free(bundle->path);
+	if (bundle != NULL)
+		kb_bundle_dispose(bundle);
 	free(bundle);
 }

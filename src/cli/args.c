@@ -17,8 +17,8 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_PUBLIC_KEY] = {"public-key", 'p', "PUB", "the public key's file", SINGLE},
         [OPT_KEY_TEXT] = {"key", 'P', "BASE64", "the public key itself", SINGLE},
         [OPT_REPO] = {"repo", 0, "CLONE", "a git clone with the sources; may be repeated", REPEATED},
-        [OPT_ONLY] = {"only", 0, "PATTERN", "pick problems or cases, such as level1/12 or '*ReLU*'; may be repeated",
-                      REPEATED},
+        [OPT_ONLY] = {"only", 0, "PATTERN",
+                      "pick problems, cases or members, such as level1/12 or '*ReLU*'; may be repeated", REPEATED},
         [OPT_CANDIDATE] = {"candidate", 0, "FILE", "check and time the ModelNew of this file", SINGLE},
         [OPT_INCLUDE] = {"include", 0, "PATH", "a further source file or folder; may be repeated", REPEATED},
         [OPT_COMPILE] = {"compile", 0, NULL, "use torch.compile, by default with Inductor", SINGLE},
@@ -57,11 +57,24 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "run the code without bubblewrap, with all your rights", SINGLE},
         [OPT_STAGE] = {"stage", 0, "DIR", "write an unsigned folder for kbundle pack", SINGLE},
         [OPT_ATTACH] = {"attach", 0, "FILE", "add a file under data/artifacts/; may be repeated", REPEATED},
+        [OPT_CLAIMS] = {"claims", 0, "FILE", "the paper's title, authors and claims, as JSON", SINGLE},
+        [OPT_MEMBERS] = {"members", 0, NULL, "write a collection's members as bundles", SINGLE},
+        [OPT_CLAIM] = {"claim", 0, "LABEL", "of a collection, rerun only the claims with this label", SINGLE},
+        [OPT_BUDGET] = {"budget", 0, "TIME", "of a collection, start only what should fit, such as 90m", SINGLE},
+        [OPT_SLURM] = {"slurm", 0, NULL, "submit a collection's rerun as a job array", SINGLE},
+        [OPT_SBATCH] = {"sbatch", 0, "OPTION", "one option for sbatch, such as --gpus=1; may be repeated", REPEATED},
+        [OPT_PART] = {"part", 0, "N", "do one part of a collection's rerun, as each Slurm task does", SINGLE},
+        [OPT_WHERE] = {"where", 0, "KEY=GLOB", "pick runs by an axis, device, status and so on; may be repeated",
+                       REPEATED},
+        [OPT_FORMAT] = {"format", 0, "NAME", "one of those named above; the first by default", SINGLE},
+        [OPT_DOI] = {"doi", 0, "DOI", "the DOI of the deposited file", SINGLE},
+        [OPT_URL] = {"url", 0, "URL", "where the file can be fetched", SINGLE},
         [OPT_UNENCRYPTED] = {"unencrypted", 'W', NULL, "do not protect the secret key with a password", SINGLE},
-        [OPT_FORCE] = {"force", 'f', NULL, "replace existing key files", SINGLE},
+        [OPT_FORCE] = {"force", 'f', NULL, "replace existing files", SINGLE},
         [OPT_SECRET_KEY] = {"secret-key", 's', "SEC", "the secret key's file", SINGLE},
         [OPT_PASSWORD_FILE] = {"password-file", 0, "FILE", "read the key's password from this file", SINGLE},
         [OPT_OUTPUT] = {"output", 'o', "DIR", "the folder to write, created when missing", SINGLE},
+        [OPT_FILE] = {"output", 'o', "FILE", "the file to write", SINGLE},
         [OPT_JSON] = {"json", 0, NULL, "print one JSON object a line", SINGLE},
 };
 
@@ -119,7 +132,7 @@ static bool take_option(cli_args *out, const cli_command *command, int code, con
 {
 	int i = 0;
 
-	while (i < OPT_COUNT && code_of(i) != code)
+	while (i < OPT_COUNT && (code_of(i) != code || !(command->options & WITH(i))))
 		i++;
 	if (i == OPT_COUNT) {
 		char letter[] = {'-', (char)optopt, '\0'};
@@ -197,6 +210,23 @@ void cli_args_dispose(cli_args *args)
 		free((void *)args->list[i]);
 }
 
+void cli_args_repeat(const cli_args *args, uint64_t mask, void (*word)(const char *text, void *context), void *context)
+{
+	char name[32];
+
+	for (int i = 0; i < OPT_COUNT; i++) {
+		const char *const one[] = {args->value[i], NULL};
+
+		snprintf(name, sizeof name, "--%s", options[i].name);
+		for (const char *const *value = args->list[i] != NULL ? args->list[i] : one;
+		     mask & WITH(i) && *value != NULL; value++) {
+			word(name, context);
+			if (options[i].argument != NULL)
+				word(*value, context);
+		}
+	}
+}
+
 kb_options cli_options(const cli_args *args)
 {
 	kb_options result = KB_OPTIONS_INIT;
@@ -226,6 +256,14 @@ kb_options cli_options(const cli_args *args)
 	result.max_output = args->value[OPT_MAX_OUTPUT];
 	result.max_scratch = args->value[OPT_MAX_SCRATCH];
 	result.secrets = args->secrets;
+	result.claims = args->value[OPT_CLAIMS];
+	result.where = args->list[OPT_WHERE];
+	result.format = args->value[OPT_FORMAT];
+	result.doi = args->value[OPT_DOI];
+	result.url = args->value[OPT_URL];
+	result.label = args->value[OPT_CLAIM];
+	result.budget = args->value[OPT_BUDGET];
+	result.sbatch = args->list[OPT_SBATCH];
 	result.notify = cli_notify;
 	result.progress = cli_progress;
 	return result;

@@ -65,14 +65,28 @@ typedef enum {
 	OPT_NO_SANDBOX,
 	OPT_STAGE,
 	OPT_ATTACH,
+	OPT_CLAIMS,
+	OPT_MEMBERS,
+	OPT_CLAIM,
+	OPT_BUDGET,
+	OPT_SLURM,
+	OPT_SBATCH,
+	OPT_PART,
+	OPT_WHERE,
+	OPT_FORMAT,
+	OPT_DOI,
+	OPT_URL,
 	OPT_UNENCRYPTED,
 	OPT_FORCE,
 	OPT_SECRET_KEY,
 	OPT_PASSWORD_FILE,
 	OPT_OUTPUT,
+	OPT_FILE,
 	OPT_JSON,
 	OPT_COUNT
 } cli_option;
+
+_Static_assert(OPT_COUNT <= 64, "a command's options are bits of one word");
 
 #define WITH(option) (UINT64_C(1) << (option))
 
@@ -99,6 +113,8 @@ typedef struct {
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv);
 void cli_args_dispose(cli_args *args);
 kb_options cli_options(const cli_args *args);
+/* Call `word` with each word that would give the options in `mask` again. */
+void cli_args_repeat(const cli_args *args, uint64_t mask, void (*word)(const char *text, void *context), void *context);
 
 /* print.c */
 
@@ -114,7 +130,11 @@ void cli_print_path(const char *path); /* escaped, on a line of standard output 
 /* With --json, print one bundle's line. `more` is stolen, and it, `path`, `id` and `err` may be NULL. */
 int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more);
 json_t *cli_json_path(const char *path);
-json_t *cli_json_number(double value); /* null for NaN */
+json_t *cli_json_number(double value);              /* null for NaN */
+json_t *cli_json_interval(double low, double high); /* null for NaN */
+json_t *cli_attestation_json(const kb_bundle *attestation);
+json_t *cli_claim_json(const kb_claim *claim);
+json_t *cli_claims_json(const kb_bundle *bundle);
 json_t *cli_json_lines(char *const *lines);
 json_t *cli_json_figures(const kb_figures *figures);
 
@@ -131,6 +151,9 @@ typedef struct {
 
 /* A kb_written_fn whose context is a cli_tally: report the outcome and count it. */
 void cli_count(const kb_written *written, const kb_error *error, void *context);
+
+/* Print the text or, with -o, save it; and free it. It is NULL if `err` says why. Returns the exit status. */
+int cli_deliver(const cli_args *args, char *text, const kb_error *err);
 
 /* progress.c */
 
@@ -165,8 +188,40 @@ kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const k
 typedef int (*cli_bundle_fn)(const cli_args *args, const char *path, void *context);
 /* Call `each` for every bundle that the operands name, and return the worst status. */
 int cli_each_bundle(const cli_args *args, cli_bundle_fn each, void *context);
+/* The same with no empty line between them. */
+int cli_each_bundle_quietly(const cli_args *args, cli_bundle_fn each, void *context);
 /* The same, with the kb_trust of the arguments as the context. */
 int cli_each_trusted(const cli_args *args, cli_bundle_fn each);
+
+/* Call `each` for a bundle or, if it is a collection, for its members that --only picks. Returns the worst status. */
+typedef int (*cli_run_fn)(const cli_args *args, const char *path, const kb_bundle *run, void *context);
+int cli_each_run(const cli_args *args, const char *path, const kb_bundle *bundle, cli_run_fn each, void *context);
+/* A run's line: its path, and for a member its name. */
+void cli_print_run(const char *path, const kb_bundle *run);
+/* cli_json for a run, which for a member adds its name and its collection's id. */
+int cli_json_run(const cli_args *args, const char *path, const kb_bundle *run, int status, const kb_error *err,
+                 json_t *more);
+
+/* shelf.c: bundles that are open together. Starts as {0}. */
+
+typedef struct {
+	kb_bundle **bundles;
+	size_t count;
+	kb_catalog *catalog;
+} cli_shelf;
+
+/* False if memory ran out; the bundle is the shelf's either way. */
+bool cli_shelf_add(cli_shelf *shelf, kb_bundle *bundle);
+/* Open all that the operands name and their catalog, which stays NULL if there is nothing. Returns the worst status. */
+int cli_shelf_load(cli_shelf *out, const cli_args *args);
+void cli_shelf_dispose(cli_shelf *shelf);
+
+/* review.c */
+
+/* Rerun a collection, and print the outcome. Returns the exit status. */
+int cli_review(const cli_args *args, const char *path, const kb_bundle *collection, const kb_options *options);
+/* Say where an attestation went, if one was written, and add that to `more`. */
+void cli_attested(const cli_args *args, const kb_written *attestation, json_t *more);
 
 /* comparison.c */
 
@@ -190,5 +245,10 @@ int cmd_compare(const cli_args *args);
 int cmd_rebuild(const cli_args *args);
 int cmd_init(const cli_args *args);
 int cmd_doctor(const cli_args *args);
+int cmd_collect(const cli_args *args);
+int cmd_list(const cli_args *args);
+int cmd_cite(const cli_args *args);
+int cmd_export(const cli_args *args);
+int cmd_report(const cli_args *args);
 
 #endif

@@ -77,17 +77,29 @@ static int examine(const cli_args *args, const char *path, const kb_bundle *bund
 	visit self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK};
 	kb_options options = cli_options(args);
 	kb_error err;
+	json_t *more;
 	bool failed;
 
 	if (!self.json && path != NULL)
-		cli_print_path(path);
+		cli_print_run(path, bundle);
 	failed = kb_doctor(bundle, &options, note, &self, &err) != KB_OK;
 	if (!failed && !self.json)
 		conclude(&self);
 	/* A machine may lack what its user never needs. */
 	self.status = failed ? cli_fail(&err) : bundle != NULL ? self.status : EXIT_OK;
-	return cli_json(args, path, bundle != NULL ? kb_bundle_info(bundle)->id : NULL, self.status,
-	                failed ? &err : NULL, json_pack("{so}", "findings", self.findings));
+	more = json_pack("{so}", "findings", self.findings);
+	return bundle != NULL ? cli_json_run(args, path, bundle, self.status, failed ? &err : NULL, more)
+	                      : cli_json(args, NULL, NULL, self.status, failed ? &err : NULL, more);
+}
+
+/* Members that follow one another with the same build need the same, so the first speaks for them. */
+static int examine_run(const cli_args *args, const char *path, const kb_bundle *run, void *context)
+{
+	const kb_bundle **last = context;
+	bool repeats = *last != NULL && kb_bundle_same_build(*last, run);
+
+	*last = run;
+	return repeats ? EXIT_OK : examine(args, path, run);
 }
 
 static int examine_bundle(const cli_args *args, const char *path, void *trust)
@@ -96,7 +108,7 @@ static int examine_bundle(const cli_args *args, const char *path, void *trust)
 	kb_bundle *bundle = cli_open(&status, args, path, trust);
 
 	if (bundle != NULL)
-		status = examine(args, path, bundle);
+		status = cli_each_run(args, path, bundle, examine_run, &(const kb_bundle *){NULL});
 	kb_bundle_free(bundle);
 	return status;
 }

@@ -1,19 +1,48 @@
 #include "cli/cli.h"
 
-static int rebuild_one(const cli_args *args, const char *path, void *trust)
+#include <stdlib.h>
+
+/* The builds of a collection that came out identical, which the cases of a matrix share. */
+typedef struct {
+	const kb_bundle *bundle;
+	struct done {
+		const kb_bundle *member;
+		size_t files;
+	} * identical;
+	size_t count;
+} builds;
+
+static kb_status rebuild_once(size_t *files, builds *self, const kb_bundle *run, const kb_options *options,
+                              kb_error *err)
+{
+	kb_status rc;
+
+	for (size_t i = 0; i < self->count; i++)
+		if (kb_bundle_same_build(self->identical[i].member, run)) {
+			*files = self->identical[i].files;
+			return KB_OK;
+		}
+	if ((rc = kb_rebuild(files, run, options, err)) == KB_OK && self->identical != NULL)
+		self->identical[self->count++] = (struct done){run, *files};
+	return rc;
+}
+
+static int rebuild_run(const cli_args *args, const char *path, const kb_bundle *run, void *context)
 {
 	kb_options options = cli_options(args);
+	builds *self = context;
 	int status = EXIT_OK;
-	kb_bundle *bundle = cli_open(&status, args, path, trust);
 	size_t files;
 	kb_error err;
 
-	if (bundle == NULL)
-		return status;
-	if (kb_rebuild(&files, bundle, &options, &err) != KB_OK)
+	if (!kb_bundle_info(run)->has_code && kb_bundle_info(self->bundle)->has_code && args->list[OPT_ONLY] == NULL) {
+		cli_say("%s: %s holds no machine code, and is passed over", path, kb_bundle_info(run)->name);
+		return EXIT_OK;
+	}
+	if (rebuild_once(&files, self, run, &options, &err) != KB_OK)
 		status = cli_fail(&err);
 	if (args->value[OPT_JSON] == NULL && status != EXIT_UNVOUCHED) {
-		cli_print_path(path);
+		cli_print_run(path, run);
 		if (status == EXIT_OK)
 			printf("identical: the sources compile to the stored machine code, %zu file%s\n", files,
 			       files == 1 ? "" : "s");
@@ -21,11 +50,24 @@ static int rebuild_one(const cli_args *args, const char *path, void *trust)
 			puts(status == EXIT_FAILED ? "DIFFERENT: the sources do not compile to the stored machine code"
 			                           : "could not be checked");
 	}
-	status = cli_json(args, path, kb_bundle_info(bundle)->id, status, status != EXIT_OK ? &err : NULL,
-	                  json_pack("{ss?}", "build",
-	                            status == EXIT_OK       ? "identical"
-	                            : status == EXIT_FAILED ? "different"
-	                                                    : NULL));
+	return cli_json_run(args, path, run, status, status != EXIT_OK ? &err : NULL,
+	                    json_pack("{ss?}", "build",
+	                              status == EXIT_OK       ? "identical"
+	                              : status == EXIT_FAILED ? "different"
+	                                                      : NULL));
+}
+
+static int rebuild_one(const cli_args *args, const char *path, void *trust)
+{
+	int status = EXIT_OK;
+	kb_bundle *bundle = cli_open(&status, args, path, trust);
+	builds self = {.bundle = bundle};
+
+	if (bundle == NULL)
+		return status;
+	self.identical = calloc(kb_bundle_info(bundle)->members + 1, sizeof *self.identical);
+	status = cli_each_run(args, path, bundle, rebuild_run, &self);
+	free(self.identical);
 	kb_bundle_free(bundle);
 	return status;
 }

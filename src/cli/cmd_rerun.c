@@ -7,7 +7,6 @@ typedef struct {
 
 static int report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison)
 {
-	const kb_written *attestation = &comparison->attestation;
 	json_t *more = cli_comparison_json(comparison, true);
 
 	if (comparison->verdict == KB_VERDICT_NONE)
@@ -16,15 +15,7 @@ static int report(const cli_args *args, const char *path, const char *id, const 
 		cli_print_path(path);
 		cli_comparison_print(comparison, true);
 	}
-	if (attestation->path[0] != '\0') {
-		cli_key_explain();
-		cli_say("the attestation has the id %s", attestation->id);
-		if (args->value[OPT_JSON] == NULL)
-			puts(attestation->path);
-		json_object_set_new(
-		        more, "attestation",
-		        json_pack("{so ss}", "path", cli_json_path(attestation->path), "id", attestation->id));
-	}
+	cli_attested(args, &comparison->attestation, more);
 	return cli_json(args, path, id, cli_comparison_status(comparison), NULL, more);
 }
 
@@ -33,14 +24,17 @@ static int rerun_one(const cli_args *args, const char *path, void *context)
 	const settings *self = context;
 	int status = EXIT_OK;
 	kb_bundle *bundle = cli_open(&status, args, path, &self->trust);
-	kb_comparison *comparison;
+	kb_comparison *comparison = NULL;
 	const char *id;
 	kb_error err;
 
 	if (bundle == NULL)
 		return status;
 	id = kb_bundle_info(bundle)->id;
-	if (kb_rerun(&comparison, bundle, &self->options, &err) == KB_OK)
+	if (kb_bundle_info(bundle)->members > 0 || args->value[OPT_CLAIM] != NULL || args->value[OPT_BUDGET] != NULL ||
+	    args->value[OPT_SLURM] != NULL || args->value[OPT_PART] != NULL || args->value[OPT_ONLY] != NULL)
+		status = cli_review(args, path, bundle, &self->options);
+	else if (kb_rerun(&comparison, bundle, &self->options, &err) == KB_OK)
 		status = report(args, path, id, comparison);
 	else
 		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
@@ -57,6 +51,10 @@ int cmd_rerun(const cli_args *args)
 
 	if (args->value[OPT_SECRET_KEY] != NULL && args->value[OPT_OUTPUT] == NULL)
 		cli_say("warning: without -o no attestation is written, so -s is not used");
+	if (status == EXIT_OK && args->value[OPT_SBATCH] != NULL && args->value[OPT_SLURM] == NULL) {
+		cli_say("rerun: --sbatch goes with --slurm");
+		status = EXIT_UNCHECKED;
+	}
 	/* Never minisign's default key: a reviewer stays anonymous unless they ask. */
 	if (status == EXIT_OK && args->value[OPT_OUTPUT] != NULL)
 		status = cli_key_load(&key, args, false);

@@ -1,5 +1,10 @@
 #include "cli/cli.h"
 
+static void report_member(const kb_written *written, const kb_error *error, void *context)
+{
+	cli_written(context, written->path, written, error);
+}
+
 int cmd_unpack(const cli_args *args)
 {
 	const char *path = args->operands[0], *folder = args->value[OPT_OUTPUT];
@@ -14,7 +19,10 @@ int cmd_unpack(const cli_args *args)
 	}
 	if ((status = cli_trust_load(&trust, args)) == EXIT_OK)
 		bundle = cli_open(&status, args, path, &trust);
-	if (bundle != NULL) {
+	if (bundle != NULL && args->value[OPT_MEMBERS] != NULL) {
+		if (kb_bundle_unpack_members(bundle, folder, report_member, (void *)args, &err) != KB_OK)
+			status = cli_json(args, path, kb_bundle_info(bundle)->id, cli_fail(&err), &err, NULL);
+	} else if (bundle != NULL) {
 		bool done = kb_bundle_unpack(bundle, folder, &err) == KB_OK;
 
 		status = cli_json(args, path, kb_bundle_info(bundle)->id, done ? EXIT_OK : cli_fail(&err),

@@ -140,13 +140,10 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 	return json_pack(
 	        "{ss? so so? ss sf ss s{ss sb so so} s{ss sb so so} so ss?}", "verdict",
 	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
-	        isnan(comparison->low)
-	                ? NULL
-	                : json_pack("[oo]", cli_json_number(comparison->low), cli_json_number(comparison->high)),
-	        "correctness", comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
-	        "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
-	        cli_json_figures(&comparison->old_figures), "cautions", cli_json_lines(comparison->old_cautions), "new",
-	        "device", comparison->new_device, "cpu", comparison->new_on_cpu, "timing",
-	        cli_json_figures(&comparison->new_figures), "cautions", cli_json_lines(comparison->new_cautions),
-	        "differences", differences, "build", build_word(comparison));
+	        cli_json_interval(comparison->low, comparison->high), "correctness", comparison->correctness, "margin",
+	        comparison->margin, "reason", explanation(comparison), "old", "device", comparison->old_device, "cpu",
+	        comparison->old_on_cpu, "timing", cli_json_figures(&comparison->old_figures), "cautions",
+	        cli_json_lines(comparison->old_cautions), "new", "device", comparison->new_device, "cpu",
+	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
+	        cli_json_lines(comparison->new_cautions), "differences", differences, "build", build_word(comparison));
 }

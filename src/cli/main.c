@@ -7,7 +7,12 @@
 #include <unistd.h>
 
 #define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
-#define TRUST (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT) | WITH(OPT_JSON))
+#define VOUCHING (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT))
+#define TRUST (VOUCHING | WITH(OPT_JSON))
+#define PICKING (WITH(OPT_ONLY) | WITH(OPT_WHERE))
+#define DOCUMENT (VOUCHING | WITH(OPT_FILE) | WITH(OPT_FORCE))
+#define REVIEW \
+	(WITH(OPT_ONLY) | WITH(OPT_CLAIM) | WITH(OPT_BUDGET) | WITH(OPT_SLURM) | WITH(OPT_SBATCH) | WITH(OPT_PART))
 #define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES))
 #define LIMITS (WITH(OPT_TIMEOUT) | WITH(OPT_MAX_MEMORY) | WITH(OPT_MAX_OUTPUT) | WITH(OPT_MAX_SCRATCH))
 #define BUILDING (WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_REPO) | WITH(OPT_MOUNT) | LIMITS)
@@ -32,18 +37,28 @@ static const cli_command commands[] = {
         {"import", cmd_import, "FILE...", 1, -1,
          SIGNING | PROBLEMS | WITH(OPT_REPO) | WITH(OPT_PROTOCOL) | WITH(OPT_JSON),
          "Make bundles of results from KernelIndex, KernelBench, nvbench or Google Benchmark"},
+        {"collect", cmd_collect, "BUNDLE...", 1, -1, SIGNING | WITH(OPT_CLAIMS) | WITH(OPT_JSON),
+         "Put a paper's bundles and claims in one file"},
         {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST | WITH(OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
-        {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT),
+        {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT) | WITH(OPT_MEMBERS),
          "Check a bundle and write it as a folder"},
-        {"show", cmd_show, "BUNDLE...", 1, -1, TRUST, "Summarise a bundle"},
-        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, TRUST | WITH(OPT_DEVICE) | WITH(OPT_PYTHON),
+        {"show", cmd_show, "BUNDLE...", 1, -1, TRUST | WITH(OPT_ONLY), "Summarise a bundle"},
+        {"list", cmd_list, "BUNDLE...", 1, -1, TRUST | PICKING, "Group runs that can be compared, and rank each group"},
+        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, TRUST | WITH(OPT_ONLY) | WITH(OPT_DEVICE) | WITH(OPT_PYTHON),
          "Say what this machine can do, or lacks for a bundle"},
-        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | BUILDING,
+        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | WITH(OPT_ONLY) | BUILDING,
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
-        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | WITH(OPT_ANY_HARDWARE),
+        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | REVIEW | WITH(OPT_ANY_HARDWARE),
          "Repeat a bundle's timing here and compare; with -o, attest it"},
         {"compare", cmd_compare, "OLD NEW", 2, 2, WITH(OPT_JSON), "Judge whether two bundles' timings are equivalent"},
+        {"report", cmd_report, "BUNDLE... -o FILE", 1, -1, DOCUMENT | PICKING,
+         "Write one HTML page of bundles and their attestations"},
+        {"cite", cmd_cite, "BUNDLE...", 1, -1,
+         DOCUMENT | WITH(OPT_JSON) | WITH(OPT_FORMAT) | WITH(OPT_DOI) | WITH(OPT_URL),
+         "Write a citation: bibtex, biblatex, text, cff, zenodo or appendix"},
+        {"export", cmd_export, "BUNDLE...", 1, -1, DOCUMENT | PICKING | WITH(OPT_FORMAT),
+         "Write the results as csv, kernelindex or latex"},
 };
 
 static volatile sig_atomic_t caught;

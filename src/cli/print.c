@@ -67,6 +67,39 @@ json_t *cli_json_number(double value)
 	return value == floor(value) && fabs(value) < 1e15 ? json_integer((json_int_t)value) : json_real(value);
 }
 
+json_t *cli_json_interval(double low, double high)
+{
+	return isnan(low) ? json_null() : json_pack("[oo]", cli_json_number(low), cli_json_number(high));
+}
+
+json_t *cli_attestation_json(const kb_bundle *attestation)
+{
+	const kb_info *info = kb_bundle_info(attestation);
+
+	return json_pack("{ss ss? ss}", "id", info->id, "verdict", info->verdict[0] != '\0' ? info->verdict : NULL,
+	                 "device", info->device);
+}
+
+json_t *cli_claim_json(const kb_claim *claim)
+{
+	return json_pack("{ss ss ss so s{so so} s{so so} ss}", "label", claim->label, "statement", claim->statement,
+	                 "kind", claim->is_score ? "fastP" : "speedup", "atLeast", cli_json_number(claim->at_least),
+	                 "stored", "value", cli_json_number(claim->stored.value), "interval",
+	                 cli_json_interval(claim->stored.low, claim->stored.high), "rerun", "value",
+	                 cli_json_number(claim->rerun.value), "interval",
+	                 cli_json_interval(claim->rerun.low, claim->rerun.high), "outcome",
+	                 kb_claim_outcome_name(claim->outcome));
+}
+
+json_t *cli_claims_json(const kb_bundle *bundle)
+{
+	json_t *claims = json_array();
+
+	for (size_t i = 0; i < kb_bundle_info(bundle)->claims; i++)
+		json_array_append_new(claims, cli_claim_json(kb_bundle_claim(bundle, i)));
+	return claims;
+}
+
 json_t *cli_json_lines(char *const *lines)
 {
 	json_t *list = json_array();
@@ -119,6 +152,20 @@ int cli_written(const cli_args *args, const char *input, const kb_written *writt
 		puts(written->path);
 	status = cli_json(args, exists ? written->path : input, exists ? written->id : NULL, status, err, NULL);
 	cli_progress_show();
+	return status;
+}
+
+int cli_deliver(const cli_args *args, char *text, const kb_error *err)
+{
+	const char *path = args->value[OPT_FILE];
+	int status = text == NULL ? cli_fail(err) : EXIT_OK;
+	kb_error unsaved;
+
+	if (text != NULL && path == NULL)
+		fputs(text, stdout);
+	else if (text != NULL && kb_text_save(path, text, args->value[OPT_FORCE] != NULL, &unsaved) != KB_OK)
+		status = cli_fail(&unsaved);
+	free(text);
 	return status;
 }
 

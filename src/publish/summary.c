@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/cautions.h"
+#include "publish/histogram.h"
+#include "publish/overview.h"
 #include "record/conditions.h"
 #include "record/index.h"
 #include "spec/recipe.h"
@@ -14,6 +16,7 @@
 typedef struct {
 	const kb_bundle *bundle;
 	const json_t *meta, *record;
+	kb_fileset files;
 	kb_buf line;
 	kb_row_fn row;
 	void *context;
@@ -291,7 +294,7 @@ static void show_files(screen *self)
 {
 	kb_proof proof = self->bundle->proof;
 	size_t count, i;
-	const kb_file *artifacts = kb_fileset_range(&count, &self->bundle->files, KB_ARTIFACTS);
+	const kb_file *artifacts = kb_fileset_range(&count, &self->files, KB_ARTIFACTS);
 	json_t *pin;
 
 	kb_buf_printf(&self->line, "%zu file%s", proof.proven + proof.unproven,
@@ -320,13 +323,18 @@ static void show_files(screen *self)
 
 kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *context, kb_error *err)
 {
-	screen self = {bundle, bundle->result.meta, bundle->result.record, {0}, row, context};
+	screen self = {bundle, bundle->result.meta, bundle->result.record, {0}, {0}, row, context};
 	kb_status rc;
 
+	if (kb_bundle_is_collection(bundle))
+		return kb_overview_describe(bundle, row, context, err);
+	KB_TRY(kb_bundle_files(&self.files, bundle, err));
 	show_identity(&self);
 	show_verdict(&self);
 	show_outcome(&self);
 	show_timing(&self);
+	kb_histogram_write(&self.line, &bundle->result.samples);
+	send(&self, "samples");
 	KB_TRY(show_cautions(&self, err));
 	show_workload(&self);
 	show_protocol(&self);
@@ -335,6 +343,7 @@ kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *conte
 	show_inferred(&self);
 	rc = kb_buf_check(&self.line, err);
 done:
+	kb_fileset_dispose(&self.files);
 	kb_buf_dispose(&self.line);
 	return rc;
 }

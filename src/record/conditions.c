@@ -57,6 +57,23 @@ void kb_conditions_explain(kb_buf *out, const json_t *conditions)
 	}
 }
 
+void kb_conditions_name_reasons(kb_buf *out, const json_t *launch)
+{
+	static const struct {
+		uint32_t bits;
+		const char *name;
+	} reasons[] = {
+	        {POWER_CAP, "power cap"}, {THERMAL, "heat"}, {HARDWARE, "hardware"}, {POWER_BRAKE, "power brake"}};
+	const json_t *mask = json_object_get(launch, "throttleReasons");
+	size_t start = out->len;
+
+	for (size_t i = 0; i < KB_COUNT(reasons); i++)
+		if ((uint32_t)json_number_value(mask) & reasons[i].bits)
+			kb_buf_printf(out, "%s%s", out->len > start ? ", " : "", reasons[i].name);
+	if (out->len == start)
+		kb_buf_puts(out, mask != NULL ? "nothing" : "unknown");
+}
+
 bool kb_conditions_are_known(const json_t *conditions)
 {
 	json_t *launch;

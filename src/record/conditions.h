@@ -9,6 +9,9 @@ extern const kb_field kb_condition_fields[];
 /* Name what keeps these launches from a verdict: a thermal or hardware slowdown, or a shared GPU. Else add nothing. */
 void kb_conditions_explain(kb_buf *out, const json_t *conditions);
 
+/* The throttle reasons of one launch that matter, in words. */
+void kb_conditions_name_reasons(kb_buf *out, const json_t *launch);
+
 /* Whether both of those were looked for in every launch. */
 bool kb_conditions_are_known(const json_t *conditions);
 

@@ -18,7 +18,7 @@ static int by_value(const void *a, const void *b)
 	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-static uint64_t *sorted_copy(const uint64_t *ns, size_t count)
+uint64_t *kb_sorted_copy(const uint64_t *ns, size_t count)
 {
 	uint64_t *copy = calloc(count, sizeof *copy);
 
@@ -49,7 +49,7 @@ static uint64_t percentile(const uint64_t *sorted, size_t count, size_t percent)
 static kb_status compute(uint64_t out[STATISTICS], const kb_samples *samples, kb_error *err)
 {
 	size_t count = samples->count;
-	uint64_t *sorted = sorted_copy(samples->ns, count);
+	uint64_t *sorted = kb_sorted_copy(samples->ns, count);
 	wide sum = total(samples->ns, count);
 	long double mean = (long double)sum / (long double)count, squares = 0;
 
@@ -140,7 +140,7 @@ kb_status kb_launch_values(double **out, const kb_samples *samples, bool by_mean
 		return kb_fail_memory(err);
 	for (size_t launch = 0, count; launch < samples->launches; launch++) {
 		const uint64_t *ns = kb_samples_launch(&count, samples, launch);
-		uint64_t *sorted = sorted_copy(ns, count), middle_pair;
+		uint64_t *sorted = kb_sorted_copy(ns, count), middle_pair;
 
 		if (sorted == NULL)
 			return kb_fail_memory(err);

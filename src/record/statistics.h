@@ -10,6 +10,9 @@ kb_status kb_statistics_store(json_t *run_spec, const kb_samples *samples, const
 /* KB_ECLAIM unless each latency figure in a run manifest's spec follows from the samples. */
 kb_status kb_statistics_check(const json_t *run_spec, const kb_samples *samples, kb_error *err);
 
+/* The caller frees it. NULL if memory ran out. */
+uint64_t *kb_sorted_copy(const uint64_t *ns, size_t count);
+
 /* Each launch's median or mean, unrounded. The caller frees `*out`. */
 kb_status kb_launch_values(double **out, const kb_samples *samples, bool by_mean, kb_error *err);
 

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Each end of a 90% interval. */
-#define ONE_SIDED 0.95
-
 /* Of the logarithms. */
 typedef struct {
 	double mean, variance, count;
@@ -32,12 +29,21 @@ static double squared_error(moments logs, double resolution)
 	return fmax(logs.variance, pow(resolution / exp(logs.mean), 2) / 12) / logs.count;
 }
 
+kb_log_mean kb_side_log_mean(const kb_side *side)
+{
+	moments logs = log_moments(side);
+
+	if (side->launches < KB_VERDICT_LAUNCHES_MIN)
+		return (kb_log_mean){logs.mean, NAN, NAN};
+	return (kb_log_mean){logs.mean, squared_error(logs, side->resolution), logs.count - 1};
+}
+
 static void welch_interval(kb_judgement *out, const kb_side *old_side, const kb_side *new_side)
 {
 	moments before = log_moments(old_side), after = log_moments(new_side);
 	double a = squared_error(before, old_side->resolution), b = squared_error(after, new_side->resolution);
 	double freedom = (a + b) * (a + b) / (a * a / (before.count - 1) + b * b / (after.count - 1));
-	double width = kb_student_quantile(ONE_SIDED, freedom) * sqrt(a + b);
+	double width = kb_student_quantile(KB_ONE_SIDED, freedom) * sqrt(a + b);
 
 	out->low = out->ratio * exp(-width);
 	out->high = out->ratio * exp(width);
@@ -46,7 +52,7 @@ static void welch_interval(kb_judgement *out, const kb_side *old_side, const kb_
 static void summary_interval(kb_judgement *out, const kb_side *old_side, moments after)
 {
 	double error = old_side->std / sqrt(old_side->count - 1) / old_side->summary;
-	double width = kb_student_quantile(ONE_SIDED, after.count - 1) *
+	double width = kb_student_quantile(KB_ONE_SIDED, after.count - 1) *
 	               sqrt(after.variance / after.count + fmax(after.variance, error * error));
 
 	out->low = exp(after.mean - width) / (old_side->summary + old_side->half_unit);
@@ -105,7 +111,8 @@ double kb_verdict_least_margin(const kb_side *summary, size_t launches)
 /* The margin must hold half the interval, and as much again for where its middle may fall. */
 static double margin_needed(moments logs, double resolution)
 {
-	double half = kb_student_quantile(ONE_SIDED, 2 * (logs.count - 1)) * sqrt(2 * squared_error(logs, resolution));
+	double half =
+	        kb_student_quantile(KB_ONE_SIDED, 2 * (logs.count - 1)) * sqrt(2 * squared_error(logs, resolution));
 
 	return expm1(2 * half);
 }

@@ -6,6 +6,8 @@
 
 #define KB_VERDICT_RULE 1
 #define KB_VERDICT_LAUNCHES_MIN 3
+/* Each end of a 90% interval. */
+#define KB_ONE_SIDED 0.95
 
 /* One side's timing in nanoseconds. What is unknown is NaN. */
 typedef struct {
@@ -24,6 +26,14 @@ typedef struct {
 } kb_judgement;
 
 kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin);
+
+/* The mean of a side's logarithms, with its squared error and degrees of freedom. Those are NaN without three launches.
+ */
+typedef struct {
+	double mean, squared_error, freedom;
+} kb_log_mean;
+
+kb_log_mean kb_side_log_mean(const kb_side *side);
 
 /* The least margin at which so many launches could reproduce a summary, if they agreed perfectly. Else NaN. */
 double kb_verdict_least_margin(const kb_side *summary, size_t launches);

@@ -82,21 +82,22 @@ static kb_status take_gpu(kb_device *out, const kb_probe *probe, long ordinal, k
 kb_status kb_device_choose(kb_device *out, const char *request, bool prefer_gpu, const json_t *like, kb_error *err)
 {
 	long ordinal = ANY_GPU;
-	kb_probe probe;
+	kb_probe own = {0}, *probe = out->probe != NULL ? out->probe : &own;
 
 	if (request != NULL)
 		KB_PASS(parse_request(&prefer_gpu, &ordinal, request, err));
 	out->insisted = request != NULL && prefer_gpu;
 	out->software = kb_host_software();
 	if (prefer_gpu) {
-		KB_PASS(kb_probe_gpus(&probe, err));
-		if (probe.count == 0)
-			snprintf(out->problem, sizeof out->problem, "no GPU here: %s", probe.problem);
-		else if (ordinal >= probe.count)
+		if (probe->count == 0 && probe->problem[0] == '\0')
+			KB_PASS(kb_probe_gpus(probe, err));
+		if (probe->count == 0)
+			snprintf(out->problem, sizeof out->problem, "no GPU here: %s", probe->problem);
+		else if (ordinal >= probe->count)
 			snprintf(out->problem, sizeof out->problem, "no %s here: the last GPU is cuda:%d", request,
-			         probe.count - 1);
+			         probe->count - 1);
 		else
-			KB_PASS(take_gpu(out, &probe, ordinal != ANY_GPU ? ordinal : first_like(&probe, like), err));
+			KB_PASS(take_gpu(out, probe, ordinal != ANY_GPU ? ordinal : first_like(probe, like), err));
 	}
 	if (!out->is_gpu)
 		out->entry = kb_host_cpu();

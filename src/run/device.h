@@ -13,6 +13,7 @@ typedef struct {
 	char visible[128];       /* CUDA_VISIBLE_DEVICES for this GPU alone */
 	char uuid[KB_UUID_SIZE]; /* never stored */
 	char problem[320];       /* why this is the CPU although a GPU was looked for */
+	kb_probe *probe;         /* may be set beforehand, to a {0} that several choices share */
 	bool insisted;           /* --device asked for a GPU */
 } kb_device;
 

@@ -255,6 +255,8 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *options, kb_findi
 	               .context = context};
 	kb_status rc;
 
+	if (bundle != NULL)
+		KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(check_device(&self, err));
 	if (bundle != NULL && json_object_get(self.meta, "recipe") == NULL) {
 		tell(&self, (kb_finding){"sources", "sources and a recipe", "none in the bundle",

@@ -164,6 +164,7 @@ static kb_status report_launch(const kb_job *job, int launch, int launches, kb_e
 	const kb_samples *samples = &job->result.samples;
 	const char *statistic = kb_json_text(job->result.meta, "protocol.statistic");
 	kb_samples last = {.launches = 1, .ends = &last.count};
+	bool is_member = job->stored != NULL && job->cache != NULL;
 	double *value = NULL;
 	char time[32];
 	kb_status rc;
@@ -175,8 +176,10 @@ static kb_status report_launch(const kb_job *job, int launch, int launches, kb_e
 	}
 	last.ns = (uint64_t *)kb_samples_launch(&last.count, samples, samples->launches - 1);
 	KB_TRY(kb_launch_values(&value, &last, kb_text_equal(statistic, "mean"), err));
-	kb_notify(job->options, KB_NOTICE_PROGRESS, "launch %d of %d: %s %s", launch, launches, statistic,
-	          kb_duration_format(time, sizeof time, *value));
+	/* In a collection's rerun the launches of several bundles alternate. */
+	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s%slaunch %d of %d: %s %s",
+	          is_member ? kb_json_text(job->stored, "name") : "", is_member ? ": " : "", launch, launches,
+	          statistic, kb_duration_format(time, sizeof time, *value));
 done:
 	free(value);
 	return rc;

@@ -1,5 +1,6 @@
 #include "run/limits.h"
 
+#include "base/text.h"
 #include "run/family.h"
 
 #include <ctype.h>
@@ -25,18 +26,13 @@ static const char units[] = "KMGT";
 static kb_status parse_size(uint64_t *out, const char *text, const char *option, double fallback, kb_error *err)
 {
 	const char *rest, *unit;
-	double bytes = 0, digit = 1;
+	double bytes;
 
 	if (text == NULL) {
 		*out = (uint64_t)fallback;
 		return KB_OK;
 	}
-	/* By hand, because strtod follows the locale and takes hex and infinity. */
-	for (rest = text; isdigit((unsigned char)*rest); rest++)
-		bytes = 10 * bytes + (*rest - '0');
-	for (rest += *rest == '.'; isdigit((unsigned char)*rest); rest++)
-		bytes += (digit /= 10) * (*rest - '0');
-	rest += *rest == ' ';
+	rest = kb_decimal_parse(&bytes, text);
 	unit = *rest != '\0' ? strchr(units, toupper((unsigned char)*rest)) : NULL;
 	if (unit != NULL)
 		bytes *= pow(1024, (double)(unit - units) + 1);

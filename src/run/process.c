@@ -79,7 +79,8 @@ static kb_status wait_within_limits(kb_exit *out, supervisor *self, double start
 	while (is_running(self)) {
 		double now = kb_clock_s();
 
-		KB_PASS(kb_cancel_check(err));
+		if (!self->command->cleans_up)
+			KB_PASS(kb_cancel_check(err));
 		out->timed_out = now > started + self->command->timeout_s;
 		if (out->timed_out)
 			return KB_OK;

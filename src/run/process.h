@@ -12,6 +12,7 @@ typedef struct {
 	const char *folder;       /* NULL stays here */
 	void (*function)(int fd); /* if set, the child calls this instead, with `out`'s descriptor */
 	bool split_stdout;        /* keep standard output apart from the log */
+	bool cleans_up;           /* it runs even after kb_cancel */
 	double timeout_s;
 	const kb_limits *limits; /* NULL for a program that is not the bundle's */
 } kb_command;

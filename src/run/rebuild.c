@@ -117,6 +117,7 @@ kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *o
 	kb_status rc;
 
 	*files = 0;
+	KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(kb_replay_check_vouched(bundle, err));
 	if (json_array_size(json_object_get(job.stored, "code")) == 0)
 		KB_TRY(kb_fail(err, KB_EINPUT, "holds no machine code to compare with: %s",

@@ -21,14 +21,18 @@ static bool is_source_or_proof(const char *path)
 	return kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_GIT_OBJECTS);
 }
 
-static double source_bytes(const kb_bundle *bundle)
+static kb_status check_room(const kb_job *job, const kb_bundle *bundle, kb_error *err)
 {
+	kb_fileset files = {0};
+	kb_status rc = kb_bundle_files(&files, bundle, err);
 	double bytes = 0;
 
-	for (size_t i = 0; i < bundle->files.count; i++)
-		if (is_source_or_proof(bundle->files.files[i].path))
-			bytes += (double)bundle->files.files[i].size;
-	return bytes;
+	for (size_t i = 0; i < files.count; i++)
+		if (is_source_or_proof(files.files[i].path))
+			bytes += (double)files.files[i].size;
+	kb_fileset_dispose(&files);
+	return rc == KB_OK ? kb_limits_check_room(&job->sandbox.limits, 2 * bytes, "two copies of the sources", err)
+	                   : rc;
 }
 
 kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err)
@@ -48,12 +52,12 @@ kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *set
 		        job->options, KB_NOTICE_WARNING,
 		        "%s: its author granted a folder called %s, which it may need; only --mount can grant one here",
 		        bundle->path, kb_json_item(mounts, 0));
-	job->origin = bundle->path;
+	job->origin = (bundle->collection != NULL ? bundle->collection : bundle)->path;
 	job->timeout_s = json_object_get(settings, "timeout") != NULL
 	                         ? kb_json_number(settings, "timeout")
 	                         : fmin(kb_json_number(stored, "recipe.timeout"), GRANTED_TIMEOUT_S);
 	KB_PASS(kb_job_open(job, err));
-	KB_PASS(kb_limits_check_room(&job->sandbox.limits, 2 * source_bytes(bundle), "two copies of the sources", err));
-	KB_PASS(kb_fileset_extract(&bundle->files, bundle->path, job->bag, is_source_or_proof, err));
+	KB_PASS(check_room(job, bundle, err));
+	KB_PASS(kb_bundle_extract(bundle, job->bag, is_source_or_proof, err));
 	return kb_job_stage(job, job->options->clones, err);
 }

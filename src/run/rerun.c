@@ -1,8 +1,11 @@
 /* From a bundle to a verdict, and perhaps an attestation. */
+#include "run/rerun.h"
+
 #include "base/text.h"
 #include "bundle/attestation.h"
 #include "bundle/compare.h"
 #include "bundle/gate.h"
+#include "run/architecture.h"
 #include "run/privacy.h"
 #include "run/replay.h"
 #include "spec/preset.h"
@@ -13,7 +16,7 @@
 
 #define NOTHING_TO_RUN "holds a reported result, with no sources and recipe to run"
 
-static bool is_runnable(const kb_bundle *bundle)
+bool kb_bundle_is_runnable(const kb_bundle *bundle)
 {
 	kb_proof proof = bundle->proof;
 
@@ -21,21 +24,21 @@ static bool is_runnable(const kb_bundle *bundle)
 	       proof.proven + proof.unproven + proof.referenced > 0;
 }
 
-/* Leaves `*out` NULL if the run may go ahead. */
-static kb_status pass_gate(kb_comparison **out, kb_job *job, const kb_bundle *bundle, kb_error *err)
+kb_status kb_rerun_gate(kb_comparison **blocked, kb_job *job, const kb_bundle *bundle, kb_error *err)
 {
 	const json_t *stored = kb_result_device(&bundle->result);
 	const kb_device *here = &job->device;
 
 	KB_PASS(kb_device_choose(&job->device, job->options->device, !bundle->info.on_cpu, stored, err));
 	if (!job->options->any_hardware && !kb_gate_devices_match(stored, here->entry)) {
-		KB_PASS(kb_comparison_start(out, &bundle->result, here->entry, err));
-		snprintf((*out)->reason, sizeof(*out)->reason, "%s%snothing was run; %s", here->problem,
+		KB_PASS(kb_comparison_start(blocked, &bundle->result, here->entry, err));
+		snprintf((*blocked)->reason, sizeof(*blocked)->reason, "%s%snothing was run; %s", here->problem,
 		         here->problem[0] != '\0' ? "; " : "",
-		         is_runnable(bundle) ? "--any-hardware runs it all the same" : "the bundle " NOTHING_TO_RUN);
-		return kb_gate_devices(*out, stored, here->entry, err);
+		         kb_bundle_is_runnable(bundle) ? "--any-hardware runs it all the same"
+		                                       : "the bundle " NOTHING_TO_RUN);
+		return kb_gate_devices(*blocked, stored, here->entry, err);
 	}
-	if (!is_runnable(bundle))
+	if (!kb_bundle_is_runnable(bundle))
 		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN);
 	if (!kb_result_has_protocol(&bundle->result) && job->options->protocol == NULL)
 		return kb_fail(err, KB_EINPUT,
@@ -49,10 +52,10 @@ static kb_status pass_gate(kb_comparison **out, kb_job *job, const kb_bundle *bu
 	if (!kb_recipe_supports(json_object_get(bundle->result.meta, "recipe"), kb_json_text(here->entry, "kind")))
 		return kb_fail(err, KB_ETOOL, "has no code for %s%s%s", here->is_gpu ? "a GPU" : "the CPU",
 		               here->problem[0] != '\0' ? ", and there is " : "", here->problem);
-	return KB_OK;
+	return kb_architecture_check(json_object_get(bundle->result.meta, "recipe"), here->entry, err);
 }
 
-static kb_status check_overrides(const kb_options *options, kb_error *err)
+kb_status kb_rerun_settings(json_t **out, const kb_options *options, kb_error *err)
 {
 	static const char *const allowed[] = {"launches", "warmup", "samples", "timeout"};
 
@@ -64,7 +67,7 @@ static kb_status check_overrides(const kb_options *options, kb_error *err)
 		if (i == KB_COUNT(allowed))
 			return kb_fail(err, KB_EINPUT, "a rerun cannot change \"%s\"", *pair);
 	}
-	return KB_OK;
+	return kb_settings_read(out, options, err);
 }
 
 /* The stored protocol, with the options' changes, for this device. */
@@ -83,17 +86,6 @@ static kb_status plan_protocol(kb_job *job, const json_t *settings, kb_error *er
 	                            json_object_get(meta, "workload"), err);
 }
 
-static kb_status name_attestation(kb_job *job, kb_error *err)
-{
-	char name[NAME_MAX];
-	kb_error ignored;
-
-	snprintf(name, sizeof name, "%s-rerun", kb_json_text(job->stored, "name"));
-	return kb_bundle_name_check(name, &ignored) == KB_OK
-	               ? kb_json_set(job->result.meta, "name", json_string(name), err)
-	               : KB_OK;
-}
-
 /* PyTorch code that was written for a GPU may lack an operator, the memory or the time on a CPU. */
 static kb_status excuse_cpu(const kb_job *job, const kb_bundle *bundle, kb_error *err)
 {
@@ -104,18 +96,20 @@ static kb_status excuse_cpu(const kb_job *job, const kb_bundle *bundle, kb_error
 	               kb_json_text(job->result.meta, "failure"));
 }
 
-static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bundle, const json_t *settings,
-                           kb_error *err)
+kb_status kb_rerun_begin(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err)
+{
+	KB_PASS(kb_replay_open(job, bundle, settings, err));
+	KB_PASS(plan_protocol(job, settings, err));
+	return kb_job_begin(job, err);
+}
+
+kb_status kb_rerun_end(kb_comparison **out, kb_job *job, const kb_bundle *bundle, kb_error *err)
 {
 	bool attest = job->options->key != NULL;
 
+	KB_PASS(kb_job_end(job, err));
 	if (attest)
-		KB_PASS(kb_payload_prepare(job->options, err));
-	KB_PASS(kb_replay_open(job, bundle, settings, err));
-	if (attest)
-		KB_PASS(name_attestation(job, err));
-	KB_PASS(plan_protocol(job, settings, err));
-	KB_PASS(kb_job_execute(job, err));
+		KB_PASS(kb_attestation_name(job->result.meta, job->stored, err));
 	if (attest)
 		KB_PASS(kb_privacy_withhold(job, err));
 	KB_PASS(kb_job_describe(job, err));
@@ -128,6 +122,17 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 	return kb_payload_write(&(*out)->attestation, &job->files, job->options, err);
 }
 
+static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bundle, const json_t *settings,
+                           kb_error *err)
+{
+	if (job->options->key != NULL)
+		KB_PASS(kb_payload_prepare(job->options, err));
+	KB_PASS(kb_rerun_begin(job, bundle, settings, err));
+	for (int i = 0; i < kb_json_number(job->result.meta, "protocol.launches"); i++)
+		KB_PASS(kb_job_launch(job, i, err));
+	return kb_rerun_end(out, job, bundle, err);
+}
+
 kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err)
 {
 	kb_job job = {.options = options, .stored = bundle->result.meta};
@@ -135,10 +140,10 @@ kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_option
 	kb_status rc;
 
 	*out = NULL;
+	KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(kb_replay_check_vouched(bundle, err));
-	KB_TRY(check_overrides(options, err));
-	KB_TRY(kb_settings_read(&settings, options, err));
-	KB_TRY(pass_gate(out, &job, bundle, err));
+	KB_TRY(kb_rerun_settings(&settings, options, err));
+	KB_TRY(kb_rerun_gate(out, &job, bundle, err));
 	if (*out == NULL)
 		rc = run_again(out, &job, bundle, settings, err);
 done:

@@ -12,22 +12,6 @@
 static const char *const lasting_folders[] = {"sources", "build", "outputs", "harness", "inputs"};
 static const char *const fleeting_folders[] = {"tmp", "shm"};
 
-kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err)
-{
-	const char *temporary = getenv("TMPDIR");
-	char real[PATH_MAX], path[PATH_MAX];
-
-	if (temporary == NULL || temporary[0] == '\0')
-		temporary = "/tmp";
-	if (realpath(temporary, real) == NULL)
-		return kb_fail_errno(err, temporary);
-	KB_PASS(kb_path_join(path, real, "kbundle-XXXXXX", err));
-	if (mkdtemp(path) == NULL)
-		return kb_fail_errno(err, temporary);
-	memcpy(out, path, sizeof path);
-	return KB_OK;
-}
-
 static kb_status make_folders(kb_sandbox *self, const char *parent, kb_error *err)
 {
 	char path[PATH_MAX];

@@ -35,9 +35,6 @@ typedef struct {
 	bool has_nvcc, isolates_nvcc, with_gpu;
 } kb_sandbox;
 
-/* Make a private folder under TMPDIR. */
-kb_status kb_scratch_make(char out[PATH_MAX], kb_error *err);
-
 /*
  * Make the folders, below `parent` unless that is NULL, put the harness there and find the toolchain. KB_ETOOL if
  * `options` want bubblewrap and it cannot start.

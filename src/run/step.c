@@ -7,26 +7,15 @@
 
 #include <stdlib.h>
 
-static void quote(kb_buf *out, const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@";
-	kb_buf escaped = {0};
-
-	kb_buf_puts(&escaped, word);
-	kb_buf_replace(&escaped, "'", "'\\''");
-	kb_buf_printf(out, word[0] != '\0' && word[strspn(word, plain)] == '\0' ? "%s" : "'%s'", kb_buf_text(&escaped));
-	kb_buf_dispose(&escaped);
-}
-
 static void record_command(kb_job *job, const kb_list *argv)
 {
 	if (job->commands.len == 0) {
 		kb_buf_puts(&job->commands, "cd " KB_SANDBOX_ROOT "/");
-		quote(&job->commands, job->folder);
+		kb_text_put_quoted(&job->commands, job->folder);
 		kb_buf_puts(&job->commands, "\n");
 	}
 	for (size_t i = 0; i < argv->count; i++) {
-		quote(&job->commands, argv->items[i]);
+		kb_text_put_quoted(&job->commands, argv->items[i]);
 		kb_buf_puts(&job->commands, i + 1 < argv->count ? " " : "\n");
 	}
 }

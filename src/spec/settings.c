@@ -5,8 +5,6 @@
 #include "spec/protocol.h"
 #include "spec/recipe.h"
 
-#include <fnmatch.h>
-
 static const kb_field top_fields[] = {{.key = "seed", .type = KB_FIELD_ANY}, KB_TIMEOUT_FIELD, {0}};
 
 static const struct {
@@ -89,7 +87,7 @@ bool kb_name_is_picked(const kb_options *options, const char *name)
 
 	if (pattern == NULL || *pattern == NULL)
 		return true;
-	while (*pattern != NULL && fnmatch(*pattern, name, 0) != 0 && !kb_text_equal(*pattern, name))
+	while (*pattern != NULL && !kb_text_matches(*pattern, name))
 		pattern++;
 	return *pattern != NULL;
 }

@@ -1,0 +1,17 @@
+#include "cli/cli.h"
+
+int cmd_export(const cli_args *args)
+{
+	kb_options options = cli_options(args);
+	cli_shelf shelf = {0};
+	int status = cli_shelf_load(&shelf, args);
+	kb_error err;
+	char *text;
+
+	if (shelf.catalog != NULL) {
+		kb_catalog_export(&text, shelf.catalog, &options, &err);
+		status = cli_worst(status, cli_deliver(args, text, &err));
+	}
+	cli_shelf_dispose(&shelf);
+	return status;
+}

@@ -1,0 +1,245 @@
+/* The rerun of a collection, as it is printed. */
+#include "cli/cli.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What only the command that submits the tasks needs. */
+#define NOT_FOR_TASKS \
+	(WITH(OPT_SLURM) | WITH(OPT_SBATCH) | WITH(OPT_BUDGET) | WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | \
+	 WITH(OPT_JSON))
+
+static const kb_verdict verdict_order[] = {KB_VERDICT_EQUIVALENT,   KB_VERDICT_SLOWER,         KB_VERDICT_FASTER,
+                                           KB_VERDICT_INCONCLUSIVE, KB_VERDICT_NOT_COMPARABLE, KB_VERDICT_NONE};
+
+typedef struct {
+	const cli_args *args;
+	json_t *members;
+	int width;
+	char last_error[sizeof((kb_error *)NULL)->message];
+} listener;
+
+static const char *word_of(kb_verdict verdict)
+{
+	return verdict != KB_VERDICT_NONE ? kb_verdict_name(verdict, true) : "FAILED";
+}
+
+static void print_comparison(const kb_comparison *found)
+{
+	char before[32], after[32];
+	bool by_median = !isnan(found->old_figures.median_ns);
+
+	printf("%9s, here %9s  %s",
+	       kb_duration_format(before, sizeof before,
+	                          by_median ? found->old_figures.median_ns : found->old_figures.mean_ns),
+	       kb_duration_format(after, sizeof after,
+	                          by_median ? found->new_figures.median_ns : found->new_figures.mean_ns),
+	       word_of(found->verdict));
+	if (!isnan(found->low))
+		printf(", %.3f (%.3f to %.3f)", found->ratio, found->low, found->high);
+	if (found->verdict != KB_VERDICT_NONE && strcmp(found->correctness, "passed") != 0)
+		printf(", output %s", found->correctness);
+	if (found->build == KB_BUILD_DIFFERENT)
+		printf(", another build");
+	printf("%s%s\n", found->reason[0] != '\0' ? "; " : "", found->reason);
+}
+
+static void hear(const kb_bundle *member, const kb_comparison *comparison, const kb_error *error, void *context)
+{
+	listener *self = context;
+	const kb_info *info = kb_bundle_info(member);
+	json_t *entry = json_pack("{ss ss ss*}", "name", info->name, "id", info->id, "error",
+	                          error != NULL ? error->message : NULL);
+	char name[1024];
+
+	if (comparison != NULL)
+		json_object_update_new(entry, cli_comparison_json(comparison, true));
+	json_array_append_new(self->members, entry);
+	if (self->args->value[OPT_JSON] != NULL)
+		return;
+	cli_progress_hide();
+	printf("  %-*s  ", self->width, kb_escape(name, sizeof name, info->name));
+	if (comparison != NULL)
+		print_comparison(comparison);
+	else if (error != NULL)
+		printf("not run: %s\n", strcmp(self->last_error, error->message) == 0 ? "likewise" : error->message);
+	snprintf(self->last_error, sizeof self->last_error, "%s", error != NULL ? error->message : "");
+	cli_progress_show();
+}
+
+static size_t count_run(const kb_review *review)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
+		count += review->verdicts[verdict_order[i]];
+	return count;
+}
+
+/* The members' own timing verdicts do not count: of many honest ones a few always miss. */
+static int status_of(const kb_review *review)
+{
+	static const int statuses[] = {[KB_CLAIM_NOT_RERUN] = EXIT_OK,
+	                               [KB_CLAIM_HOLDS] = EXIT_OK,
+	                               [KB_CLAIM_FAILS] = EXIT_SLOWER,
+	                               [KB_CLAIM_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
+	int status = review->verdicts[KB_VERDICT_NONE] > 0                                         ? EXIT_FAILED
+	             : review->refused + review->left > 0                                          ? EXIT_UNCHECKED
+	             : review->blocked > 0                                                         ? EXIT_NOT_COMPARABLE
+	             : review->claim_count == 0 && review->verdicts[KB_VERDICT_NOT_COMPARABLE] > 0 ? EXIT_NOT_COMPARABLE
+	                                                                                           : EXIT_OK;
+
+	for (size_t i = 0; i < review->claim_count; i++)
+		status = cli_worst(status, statuses[review->claims[i].outcome]);
+	return status;
+}
+
+static void print_count(const char **separator, size_t count, const char *what)
+{
+	if (count == 0)
+		return;
+	printf("%s%zu %s", *separator, count, what);
+	*separator = ", ";
+}
+
+static void print_review(const kb_review *review, bool can_resume)
+{
+	const char *separator = "";
+
+	putchar('\n');
+	for (size_t i = 0; i < review->claim_count; i++)
+		puts(review->claims[i].summary);
+	if (review->claim_count == 0)
+		puts("there are no claims to judge, so the exit status follows the outputs alone");
+	if (review->on_other_hardware)
+		puts("the hardware differs from the paper's, so outputs and claims were checked, but no time was compared");
+	if (review->left > 0)
+		puts(can_resume ? "not finished: the same command goes on from here"
+		                : "not finished: with -o a later rerun could go on from here");
+	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
+		print_count(&separator, review->verdicts[verdict_order[i]], word_of(verdict_order[i]));
+	print_count(&separator, review->blocked, "without their device");
+	print_count(&separator, review->refused, "could not be run");
+	print_count(&separator, review->left, "left to do");
+	print_count(&separator, review->passed_over, "with nothing to rerun");
+	if (count_run(review) > 0)
+		printf("; output %s", review->correctness);
+	if (!isnan(review->ratio))
+		printf("; geometric mean ratio %.4f", review->ratio);
+	putchar('\n');
+}
+
+/* The verdict that all members share, if they do. */
+static const char *common_verdict(const kb_review *review)
+{
+	size_t all = count_run(review) + review->blocked + review->refused + review->left;
+
+	if (review->verdicts[KB_VERDICT_NONE] > 0)
+		return NULL;
+	if (review->blocked + review->verdicts[KB_VERDICT_NOT_COMPARABLE] > 0)
+		return word_of(KB_VERDICT_NOT_COMPARABLE);
+	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
+		if (review->verdicts[verdict_order[i]] == all)
+			return word_of(verdict_order[i]);
+	return word_of(KB_VERDICT_INCONCLUSIVE);
+}
+
+static json_t *review_json(const kb_review *review, json_t *members)
+{
+	json_t *claims = json_array(), *counts = json_object();
+
+	for (size_t i = 0; i < review->claim_count; i++)
+		json_array_append_new(claims, cli_claim_json(&review->claims[i]));
+	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
+		if (review->verdicts[verdict_order[i]] > 0)
+			json_object_set_new(counts,
+			                    verdict_order[i] != KB_VERDICT_NONE ? word_of(verdict_order[i]) : "failed",
+			                    json_integer((json_int_t)review->verdicts[verdict_order[i]]));
+	return json_pack("{ss? so sn ss sb so so sI sI sO}", "verdict", common_verdict(review), "ratio",
+	                 cli_json_number(review->ratio), "interval", "correctness", review->correctness,
+	                 "otherHardware", review->on_other_hardware, "claims", claims, "verdicts", counts, "notRun",
+	                 (json_int_t)review->blocked + (json_int_t)review->refused, "left", (json_int_t)review->left,
+	                 "members", members);
+}
+
+void cli_attested(const cli_args *args, const kb_written *attestation, json_t *more)
+{
+	if (attestation->path[0] == '\0')
+		return;
+	cli_key_explain();
+	cli_say("the attestation has the id %s", attestation->id);
+	if (args->value[OPT_JSON] == NULL)
+		puts(attestation->path);
+	json_object_set_new(more, "attestation",
+	                    json_pack("{so ss}", "path", cli_json_path(attestation->path), "id", attestation->id));
+}
+
+static void add_word(const char *text, void *context)
+{
+	json_array_append_new(context, json_string_nocheck(text));
+}
+
+/* This very program, with the same options. The list points into `words`, and is NULL if memory ran out. */
+static const char **worker_command(json_t *words, const cli_args *args, const char *path)
+{
+	char program[PATH_MAX], absolute[PATH_MAX];
+	const char **list;
+
+	add_word(realpath("/proc/self/exe", program) != NULL ? program : "kbundle", words);
+	add_word("rerun", words);
+	add_word(realpath(path, absolute) != NULL ? absolute : path, words);
+	cli_args_repeat(args, ~NOT_FOR_TASKS, add_word, words);
+	add_word("--part", words);
+	list = calloc(json_array_size(words) + 1, sizeof *list);
+	for (size_t i = 0; list != NULL && i < json_array_size(words); i++)
+		list[i] = json_string_value(json_array_get(words, i));
+	return list;
+}
+
+static int rerun_all(const cli_args *args, const char *path, const kb_bundle *collection, const kb_options *options)
+{
+	listener self = {.args = args, .members = json_array()};
+	const char *id = kb_bundle_info(collection)->id;
+	const kb_bundle *member;
+	kb_review *review;
+	kb_error err;
+	json_t *more;
+	int status;
+
+	for (size_t i = 0; (member = kb_bundle_member(collection, i)) != NULL; i++)
+		self.width = (int)fmax(self.width, (double)strlen(kb_bundle_info(member)->name));
+	if (kb_review_run(&review, collection, options, hear, &self, &err) != KB_OK) {
+		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
+	} else {
+		if (args->value[OPT_JSON] == NULL)
+			print_review(review, options->key != NULL);
+		more = review_json(review, self.members);
+		cli_attested(args, &review->attestation, more);
+		status = cli_json(args, path, id, status_of(review), NULL, more);
+	}
+	kb_review_free(review);
+	json_decref(self.members);
+	return status;
+}
+
+int cli_review(const cli_args *args, const char *path, const kb_bundle *collection, const kb_options *options)
+{
+	json_t *words = json_array();
+	kb_options own = *options;
+	int status = EXIT_UNCHECKED;
+	kb_error err;
+
+	if (args->value[OPT_PART] != NULL) {
+		/* Its 0 is no verdict: the command that gathers the parts gives that. */
+		status = kb_review_part(collection, args->value[OPT_PART], options, &err) == KB_OK ? EXIT_OK
+		                                                                                   : cli_fail(&err);
+	} else if (args->value[OPT_SLURM] != NULL && (own.worker = worker_command(words, args, path)) == NULL) {
+		cli_say("out of memory");
+	} else {
+		status = rerun_all(args, path, collection, &own);
+	}
+	free((void *)own.worker);
+	json_decref(words);
+	return status;
+}

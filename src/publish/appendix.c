@@ -1,0 +1,137 @@
+/* A LaTeX artifact appendix, with what the cTuning template asks for. It needs the url package and no other. */
+#include "base/text.h"
+#include "bundle/claim.h"
+#include "publish/cite.h"
+#include "publish/escape.h"
+#include "publish/export.h"
+
+#include <math.h>
+
+enum { ITEMS_MOST = 12, RUNS_TABULATED = 40 };
+
+static void put_item(kb_buf *out, const char *label, const kb_list *values)
+{
+	kb_buf_printf(out, "\\item \\textbf{%s:} %s", label, values->count == 0 ? "not recorded" : "");
+	kb_facts_join(out, values, "; ", ITEMS_MOST, kb_put_latex);
+	kb_buf_puts(out, "\n");
+}
+
+static void put_duration(kb_buf *out, double seconds)
+{
+	kb_buf_puts(out, "\\item \\textbf{Time for the experiments:} ");
+	if (isnan(seconds))
+		kb_buf_puts(out, "not recorded\n");
+	else
+		kb_buf_printf(out, "about %.0f %s, building included\n", ceil(seconds < 120 ? seconds : seconds / 60),
+		              seconds < 120 ? "s" : "min");
+}
+
+static void put_checklist(kb_buf *out, const kb_facts *facts)
+{
+	const char *license = kb_json_text(facts->bundle->result.meta, "license");
+
+	kb_buf_puts(out, "\n\\subsection{Artifact check-list}\n\n\\begin{itemize}\n");
+	put_item(out, "Workloads", &facts->workloads);
+	put_item(out, "Implementations", &facts->implementations);
+	put_item(out, "Hardware", &facts->devices);
+	put_item(out, "Software", &facts->software);
+	kb_buf_printf(out, "\\item \\textbf{Disk space:} %.0f MB for the file, besides the build and the tensors\n",
+	              ceil(facts->bytes / 1e6));
+	kb_buf_puts(
+	        out,
+	        "\\item \\textbf{Preparation:} install kbundle; \\texttt{kbundle doctor} lists what else a machine lacks\n");
+	put_duration(out, facts->seconds);
+	put_item(out, "Largest allowed variation", &facts->margins);
+	kb_buf_puts(out, "\\item \\textbf{Licence:} ");
+	kb_put_latex(out, license[0] != '\0' ? license : "not stated");
+	kb_buf_puts(out, "\n\\item \\textbf{Archived:} ");
+	kb_buf_printf(out, facts->address.len > 0 ? "\\url{%s}\n" : "not yet%s\n", kb_buf_text(&facts->address));
+	kb_buf_printf(out, "\\item \\textbf{Id:} \\url{%s}\n", facts->bundle->id);
+	for (size_t i = 0; i < facts->commits.count && i < KB_COMMITS_CITED; i++)
+		kb_buf_printf(out, "\\item \\textbf{Commit:} \\url{swh:1:rev:%s}\n", facts->commits.items[i]);
+	kb_buf_puts(out, "\\end{itemize}\n");
+}
+
+/* The id comes in two halves, to fit a column. No text of the bundle's goes into the verbatim block. */
+static void put_commands(kb_buf *out, const kb_facts *facts)
+{
+	const char *digits = facts->bundle->id + strlen("sha256:");
+
+	kb_buf_printf(
+	        out,
+	        "\n\\subsection{Experiment workflow}\n\nSave the file as \\texttt{artifact.tar}. The first command needs no GPU or network.\n\n"
+	        "{\\small\\begin{verbatim}\nid=%.32s\nid=${id}%s\nkbundle verify artifact.tar --id $id\n%s\\end{verbatim}}\n",
+	        digits, digits + 32,
+	        facts->runnable > 0
+	                ? "kbundle rerun artifact.tar --id $id -o out\nkbundle report artifact.tar out -o out.html\n"
+	                : "kbundle report artifact.tar -o out.html\n");
+	if (facts->runnable > 0)
+		kb_buf_puts(
+		        out,
+		        "\nOn other hardware, add \\texttt{-{}-any-hardware} to the second. It then checks the outputs and any\n"
+		        "claims, but does not compare the times.\n");
+}
+
+static void put_claims(kb_buf *out, const kb_bundle *bundle)
+{
+	kb_buf_puts(
+	        out,
+	        "The rerun should end each of these claims with ``holds'', which allows for the variation above.\n\n\\begin{itemize}\n");
+	for (size_t i = 0; i < bundle->info.claims; i++) {
+		const kb_claim *claim = &bundle->claims[i];
+		kb_buf figure = {0};
+
+		kb_claim_write_figure(&figure, claim, claim->stored, true);
+		kb_buf_puts(out, "\\item \\textbf{");
+		kb_put_latex(out, claim->label);
+		kb_buf_puts(out, ":} ");
+		kb_put_latex(out, claim->statement);
+		kb_buf_puts(out, ". We measured ");
+		kb_put_latex(out, kb_buf_text(&figure));
+		kb_buf_puts(out, ".\n");
+		kb_buf_dispose(&figure);
+	}
+	kb_buf_puts(out, "\\end{itemize}\n\n");
+}
+
+static void put_results(kb_buf *out, const kb_bundle *bundle)
+{
+	size_t count;
+	const kb_bundle *runs = kb_bundle_runs(&count, bundle);
+
+	kb_buf_puts(out, "\n\\subsection{Evaluation and expected results}\n\n");
+	if (bundle->info.claims > 0)
+		put_claims(out, bundle);
+	kb_buf_puts(
+	        out,
+	        "On the same hardware, a time counts as reproduced if the 90\\% interval of its ratio to ours lies within that\nvariation.");
+	if (count > RUNS_TABULATED) {
+		kb_buf_printf(out, " \\texttt{kbundle list} gives all %zu times.\n", count);
+		return;
+	}
+	kb_buf_puts(out, "\n\n{\\small\\noindent\n");
+	kb_latex_table_begin(out);
+	for (size_t i = 0; i < count; i++)
+		kb_latex_table_row(out, &runs[i], i > 0 ? &runs[i - 1] : NULL);
+	kb_latex_table_end(out);
+	kb_buf_puts(out, "}\n");
+}
+
+void kb_cite_appendix(kb_buf *out, const kb_facts *facts, const kb_options *options)
+{
+	kb_buf abstract = {0};
+
+	(void)options;
+	kb_facts_write_abstract(&abstract, facts);
+	kb_buf_puts(
+	        out,
+	        "% Needs \\usepackage{url} or hyperref.\n\\section{Artifact Appendix}\n\n\\subsection{Abstract}\n\n\\emph{");
+	kb_put_latex(out, facts->bundle->info.title);
+	kb_buf_puts(out, "}.\n");
+	kb_put_latex(out, kb_buf_text(&abstract));
+	kb_buf_puts(out, "\n");
+	put_checklist(out, facts);
+	put_commands(out, facts);
+	put_results(out, facts->bundle);
+	kb_buf_dispose(&abstract);
+}

@@ -1,0 +1,20 @@
+/* Users' text as text, in each language that kbundle writes. Control characters come out as \xNN in all of them. */
+#ifndef KB_PUBLISH_ESCAPE_H
+#define KB_PUBLISH_ESCAPE_H
+
+#include "base/canonical.h"
+
+/* For LaTeX, and for a BibTeX field in braces. */
+void kb_put_latex(kb_buf *out, const char *text);
+/* For an element's content or an attribute in double quotes. */
+void kb_put_html(kb_buf *out, const char *text);
+/* The same, keeping line ends and tabs. */
+void kb_put_html_lines(kb_buf *out, const char *text);
+
+/* JSON, which is also YAML, with every character that a terminal or a YAML reader may act on escaped. */
+void kb_put_json(kb_buf *out, const json_t *value, kb_json_style style);
+
+/* Hand a buffer's text to the library's caller. It is disposed of either way. */
+kb_status kb_text_hand_over(char **out, kb_buf *text, kb_status rc, kb_error *err);
+
+#endif

@@ -1,0 +1,91 @@
+#include "publish/overview.h"
+
+#include "base/text.h"
+#include "publish/facts.h"
+
+#include <math.h>
+
+enum { ITEMS_MOST = 6 };
+
+typedef struct {
+	kb_buf line;
+	kb_row_fn row;
+	void *context;
+} screen;
+
+static void send(screen *self, const char *label, const char *text)
+{
+	char safe[2048];
+
+	kb_buf_puts(&self->line, text);
+	if (self->line.len > 0)
+		self->row(label, kb_escape(safe, sizeof safe, self->line.data), self->context);
+	kb_buf_truncate(&self->line, 0);
+}
+
+static void send_list(screen *self, const char *label, const kb_list *list, const char *separator)
+{
+	kb_facts_join(&self->line, list, separator, ITEMS_MOST, kb_buf_puts);
+	send(self, label, "");
+}
+
+static void show_members(screen *self, const kb_bundle *collection)
+{
+	static const char *const results[] = {"passed", "vacuous", "unchecked", "failed"};
+	size_t failed = 0;
+
+	for (size_t i = 0; i < collection->member_count; i++)
+		failed += !kb_text_equal(collection->members[i].info.status, "passed");
+	kb_buf_printf(&self->line, "%zu", collection->member_count);
+	if (failed > 0)
+		kb_buf_printf(&self->line, ", of which %zu have no timing", failed);
+	send(self, "members", "");
+	for (size_t i = 0; i < KB_COUNT(results); i++) {
+		size_t found = 0;
+
+		for (size_t j = 0; j < collection->member_count; j++)
+			found += kb_text_equal(collection->members[j].info.correctness, results[i]);
+		if (found > 0)
+			kb_buf_printf(&self->line, "%s%zu %s", self->line.len > 0 ? ", " : "", found, results[i]);
+	}
+	send(self, "output", "");
+}
+
+kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void *context, kb_error *err)
+{
+	const kb_info *info = &collection->info;
+	screen self = {.row = row, .context = context};
+	kb_facts facts;
+	kb_status rc;
+
+	KB_TRY(kb_facts_gather(&facts, collection, NULL, err));
+	send(&self, "title", info->title);
+	send_list(&self, "authors", &facts.authors, "; ");
+	send(&self, "licence", kb_json_text(collection->result.meta, "license"));
+	send(&self, "id", info->id);
+	kb_buf_printf(&self.line, "%s (%s)", collection->signer.id, collection->signer.base64);
+	send(&self, "signed by", "");
+	kb_buf_printf(&self.line, "%s (%s)", info->evidence, info->kind);
+	send(&self, "evidence", "");
+	send(&self, "rerun of", info->subject);
+	send(&self, "observed", facts.date[0] != '\0' ? facts.date : "unknown");
+	show_members(&self, collection);
+	for (size_t i = 0; i < info->claims; i++) {
+		send(&self, "claim", collection->claims[i].summary);
+		send(&self, "", collection->claims[i].statement);
+	}
+	send_list(&self, "workloads", &facts.workloads, ", ");
+	send_list(&self, "timed", &facts.implementations, ", ");
+	send_list(&self, "margin", &facts.margins, ", ");
+	send_list(&self, "device", &facts.devices, "; ");
+	send_list(&self, "software", &facts.software, "; ");
+	send_list(&self, "commits", &facts.commits, ", ");
+	if (!isnan(facts.seconds))
+		kb_buf_printf(&self.line, "about %.0f s to build and run", facts.seconds);
+	send(&self, "duration", "");
+	rc = kb_buf_check(&self.line, err);
+done:
+	kb_facts_dispose(&facts);
+	kb_buf_dispose(&self.line);
+	return rc;
+}

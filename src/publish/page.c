@@ -1,0 +1,214 @@
+/* The report as a whole: its head, its claims, and what it rests on. */
+#include "publish/page.h"
+
+#include "base/text.h"
+#include "publish/escape.h"
+#include "publish/facts.h"
+
+enum { RERUNS_CHARTED = 6 };
+
+void kb_page_badge(kb_buf *out, const char *word)
+{
+	static const struct {
+		const char *word, *class;
+	} meanings[] = {
+	        {"reproduced", "good"},     {"holds", "good"},  {"verified", "good"},          {"faster", "unsure"},
+	        {"inconclusive", "unsure"}, {"slower", "bad"},  {"not vouched for", "unsure"}, {"not rerun", ""},
+	        {"not-comparable", ""},     {"CPU timings", ""}};
+	const char *class = "bad";
+
+	for (size_t i = 0; i < KB_COUNT(meanings); i++)
+		if (kb_text_equal(word, meanings[i].word))
+			class = meanings[i].class;
+	kb_buf_printf(out, "<span class=\"badge %s\">", class);
+	kb_put_html(out, word);
+	kb_buf_puts(out, "</span>");
+}
+
+/* The charts stand for the line of samples. */
+static void put_row(const char *label, const char *text, void *context)
+{
+	if (kb_text_equal(label, "samples"))
+		return;
+	kb_buf_printf(context, "<dt>%s<dd>", label);
+	kb_put_html(context, text);
+}
+
+kb_status kb_page_facts(kb_buf *out, const kb_catalog *catalog, const kb_bundle *bundle, kb_error *err)
+{
+	kb_buf_puts(out, "<dl>");
+	KB_PASS(kb_bundle_describe(bundle, put_row, out, err));
+	kb_catalog_describe_attestations(catalog, bundle, put_row, out);
+	kb_buf_puts(out, "</dl>");
+	return KB_OK;
+}
+
+/* An attestation is shown with its subject, if that is there. */
+static bool stands_alone(const kb_catalog *catalog, const kb_bundle *bundle)
+{
+	for (size_t i = 0; bundle->info.subject[0] != '\0' && i < catalog->bundle_count; i++) {
+		if (kb_text_equal(catalog->bundles[i]->id, bundle->info.subject))
+			return false;
+		for (size_t j = 0; j < catalog->bundles[i]->member_count; j++)
+			if (kb_text_equal(catalog->bundles[i]->members[j].id, bundle->info.subject))
+				return false;
+	}
+	return true;
+}
+
+static void put_verdict_counts(kb_buf *out, const kb_catalog *catalog)
+{
+	size_t rerun = 0;
+	kb_buf words = {0};
+
+	for (size_t i = 0; i < catalog->count; i++)
+		rerun += catalog->runs[i].attestation_count > 0;
+	kb_buf_printf(out, "<p>%zu run%s", catalog->count, kb_plural(catalog->count));
+	kb_catalog_count_verdicts(&words, catalog);
+	if (rerun > 0)
+		kb_buf_printf(out, ", %zu of them rerun: %s.</p>", rerun, kb_buf_text(&words));
+	else
+		kb_buf_puts(out, ", as stored by their author. There is no rerun in this report.</p>");
+	kb_buf_dispose(&words);
+}
+
+static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *only, const char *title)
+{
+	bool vouched = true, on_cpu = false;
+	kb_list authors = {0};
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		vouched &= catalog->runs[i].bundle->vouched;
+		on_cpu |= catalog->runs[i].bundle->info.on_cpu;
+	}
+	kb_buf_puts(out, "<header><p class=soft>kbundle report</p><h1>");
+	kb_put_html(out, title);
+	kb_buf_puts(out, "</h1><p class=soft>");
+	kb_json_to_list(&authors, only != NULL ? json_object_get(only->result.meta, "authors") : NULL);
+	kb_facts_join(out, &authors, "; ", SIZE_MAX, kb_put_html);
+	kb_buf_puts(out, "</p><p>");
+	kb_page_badge(out, vouched ? "verified" : "not vouched for");
+	kb_buf_puts(out, " ");
+	if (on_cpu)
+		kb_page_badge(out, "CPU timings");
+	kb_buf_printf(out, " <code class=soft>%s</code></p>", only != NULL ? only->id : "");
+	if (!vouched)
+		kb_buf_puts(
+		        out,
+		        "<p class=unsure>The files are intact, but no id or key was given to check them against.</p>");
+	put_verdict_counts(out, catalog);
+	kb_buf_puts(out, "</header>\n");
+	kb_list_dispose(&authors);
+}
+
+/* The badge is that of the last rerun that judged it. */
+static void put_claim(kb_buf *out, const kb_bundle *paper, size_t index, const kb_bundle *const *attestations,
+                      size_t count)
+{
+	const kb_claim *claim = &paper->claims[index], *reruns[RERUNS_CHARTED];
+	size_t shown = 0, older = 0;
+
+	for (size_t i = count; i-- > 0;) {
+		const kb_claim *rerun = kb_bundle_claim(attestations[i], index);
+
+		if (rerun == NULL || rerun->outcome == KB_CLAIM_NOT_RERUN ||
+		    (shown > 0 && kb_text_equal(rerun->summary, reruns[shown - 1]->summary)))
+			continue;
+		if (shown < RERUNS_CHARTED)
+			reruns[shown++] = rerun;
+		else
+			older++;
+	}
+	kb_buf_puts(out, "<section class=card><div class=head><h3>");
+	kb_put_html(out, claim->label);
+	kb_buf_puts(out, "</h3>");
+	kb_page_badge(out, kb_claim_outcome_name(shown > 0 ? reruns[0]->outcome : KB_CLAIM_NOT_RERUN));
+	kb_buf_puts(out, "</div><p>");
+	kb_put_html(out, claim->statement);
+	kb_buf_puts(out, ".</p>");
+	kb_chart_claim(out, claim, reruns, shown);
+	for (size_t i = 0; i < shown; i++) {
+		kb_buf_puts(out, "<p class=soft><small>");
+		kb_put_html(out, reruns[i]->summary);
+		kb_buf_puts(out, "</small></p>");
+	}
+	if (older > 0)
+		kb_buf_printf(out, "<p class=soft>%zu older reruns are not shown.</p>", older);
+	kb_buf_puts(out, "</section>\n");
+}
+
+static void put_claims(kb_buf *out, const kb_catalog *catalog, const kb_bundle *const *paper, bool is_only)
+{
+	size_t count = 1;
+	const kb_bundle *const *attestations =
+	        (*paper)->subject != NULL ? paper : kb_catalog_attestations(&count, catalog, (*paper)->id);
+
+	kb_buf_puts(out, is_only ? "<h2>Claims" : "<h2>Claims of ");
+	kb_put_html(out, is_only ? "" : (*paper)->info.title);
+	kb_buf_puts(
+	        out,
+	        "</h2><p class=soft>Bars are 90% intervals. A speedup holds if its whole bar lies in the green, which allows for the "
+	        "margin that the author signed.</p><div class=\"grid claims\">");
+	for (size_t i = 0; i < (*paper)->info.claims; i++)
+		put_claim(out, *paper, i, attestations, count);
+	kb_buf_puts(out, "</div>");
+}
+
+static kb_status put_collections(kb_buf *out, const kb_catalog *catalog, kb_error *err)
+{
+	const char *heading = "<h2>Provenance</h2>";
+
+	for (size_t i = 0; i < catalog->bundle_count; i++) {
+		const kb_bundle *bundle = catalog->bundles[i];
+
+		if (!kb_bundle_is_collection(bundle))
+			continue;
+		kb_buf_printf(out, "%s<details class=card%s><summary>The %s ", heading,
+		              stands_alone(catalog, bundle) ? " open" : "", bundle->info.kind);
+		kb_put_html(out, bundle->info.name);
+		kb_buf_puts(out, "</summary>");
+		KB_PASS(kb_page_facts(out, catalog, bundle, err));
+		kb_buf_puts(out, "</details>\n");
+		heading = "";
+	}
+	return KB_OK;
+}
+
+static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
+{
+	const kb_bundle *only = NULL;
+	size_t alone = 0;
+	char several[48];
+
+	for (size_t i = 0; i < catalog->bundle_count; i++)
+		if (stands_alone(catalog, catalog->bundles[i]))
+			only = alone++ == 0 ? catalog->bundles[i] : NULL;
+	snprintf(several, sizeof several, "%zu benchmark bundles", alone);
+	kb_buf_puts(
+	        out,
+	        "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8><meta name=viewport content=\"width=device-width,initial-scale=1\">"
+	        "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\"><title>");
+	kb_put_html(out, only != NULL ? only->info.title : several);
+	kb_buf_printf(out, "</title>\n<style>\n%s</style></head><body><main>\n", kb_page_style);
+	put_header(out, catalog, only, only != NULL ? only->info.title : several);
+	for (size_t i = 0; i < catalog->bundle_count; i++)
+		if (catalog->bundles[i]->info.claims > 0 && stands_alone(catalog, catalog->bundles[i]))
+			put_claims(out, catalog, &catalog->bundles[i], only != NULL);
+	KB_PASS(kb_page_runs(out, catalog, err));
+	KB_PASS(put_collections(out, catalog, err));
+	KB_PASS(kb_page_sources(out, catalog, err));
+	kb_buf_printf(
+	        out,
+	        "<footer><p>Written by kbundle %s, which recomputed every figure from the bundles. This page is not signed, and anyone "
+	        "can make an attestation: check the files with <code>kbundle verify</code>. Intervals cover the noise between launches, "
+	        "not the differences between machines. Samples far above the rest are drawn at a chart's edge.</p></footer></main></body></html>\n",
+	        kb_version());
+	return KB_OK;
+}
+
+kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err)
+{
+	kb_buf page = {0};
+
+	return kb_text_hand_over(out, &page, put_page(&page, catalog, err), err);
+}

@@ -1,0 +1,31 @@
+/* The parts of the HTML report. */
+#ifndef KB_PUBLISH_PAGE_H
+#define KB_PUBLISH_PAGE_H
+
+#include "publish/catalog.h"
+
+extern const char kb_page_style[];
+
+/* A verdict, outcome or status, coloured by what it means. */
+void kb_page_badge(kb_buf *out, const char *word);
+
+/* A definition list of what kb_bundle_describe says, and of the attestations. */
+kb_status kb_page_facts(kb_buf *out, const kb_catalog *catalog, const kb_bundle *bundle, kb_error *err);
+
+kb_status kb_page_runs(kb_buf *out, const kb_catalog *catalog, kb_error *err);
+
+kb_status kb_page_sources(kb_buf *out, const kb_catalog *catalog, kb_error *err);
+/* What links to a run's sources there. Empty if it has none. */
+const char *kb_page_sources_anchor(char out[32], const kb_bundle *run);
+
+/* Charts, as SVG that takes the width of its place. `rerun` may be NULL. */
+
+/* A claim as stored, with what each of `count` reruns made of it. */
+void kb_chart_claim(kb_buf *out, const kb_claim *stored, const kb_claim *const *reruns, size_t count);
+/* A verdict's interval over its margin. */
+void kb_chart_ratio(kb_buf *out, const json_t *verdict, double margin);
+/* At most about `points` samples of each side, in their order. */
+void kb_chart_launches(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, size_t points);
+void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundle *rerun);
+
+#endif

@@ -1,0 +1,164 @@
+/* The report's table of runs, each row of which opens to that run's evidence. */
+#include "base/text.h"
+#include "bundle/compare.h"
+#include "publish/escape.h"
+#include "publish/page.h"
+#include "record/conditions.h"
+
+#include <math.h>
+
+/* So that a page of a thousand runs stays at a few megabytes. */
+enum { POINTS_IN_ALL = 100000, POINTS_MIN = 40, POINTS_MAX = 1000, OPEN_MAX = 3, LAUNCH_ROWS_MAX = 20 };
+
+static void put_cell(kb_buf *out, const json_t *launch, const char *key)
+{
+	if (json_object_get(launch, key) != NULL)
+		kb_buf_printf(out, "<td>%g", kb_json_number(launch, key));
+	else
+		kb_buf_puts(out, "<td>?");
+}
+
+static void put_conditions(kb_buf *out, const kb_bundle *run, const char *side)
+{
+	static const char *const keys[] = {"lowestClockMHz",     "highestClockMHz", "memoryClockMHz",
+	                                   "temperatureCelsius", "powerLimitWatts", "otherProcesses"};
+	const json_t *conditions = json_object_get(run->result.meta, "conditions");
+
+	for (size_t i = 0; i < json_array_size(conditions) && i < LAUNCH_ROWS_MAX; i++) {
+		const json_t *launch = json_array_get(conditions, i);
+
+		kb_buf_printf(out, "<tr><td class=%s>%s %zu", side, side, i + 1);
+		for (size_t k = 0; k < KB_COUNT(keys); k++)
+			put_cell(out, launch, keys[k]);
+		kb_buf_puts(out, "<td>");
+		kb_conditions_name_reasons(out, launch);
+	}
+}
+
+static void put_line(kb_buf *out, const char *label, const char *first, const char *second)
+{
+	kb_buf_printf(out, "<dt>%s<dd>", label);
+	kb_put_html(out, first);
+	kb_put_html(out, second);
+}
+
+static void put_difference(kb_buf *out, const kb_difference *found)
+{
+	put_line(out, found->blocks ? "differs" : "note", found->field, ": stored ");
+	kb_put_html(out, found->old_value);
+	kb_buf_puts(out, ", rerun ");
+	kb_put_html(out, found->new_value);
+}
+
+static kb_status put_comparison(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, kb_error *err)
+{
+	kb_comparison *found;
+	kb_status rc;
+
+	KB_TRY(kb_results_compare(&found, &stored->result, &rerun->result, err));
+	kb_buf_puts(out, "<dl>");
+	put_line(out, "rerun on", found->new_on_cpu ? "the CPU " : "", found->new_device);
+	put_line(out, "its output", found->correctness, "");
+	if (!isnan(found->low))
+		kb_buf_printf(out, "<dt>its ratio<dd>%.4f, 90%% interval %.4f to %.4f", found->ratio, found->low,
+		              found->high);
+	if (found->build != KB_BUILD_UNKNOWN)
+		put_line(out, "its build",
+		         found->build == KB_BUILD_IDENTICAL ? "identical" : "different: ", found->build_difference);
+	if (found->reason[0] != '\0')
+		put_line(out, "reason", found->reason, "");
+	for (size_t i = 0; i < found->difference_count; i++)
+		put_difference(out, &found->differences[i]);
+	for (char **line = found->new_cautions; line != NULL && *line != NULL; line++)
+		put_line(out, "caution", "in the rerun, ", *line);
+	kb_buf_puts(out, "</dl>");
+done:
+	kb_comparison_free(found);
+	return rc;
+}
+
+static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle *rerun, kb_error *err)
+{
+	const json_t *verdict = rerun != NULL ? json_object_get(rerun->result.meta, "verdict") : NULL;
+	const kb_info *info = &run->bundle->info, *last = rerun != NULL ? &rerun->info : info;
+	kb_estimate again = {NAN, NAN, NAN};
+	char times[2][32];
+
+	if (rerun != NULL)
+		KB_PASS(kb_result_estimate(&again, &rerun->result, err));
+	kb_buf_puts(out, "<summary class=row><span>");
+	kb_put_html(out, run->implementation);
+	if (kb_text_equal(last->status, "passed") && !kb_text_equal(last->correctness, "passed")) {
+		kb_buf_puts(out, " <small class=unsure>output ");
+		kb_put_html(out, last->correctness);
+		kb_buf_puts(out, "</small>");
+	}
+	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
+	              kb_duration_format(times[0], sizeof times[0], run->time_ns.value),
+	              rerun != NULL ? kb_duration_format(times[1], sizeof times[1], again.value) : "");
+	if (json_object_get(verdict, "ratio") != NULL)
+		kb_buf_printf(out, "%.3f", kb_json_number(verdict, "ratio"));
+	kb_buf_puts(out, "</span><span>");
+	kb_chart_ratio(out, verdict, kb_json_number(run->bundle->result.meta, "protocol.margin"));
+	kb_buf_puts(out, "</span><span>");
+	kb_page_badge(out, rerun != NULL                           ? rerun->info.verdict
+	                   : kb_text_equal(info->status, "passed") ? "not rerun"
+	                                                           : info->status);
+	kb_buf_puts(out, "</span></summary>");
+	return KB_OK;
+}
+
+static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, kb_error *err)
+{
+	const kb_bundle *rerun = run->attestation_count > 0 ? run->attestations[run->attestation_count - 1] : NULL;
+	char anchor[32];
+
+	kb_buf_printf(out, "<details id=run-%.12s%s>", run->bundle->id + strlen("sha256:"),
+	              catalog->count <= OPEN_MAX ? " open" : "");
+	KB_PASS(put_summary(out, run, rerun, err));
+	kb_buf_puts(out, "<div class=body><div class=grid>");
+	kb_chart_launches(out, run->bundle, rerun,
+	                  (size_t)fmin(fmax(POINTS_IN_ALL / 2.0 / (double)catalog->count, POINTS_MIN), POINTS_MAX));
+	kb_chart_distributions(out, run, rerun);
+	kb_buf_puts(out, "</div>");
+	if (rerun != NULL)
+		KB_PASS(put_comparison(out, run->bundle, rerun, err));
+	if (json_object_get(run->bundle->result.meta, "conditions") != NULL ||
+	    (rerun != NULL && json_object_get(rerun->result.meta, "conditions") != NULL)) {
+		kb_buf_puts(
+		        out,
+		        "<div class=wide><table><tr><th>launch<th>lowest MHz<th>highest MHz<th>memory MHz<th>°C<th>limit W"
+		        "<th>other processes<th>throttled by");
+		put_conditions(out, run->bundle, "stored");
+		if (rerun != NULL)
+			put_conditions(out, rerun, "rerun");
+		kb_buf_puts(out, "</table></div>");
+	}
+	KB_PASS(kb_page_facts(out, catalog, run->bundle, err));
+	if (kb_page_sources_anchor(anchor, run->bundle)[0] != '\0')
+		kb_buf_printf(out, "<a href=\"#%s\">Its sources</a>", anchor);
+	kb_buf_puts(out, "</div></details>\n");
+	return KB_OK;
+}
+
+kb_status kb_page_runs(kb_buf *out, const kb_catalog *catalog, kb_error *err)
+{
+	kb_buf_puts(
+	        out,
+	        "<h2>Runs</h2><p class=soft>Fastest first within each workload. Open a row for its samples, conditions and provenance.</p>"
+	        "<div class=\"card runs\"><div class=\"row titles soft\"><span>implementation</span><span>stored</span>"
+	        "<span>rerun</span><span>ratio</span><span>interval and margin</span><span>verdict</span></div>\n");
+	for (size_t i = 0; i < catalog->count; i++) {
+		const kb_listed *run = &catalog->runs[i];
+
+		KB_PASS(kb_cancel_check(err));
+		if (i == 0 || !kb_text_equal(run->group, run[-1].group)) {
+			kb_buf_puts(out, "<div class=group>");
+			kb_put_html(out, run->heading);
+			kb_buf_puts(out, "</div>");
+		}
+		KB_PASS(put_run(out, catalog, run, err));
+	}
+	kb_buf_puts(out, "</div>");
+	return KB_OK;
+}

@@ -1,0 +1,128 @@
+/* The report's sources: each different set once, and each different file's text once, as far as there is room. */
+#include "base/text.h"
+#include "pin/proof.h"
+#include "publish/escape.h"
+#include "publish/page.h"
+
+#include <inttypes.h>
+
+enum { FILE_BYTES_MAX = 128 << 10, TEXT_BYTES_MAX = 2 << 20, SET_FILES_MAX = 300, FILES_MAX = 5000 };
+
+/* A collection of up to this size is read in one pass, where each set would make its own. */
+#define ONE_PASS_BYTES_MAX (512 * KB_MIB)
+
+typedef struct {
+	kb_buf *out;
+	char pool[PATH_MAX];
+	json_t *seen; /* anchors of sets, digests of files and ids of collections */
+	size_t text_bytes, files;
+} shelf;
+
+const char *kb_page_sources_anchor(char out[32], const kb_bundle *run)
+{
+	const char *tree = kb_json_text(run->result.record, "implementation.spec.projectRevision.treeDigest");
+	bool is_checked = kb_result_is_measured(&run->result) && strlen(tree) == KB_ID_SIZE - 1;
+
+	out[0] = '\0';
+	if (run->proof.proven + run->proof.unproven > 0)
+		snprintf(out, 32, "sources-%.16s", (is_checked ? tree : run->id) + strlen("sha256:"));
+	return out;
+}
+
+static bool is_source(const char *path)
+{
+	return kb_text_starts(path, KB_SOURCES);
+}
+
+static kb_status put_file(shelf *self, const kb_file *file, kb_error *err)
+{
+	bool is_repeat = json_object_get(self->seen, file->sha256) != NULL;
+	bool fits = !is_repeat && file->size <= FILE_BYTES_MAX && self->text_bytes < TEXT_BYTES_MAX;
+	kb_buf text = {0};
+	kb_status rc = KB_OK;
+
+	if (fits)
+		KB_TRY(kb_file_send(file, kb_sink_buf(&text), err));
+	fits &= strlen(kb_buf_text(&text)) == text.len;
+	kb_buf_puts(self->out, fits ? "<details><summary><code>" : "<div><code>");
+	kb_put_html(self->out, file->path + strlen(KB_SOURCES));
+	kb_buf_printf(self->out, "</code> <span class=soft>%" PRIu64 " bytes</span>", file->size);
+	if (!fits) {
+		kb_buf_printf(self->out, is_repeat ? " <a href=\"#file-%.16s\">as above</a></div>" : "</div>",
+		              file->sha256);
+		goto done;
+	}
+	kb_buf_printf(self->out, "</summary><pre id=file-%.16s>\n", file->sha256);
+	kb_put_html_lines(self->out, kb_buf_text(&text));
+	kb_buf_puts(self->out, "</pre></details>\n");
+	self->text_bytes += text.len;
+	rc = kb_json_set(self->seen, file->sha256, json_true(), err);
+done:
+	kb_buf_dispose(&text);
+	return rc;
+}
+
+static kb_status fetch_collection(shelf *self, const kb_bundle *collection, kb_error *err)
+{
+	kb_fileset all = {0};
+	uint64_t bytes = 0;
+	kb_status rc;
+
+	if (collection == NULL || json_object_get(self->seen, collection->id) != NULL)
+		return KB_OK;
+	KB_PASS(kb_json_set(self->seen, collection->id, json_true(), err));
+	for (size_t i = 0; i < collection->files.count; i++)
+		bytes += collection->files.files[i].size;
+	rc = bytes <= ONE_PASS_BYTES_MAX ? kb_bundle_fetch(&all, collection, self->pool, NULL, err) : KB_OK;
+	kb_fileset_dispose(&all);
+	return rc;
+}
+
+static kb_status put_set(shelf *self, const kb_bundle *run, const char *anchor, kb_error *err)
+{
+	size_t count, shown = 0;
+	const kb_file *sources;
+	kb_fileset files = {0};
+	kb_status rc;
+
+	KB_TRY(fetch_collection(self, run->collection, err));
+	KB_TRY(self->text_bytes < TEXT_BYTES_MAX ? kb_bundle_fetch(&files, run, self->pool, is_source, err)
+	                                         : kb_bundle_files(&files, run, err));
+	sources = kb_fileset_range(&count, &files, KB_SOURCES);
+	kb_buf_printf(self->out, "<details class=card><summary>%zu file%s, first used by ", count, kb_plural(count));
+	kb_put_html(self->out, run->info.name);
+	kb_buf_printf(self->out, "</summary><div class=files id=%s>", anchor);
+	for (; shown < count && shown < SET_FILES_MAX && self->files < FILES_MAX; shown++, self->files++)
+		KB_TRY(put_file(self, &sources[shown], err));
+	if (shown < count)
+		kb_buf_printf(self->out, "<p class=soft>%zu more are in the bundle.</p>", count - shown);
+	kb_buf_puts(self->out, "</div></details>\n");
+done:
+	kb_fileset_dispose(&files);
+	return kb_within(rc, err, "%s", run->path);
+}
+
+kb_status kb_page_sources(kb_buf *out, const kb_catalog *catalog, kb_error *err)
+{
+	shelf self = {.out = out};
+	char anchor[32];
+	kb_status rc = KB_OK;
+
+	KB_PASS(kb_scratch_make(self.pool, err));
+	self.seen = json_object();
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (kb_page_sources_anchor(anchor, catalog->runs[i].bundle)[0] == '\0' ||
+		    json_object_get(self.seen, anchor) != NULL)
+			continue;
+		if (json_object_size(self.seen) == 0)
+			kb_buf_puts(
+			        out,
+			        "<h2>Sources</h2><p class=soft>Large and binary files are only named; <code>kbundle unpack</code> gives them all.</p>");
+		KB_TRY(kb_json_set(self.seen, anchor, json_true(), err));
+		KB_TRY(put_set(&self, catalog->runs[i].bundle, anchor, err));
+	}
+done:
+	json_decref(self.seen);
+	kb_folder_remove(self.pool);
+	return rc;
+}

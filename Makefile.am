@@ -118,8 +118,8 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
-	README.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md doc/kernelbench.md doc/programs.md \
-	doc/pytorch.md doc/testing.md doc/tutorial.md doc/verdict.md
+	README.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md doc/collection.schema.json \
+	doc/kernelbench.md doc/programs.md doc/pytorch.md doc/testing.md doc/tutorial.md doc/verdict.md
 
 check_PROGRAMS = tests/probe tests/rates
 tests_probe_SOURCES = tests/probe.c

@@ -172,17 +172,18 @@ char *kb_escape(char *out, size_t size, const char *text)
 	return out;
 }
 
+/* The bounds are where rounding gains a digit. */
 char *kb_duration_format(char *out, size_t size, double ns)
 {
 	static const char *const units[] = {"ns", "us", "ms", "s"};
 	size_t unit = 0;
 
-	for (; ns >= 1000 && unit + 1 < KB_COUNT(units); unit++)
+	for (; ns >= (unit == 0 ? 999.5 : 999.95) && unit + 1 < KB_COUNT(units); unit++)
 		ns /= 1000;
 	if (isnan(ns))
 		snprintf(out, size, "-");
 	else
-		snprintf(out, size, "%.*f %s", unit == 0 ? 0 : 1 + (ns < 100) + (ns < 10), ns, units[unit]);
+		snprintf(out, size, "%.*f %s", unit == 0 ? 0 : 1 + (ns < 99.995) + (ns < 9.9995), ns, units[unit]);
 	return out;
 }
 

@@ -63,8 +63,8 @@ static void put_commands(kb_buf *out, const kb_facts *facts)
 	        "{\\small\\begin{verbatim}\nid=%.32s\nid=${id}%s\nkbundle verify artifact.tar --id $id\n%s\\end{verbatim}}\n",
 	        digits, digits + 32,
 	        facts->runnable > 0
-	                ? "kbundle rerun artifact.tar --id $id -o out\nkbundle report artifact.tar out -o out.html\n"
-	                : "kbundle report artifact.tar -o out.html\n");
+	                ? "kbundle rerun artifact.tar --id $id -o out\nkbundle report artifact.tar out \\\n  --id $id -o out.html\n"
+	                : "kbundle report artifact.tar \\\n  --id $id -o out.html\n");
 	if (facts->runnable > 0)
 		kb_buf_puts(
 		        out,

@@ -111,6 +111,13 @@ static void count_words(kb_buf *out, const kb_bundle *const *attestations, size_
 	}
 }
 
+const kb_bundle *kb_listed_rerun(const kb_listed *run)
+{
+	if (run->attestation_count > 0)
+		return run->attestations[run->attestation_count - 1];
+	return run->bundle->info.subject[0] != '\0' ? run->bundle : NULL;
+}
+
 void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog)
 {
 	const kb_bundle **last = calloc(catalog->count + 1, sizeof(const kb_bundle *));
@@ -118,8 +125,8 @@ void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog)
 
 	out->failed |= last == NULL;
 	for (size_t i = 0; last != NULL && i < catalog->count; i++)
-		if (catalog->runs[i].attestation_count > 0)
-			last[count++] = catalog->runs[i].attestations[catalog->runs[i].attestation_count - 1];
+		if ((last[count] = kb_listed_rerun(&catalog->runs[i])) != NULL)
+			count++;
 	count_words(out, last, count);
 	free((void *)last);
 }

@@ -23,4 +23,7 @@ kb_status kb_catalog_rank(kb_catalog *catalog, kb_error *err);
 /* Keep a copy that is safe for a terminal. It is "" if memory ran out, which `texts` remembers. */
 const char *kb_catalog_keep(kb_catalog *catalog, const char *text);
 
+/* Its latest attestation, or the run itself if that is one whose subject is not there; else NULL. */
+const kb_bundle *kb_listed_rerun(const kb_listed *run);
+
 #endif

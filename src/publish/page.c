@@ -58,17 +58,23 @@ static bool stands_alone(const kb_catalog *catalog, const kb_bundle *bundle)
 
 static void put_verdict_counts(kb_buf *out, const kb_catalog *catalog)
 {
-	size_t rerun = 0;
+	size_t rerun = 0, alone = 0;
 	kb_buf words = {0};
 
-	for (size_t i = 0; i < catalog->count; i++)
-		rerun += catalog->runs[i].attestation_count > 0;
+	for (size_t i = 0; i < catalog->count; i++) {
+		rerun += kb_listed_rerun(&catalog->runs[i]) != NULL;
+		alone += kb_listed_rerun(&catalog->runs[i]) == catalog->runs[i].bundle;
+	}
 	kb_buf_printf(out, "<p>%zu run%s", catalog->count, kb_plural(catalog->count));
 	kb_catalog_count_verdicts(&words, catalog);
 	if (rerun > 0)
 		kb_buf_printf(out, ", %zu of them rerun: %s.</p>", rerun, kb_buf_text(&words));
 	else
 		kb_buf_puts(out, ", as stored by their author. There is no rerun in this report.</p>");
+	if (alone > 0)
+		kb_buf_puts(
+		        out,
+		        "<p class=unsure>A rerun is shown alone where the bundle that it is about was not given.</p>");
 	kb_buf_dispose(&words);
 }
 

@@ -18,7 +18,7 @@ kb_status kb_page_sources(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 /* What links to a run's sources there. Empty if it has none. */
 const char *kb_page_sources_anchor(char out[32], const kb_bundle *run);
 
-/* Charts, as SVG that takes the width of its place. `rerun` may be NULL. */
+/* Charts, as SVG that takes the width of its place. `rerun` may be NULL, or the run itself if that stands alone. */
 
 /* A claim as stored, with what each of `count` reruns made of it. */
 void kb_chart_claim(kb_buf *out, const kb_claim *stored, const kb_claim *const *reruns, size_t count);

@@ -166,7 +166,7 @@ static void start_figure(kb_buf *out, const char *title, bool has_rerun, const c
 
 void kb_chart_launches(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, size_t points)
 {
-	const kb_samples none = {0}, *const samples[] = {&stored->result.samples,
+	const kb_samples none = {0}, *const samples[] = {stored != rerun ? &stored->result.samples : &none,
 	                                                 rerun != NULL ? &rerun->result.samples : &none};
 	size_t columns = samples[0]->launches + samples[1]->launches;
 	kb_range range = padded(range_of(samples), 0.05);
@@ -202,10 +202,11 @@ static void put_area(kb_buf *out, const kb_samples *samples, const char *side, k
 void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundle *rerun)
 {
 	const kb_result *result = &stored->bundle->result;
-	const kb_samples none = {0}, *const samples[] = {&result->samples,
+	const kb_samples none = {0}, *const samples[] = {stored->bundle != rerun ? &result->samples : &none,
 	                                                 rerun != NULL ? &rerun->result.samples : &none};
 	double margin = kb_json_number(result->meta, "protocol.margin"), time = stored->time_ns.value;
-	bool has_band = rerun == NULL || !kb_json_is(rerun->result.meta, "verdict.result", "not-comparable");
+	bool has_band = rerun == NULL || (rerun != stored->bundle &&
+	                                  !kb_json_is(rerun->result.meta, "verdict.result", "not-comparable"));
 	kb_range range = range_of(samples);
 	char text[96] = "";
 

@@ -8,7 +8,14 @@
 #include <math.h>
 
 /* So that a page of a thousand runs stays at a few megabytes. */
-enum { POINTS_IN_ALL = 100000, POINTS_MIN = 40, POINTS_MAX = 1000, OPEN_MAX = 3, LAUNCH_ROWS_MAX = 20 };
+enum {
+	POINTS_IN_ALL = 100000,
+	POINTS_MIN = 40,
+	POINTS_MAX = 1000,
+	OPEN_MAX = 3,
+	PRINTED_MAX = 24,
+	LAUNCH_ROWS_MAX = 20
+};
 
 static void put_cell(kb_buf *out, const json_t *launch, const char *key)
 {
@@ -94,7 +101,7 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 		kb_buf_puts(out, "</small>");
 	}
 	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
-	              kb_duration_format(times[0], sizeof times[0], run->time_ns.value),
+	              kb_duration_format(times[0], sizeof times[0], rerun != run->bundle ? run->time_ns.value : NAN),
 	              rerun != NULL ? kb_duration_format(times[1], sizeof times[1], again.value) : "");
 	if (json_object_get(verdict, "ratio") != NULL)
 		kb_buf_printf(out, "%.3f", kb_json_number(verdict, "ratio"));
@@ -110,7 +117,7 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 
 static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, kb_error *err)
 {
-	const kb_bundle *rerun = run->attestation_count > 0 ? run->attestations[run->attestation_count - 1] : NULL;
+	const kb_bundle *rerun = kb_listed_rerun(run);
 	char anchor[32];
 
 	kb_buf_printf(out, "<details id=run-%.12s%s>", run->bundle->id + strlen("sha256:"),
@@ -121,7 +128,7 @@ static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed
 	                  (size_t)fmin(fmax(POINTS_IN_ALL / 2.0 / (double)catalog->count, POINTS_MIN), POINTS_MAX));
 	kb_chart_distributions(out, run, rerun);
 	kb_buf_puts(out, "</div>");
-	if (rerun != NULL)
+	if (rerun != NULL && rerun != run->bundle)
 		KB_PASS(put_comparison(out, run->bundle, rerun, err));
 	if (json_object_get(run->bundle->result.meta, "conditions") != NULL ||
 	    (rerun != NULL && json_object_get(rerun->result.meta, "conditions") != NULL)) {
@@ -129,7 +136,8 @@ static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed
 		        out,
 		        "<div class=wide><table><tr><th>launch<th>lowest MHz<th>highest MHz<th>memory MHz<th>°C<th>limit W"
 		        "<th>other processes<th>throttled by");
-		put_conditions(out, run->bundle, "stored");
+		if (rerun != run->bundle)
+			put_conditions(out, run->bundle, "stored");
 		if (rerun != NULL)
 			put_conditions(out, rerun, "rerun");
 		kb_buf_puts(out, "</table></div>");
@@ -141,13 +149,41 @@ static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed
 	return KB_OK;
 }
 
+/* In a long table, links lead to the rows that a reviewer looks for. */
+static void put_shortcuts(kb_buf *out, const kb_catalog *catalog, const char *verdict)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(&catalog->runs[i]);
+
+		if (rerun == NULL || !kb_text_equal(rerun->info.verdict, verdict))
+			continue;
+		if (found++ == 0)
+			kb_buf_printf(out, "<details class=card><summary>Go to a run whose verdict is %s</summary>",
+			              verdict);
+		kb_buf_printf(out, "<p><a href=\"#run-%.12s\">", run->id + strlen("sha256:"));
+		kb_put_html(out, run->info.name);
+		kb_buf_puts(out, "</a></p>");
+	}
+	kb_buf_puts(out, found > 0 ? "</details>\n" : "");
+}
+
 kb_status kb_page_runs(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 {
+	static const char *const sought[] = {"failed", "slower", "faster", "inconclusive"};
+
 	kb_buf_puts(
 	        out,
-	        "<h2>Runs</h2><p class=soft>Fastest first within each workload. Open a row for its samples, conditions and provenance.</p>"
-	        "<div class=\"card runs\"><div class=\"row titles soft\"><span>implementation</span><span>stored</span>"
-	        "<span>rerun</span><span>ratio</span><span>interval and margin</span><span>verdict</span></div>\n");
+	        "<h2>Runs</h2><p class=soft>Fastest first within each workload, by the geometric mean over launches. Open a row "
+	        "for its samples, conditions and provenance.</p>");
+	for (size_t i = 0; catalog->count > PRINTED_MAX && i < KB_COUNT(sought); i++)
+		put_shortcuts(out, catalog, sought[i]);
+	kb_buf_printf(
+	        out,
+	        "<div class=\"card runs%s\"><div class=\"row titles soft\"><span>implementation</span><span>stored</span>"
+	        "<span>rerun</span><span>ratio</span><span>interval and margin</span><span>verdict</span></div>\n",
+	        catalog->count <= PRINTED_MAX ? " few" : "");
 	for (size_t i = 0; i < catalog->count; i++) {
 		const kb_listed *run = &catalog->runs[i];
 

@@ -113,7 +113,9 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t c
 	kb_list_printf(&argv, "--array=0-%zu", tasks - 1);
 	kb_list_printf(&argv, "--chdir=%s", here);
 	kb_list_printf(&argv, "%s%s", path[0] == '/' ? "" : "./", path);
-	KB_TRY(ask(&ending, &argv, false, err));
+	if ((rc = ask(&ending, &argv, false, err)) == KB_ETOOL)
+		unlink(path);
+	KB_TRY(rc);
 	take_id(slurm, &ending.out);
 	if (slurm->id[0] == '\0')
 		KB_TRY(kb_fail(err, KB_ETOOL, "sbatch gave no job id"));

@@ -118,8 +118,9 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
-	README.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md doc/collection.schema.json \
-	doc/kernelbench.md doc/programs.md doc/pytorch.md doc/testing.md doc/tutorial.md doc/verdict.md
+	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
+	doc/collection.schema.json doc/collections.md doc/kernelbench.md doc/programs.md doc/pytorch.md \
+	doc/reviewers.md doc/testing.md doc/tutorial.md doc/verdict.md
 
 check_PROGRAMS = tests/probe tests/rates
 tests_probe_SOURCES = tests/probe.c
@@ -134,4 +135,5 @@ clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
 EXTRA_DIST = $(harness_files) src/harness/embed.sh bootstrap bundles kernels tests/faulty tests/gpu tests/kernels tests/lib.sh \
-	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools tests/torch.sh
+	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
+	tests/paper.sh tests/torch.sh

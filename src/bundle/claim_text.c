@@ -41,10 +41,10 @@ static void write_statement(kb_buf *out, const json_t *claim)
 	size_t cases = json_array_size(json_object_get(claim, "cases"));
 
 	if (json_object_get(claim, "fastP") != NULL) {
-		kb_buf_printf(out, "%s is correct and over %g times as fast as %s on at least %g%% of %.0f problems",
+		kb_buf_printf(out, "%s is correct and over %g times as fast as %s on at least %g%% of %.0f problem%s",
 		              kb_json_text(claim, "implementation"), kb_json_number(claim, "fastP"),
 		              kb_json_text(claim, "baseline"), 100 * kb_json_number(claim, "atLeast"),
-		              kb_json_number(claim, "problems"));
+		              kb_json_number(claim, "problems"), kb_json_number(claim, "problems") == 1 ? "" : "s");
 	} else {
 		kb_buf_printf(out, "%s is at least %g times as fast as %s", kb_json_text(claim, "implementation"),
 		              kb_json_number(claim, "atLeast"), kb_json_text(claim, "baseline"));

@@ -137,7 +137,7 @@ static kb_status add_claim(json_t *meta, const json_t *written, const gathering 
 	KB_PASS(kb_claim_evaluate(&test, claim, all->members, err));
 	kb_claim_present(&shown, claim, NULL);
 	kb_notify(options, KB_NOTICE_PROGRESS, "%s: %s", shown.summary, shown.statement);
-	if (test.outcome != KB_CLAIM_HOLDS)
+	if (test.outcome != KB_CLAIM_HOLDS && all->members[kb_claim_member(claim, 0, 0)]->result.samples.launches > 0)
 		kb_notify(options, KB_NOTICE_WARNING, "%s: a rerun just like yours would be inconclusive: %s",
 		          shown.label, test.remark[0] != '\0' ? test.remark : "claim less, or time more launches");
 	return KB_OK;

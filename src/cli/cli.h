@@ -8,6 +8,8 @@
 #include <limits.h>
 
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+enum { NAME_WIDTH_MAX = 48 }; /* of a column; a longer name pushes its line out */
+
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum {

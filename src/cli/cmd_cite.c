@@ -64,7 +64,7 @@ int cmd_cite(const cli_args *args)
 		status = cli_each_bundle_quietly(args, cite_one, &self);
 	if (self.text == NULL || fclose(self.text) != 0)
 		status = cli_worst(status, EXIT_UNCHECKED);
-	else if (self.count > 0 && (args->value[OPT_JSON] == NULL || args->value[OPT_FILE] != NULL))
+	else if (self.count > 0 && text != NULL && (args->value[OPT_JSON] == NULL || args->value[OPT_FILE] != NULL))
 		status = cli_worst(status, cli_deliver(args, strdup(text), &(kb_error){KB_ESYSTEM, "out of memory"}));
 	free(text);
 	cli_trust_dispose(&self.trust);

@@ -54,14 +54,19 @@ static bool has(const visit *self, const char *item, const char *start)
 	return false;
 }
 
+static const char *readiness(int status)
+{
+	return status == EXIT_OK          ? "ready to rerun"
+	       : status == EXIT_UNCHECKED ? "not ready: something is missing"
+	                                  : "ready, but on other hardware";
+}
+
 static void conclude(const visit *self)
 {
 	bool gpu = has(self, "driver", ""), nvcc = has(self, "nvcc", "ok");
 
 	if (self->has_bundle) {
-		puts(self->status == EXIT_OK          ? "ready to rerun"
-		     : self->status == EXIT_UNCHECKED ? "not ready: something is missing"
-		                                      : "ready, but on other hardware");
+		puts(readiness(self->status));
 		return;
 	}
 	printf("this machine can verify any bundle%s%s%s%s%s\n",
@@ -92,11 +97,12 @@ static int examine(const cli_args *args, const char *path, const kb_bundle *bund
 	                      : cli_json(args, NULL, NULL, self.status, failed ? &err : NULL, more);
 }
 
-/* Members that follow one another with the same build need the same, so the first speaks for them. */
+/* Members that follow one another with the same build and device need the same, so the first speaks for them. */
 static int examine_run(const cli_args *args, const char *path, const kb_bundle *run, void *context)
 {
 	const kb_bundle **last = context;
-	bool repeats = *last != NULL && kb_bundle_same_build(*last, run);
+	bool repeats = *last != NULL && kb_bundle_same_build(*last, run) &&
+	               strcmp(kb_bundle_info(*last)->device, kb_bundle_info(run)->device) == 0;
 
 	*last = run;
 	return repeats ? EXIT_OK : examine(args, path, run);
@@ -109,6 +115,8 @@ static int examine_bundle(const cli_args *args, const char *path, void *trust)
 
 	if (bundle != NULL)
 		status = cli_each_run(args, path, bundle, examine_run, &(const kb_bundle *){NULL});
+	if (bundle != NULL && kb_bundle_info(bundle)->members > 0 && args->value[OPT_JSON] == NULL)
+		printf("the collection as a whole is %s\n", readiness(status));
 	kb_bundle_free(bundle);
 	return status;
 }

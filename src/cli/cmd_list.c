@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { NAME_WIDTH_MAX = 48 };
-
 static void print_run(const kb_listed *run, int width)
 {
 	const kb_info *info = kb_bundle_info(run->bundle);

@@ -18,6 +18,7 @@ typedef struct {
 	json_t *members;
 	int width;
 	char last_error[sizeof((kb_error *)NULL)->message];
+	size_t repeats; /* of that error, not yet told */
 } listener;
 
 static const char *word_of(kb_verdict verdict)
@@ -45,6 +46,13 @@ static void print_comparison(const kb_comparison *found)
 	printf("%s%s\n", found->reason[0] != '\0' ? "; " : "", found->reason);
 }
 
+static void tell_repeats(listener *self)
+{
+	if (self->repeats > 0)
+		printf("  and likewise %zu more\n", self->repeats);
+	self->repeats = 0;
+}
+
 static void hear(const kb_bundle *member, const kb_comparison *comparison, const kb_error *error, void *context)
 {
 	listener *self = context;
@@ -58,12 +66,17 @@ static void hear(const kb_bundle *member, const kb_comparison *comparison, const
 	json_array_append_new(self->members, entry);
 	if (self->args->value[OPT_JSON] != NULL)
 		return;
+	if (error != NULL && strcmp(self->last_error, error->message) == 0) {
+		self->repeats++;
+		return;
+	}
 	cli_progress_hide();
+	tell_repeats(self);
 	printf("  %-*s  ", self->width, kb_escape(name, sizeof name, info->name));
 	if (comparison != NULL)
 		print_comparison(comparison);
 	else if (error != NULL)
-		printf("not run: %s\n", strcmp(self->last_error, error->message) == 0 ? "likewise" : error->message);
+		printf("not run: %s\n", error->message);
 	snprintf(self->last_error, sizeof self->last_error, "%s", error != NULL ? error->message : "");
 	cli_progress_show();
 }
@@ -208,10 +221,11 @@ static int rerun_all(const cli_args *args, const char *path, const kb_bundle *co
 	int status;
 
 	for (size_t i = 0; (member = kb_bundle_member(collection, i)) != NULL; i++)
-		self.width = (int)fmax(self.width, (double)strlen(kb_bundle_info(member)->name));
+		self.width = (int)fmin(fmax(self.width, (double)strlen(kb_bundle_info(member)->name)), NAME_WIDTH_MAX);
 	if (kb_review_run(&review, collection, options, hear, &self, &err) != KB_OK) {
 		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
 	} else {
+		tell_repeats(&self);
 		if (args->value[OPT_JSON] == NULL)
 			print_review(review, options->key != NULL);
 		more = review_json(review, self.members);

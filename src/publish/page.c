@@ -185,21 +185,24 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	const kb_bundle *only = NULL;
 	size_t alone = 0;
 	char several[48];
+	const char *title = several;
 
 	for (size_t i = 0; i < catalog->bundle_count; i++)
-		if (stands_alone(catalog, catalog->bundles[i]))
+		if (stands_alone(catalog, catalog->bundles[i])) {
+			title = alone == 0 ? catalog->bundles[i]->info.title : several;
 			only = alone++ == 0 ? catalog->bundles[i] : NULL;
+		}
 	snprintf(several, sizeof several, "%zu benchmark bundles", alone);
 	kb_buf_puts(
 	        out,
 	        "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8><meta name=viewport content=\"width=device-width,initial-scale=1\">"
 	        "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\"><title>");
-	kb_put_html(out, only != NULL ? only->info.title : several);
+	kb_put_html(out, title);
 	kb_buf_printf(out, "</title>\n<style>\n%s</style></head><body><main>\n", kb_page_style);
-	put_header(out, catalog, only, only != NULL ? only->info.title : several);
+	put_header(out, catalog, only, title);
 	for (size_t i = 0; i < catalog->bundle_count; i++)
 		if (catalog->bundles[i]->info.claims > 0 && stands_alone(catalog, catalog->bundles[i]))
-			put_claims(out, catalog, &catalog->bundles[i], only != NULL);
+			put_claims(out, catalog, &catalog->bundles[i], alone == 1);
 	KB_PASS(kb_page_runs(out, catalog, err));
 	KB_PASS(put_collections(out, catalog, err));
 	KB_PASS(kb_page_sources(out, catalog, err));

@@ -166,7 +166,8 @@ static void start_figure(kb_buf *out, const char *title, bool has_rerun, const c
 
 void kb_chart_launches(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, size_t points)
 {
-	const kb_samples none = {0}, *const samples[] = {stored != rerun ? &stored->result.samples : &none,
+	const kb_samples none = {0}, *const samples[] = {rerun == NULL || stored != rerun ? &stored->result.samples
+	                                                                                  : &none,
 	                                                 rerun != NULL ? &rerun->result.samples : &none};
 	size_t columns = samples[0]->launches + samples[1]->launches;
 	kb_range range = padded(range_of(samples), 0.05);
@@ -202,7 +203,8 @@ static void put_area(kb_buf *out, const kb_samples *samples, const char *side, k
 void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundle *rerun)
 {
 	const kb_result *result = &stored->bundle->result;
-	const kb_samples none = {0}, *const samples[] = {stored->bundle != rerun ? &result->samples : &none,
+	const kb_samples none = {0}, *const samples[] = {rerun == NULL || stored->bundle != rerun ? &result->samples
+	                                                                                          : &none,
 	                                                 rerun != NULL ? &rerun->result.samples : &none};
 	double margin = kb_json_number(result->meta, "protocol.margin"), time = stored->time_ns.value;
 	bool has_band = rerun == NULL || (rerun != stored->bundle &&

@@ -194,7 +194,8 @@ test_the_other_commands_take_a_collection() {
 	has out 'Faster sweeps' 'ours is at least 1.8 times as fast as base, at n=20'
 	exits 0 kbundle show --json "$PAPER" --only 'sweep-base-n20'
 	holds out ".id == \"$(id_of "$RUNS"/sweep-base-n20-*)\" and .timing.medianNs == 36400"
-	exits 0 kbundle doctor "$PAPER" --json
+	exits 0 kbundle doctor "$PAPER"
+	has out 'the collection as a whole is ready to rerun'
 	exits 0 kbundle compare --json "$PAPER" "$PAPER"
 	equal "$(grep -c '"equivalent"' out)" 9
 	exits 0 kbundle compare "$PAPER" "$RUNS"/sweep-base-n20-*

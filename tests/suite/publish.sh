@@ -77,6 +77,25 @@ test_the_commands_of_the_appendix_work() {
 	has out.html '>verified<' '>reproduced<'
 }
 
+test_the_two_guides_work_as_written() {
+	# Small sizes, and claims that no noise can upset.
+	steps() {
+		awk '/^```/ { inside = /sh/; next } inside' "$TOP/doc/$1.md" | sed 's/512/32/; s/"atLeast": 3/"atLeast": 0.0001/' >steps
+		# shellcheck source=/dev/null
+		. ./steps
+	}
+	example matmul '.matrix.axes.n = [16, 32]'
+	steps authors
+	mkdir committee
+	cp paper/* committee/artifact.tar
+	id=$(grep -o 'sha256:[0-9a-f]*' artifact.bib)
+	cd committee
+	steps reviewers >said
+	has said "verified: $id"
+	equal "$(grep -c '^\(Table 1\|Figure 2\): paper .*, holds$' said)" 2
+	has review.html '>verified<' '>holds<' 'tiled.c'
+}
+
 test_cffconvert_and_Zenodo_get_the_title_as_it_is() {
 	kbundle cite "$NASTY_PAPER" --format cff --doi $DOI --url https://example.org/paper.tar -o CITATION.cff
 	cffconvert --validate

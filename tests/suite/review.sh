@@ -143,7 +143,7 @@ test_on_another_GPU_claims_are_judged_but_nothing_is_reproduced() {
 	PAPER=$(collect bundles '[{label: "T", implementation: "ours", baseline: "base", atLeast: 1.8}]')
 	machine "$PCIE"
 	review 7 --no-sandbox -o none
-	has out 'timed on NVIDIA H100 80GB HBM3' '3 without their device'
+	has out 'timed on NVIDIA H100 80GB HBM3' 'and likewise 2 more' '3 without their device'
 	test ! -e "$PACE/log"
 	is_empty none
 	review 0 --any-hardware -o review

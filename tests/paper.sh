@@ -48,11 +48,10 @@ collect() {
 	kbundle collect "$1" --claims claims.json -s "$KEY" -o "$PWD/collected" "${@:3}"
 }
 
-# usage: make_paper [OPTION...]
 # As a fixture, this makes $RUNS and $PAPER.
 make_paper() {
 	paper_repo
-	bundle repo --mount "$PACE" "$@"
+	bundle repo --mount "$PACE" --device cpu
 	cp "$(collect bundles '{name: "paper", title: "Faster sweeps", claims: [
 		{label: "Table 2", implementation: "ours", baseline: "base", axes: {n: 20}, atLeast: 1.8},
 		{label: "Figure 3", implementation: "ours", baseline: "base", atLeast: 1.5}]}')" "$PAPER"

@@ -60,6 +60,6 @@ const char kb_page_style[] =
         "dl{grid-template-columns:5.8rem 1fr}}\n"
         "@media print{:root{--page:#fff}body{font-size:10pt;print-color-adjust:exact}main{padding:0;"
         "max-width:none}\n"
-        ".claims .card,summary,dl{break-inside:avoid}h2{break-after:avoid}pre{white-space:pre-wrap}"
+        ".claims .card,summary{break-inside:avoid}h2{break-after:avoid}pre{white-space:pre-wrap}"
         ".wide{overflow:visible}\n"
         ".few>details::details-content{content-visibility:visible}summary.row{break-after:avoid}.body>a{display:none}}\n";

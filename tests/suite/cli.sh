@@ -114,10 +114,12 @@ test_the_published_bundles_verify_and_are_real() {
 	exits 0 kbundle verify -p "$TOP/bundles/minisign.pub" "$TOP"/bundles/*.tar
 	exits 0 kbundle verify -p "$TOP/bundles/kernelbench/minisign.pub" "$TOP/bundles/kernelbench"
 	equal "$(grep -c 'stated but not proven' out)" 20
+	exits 0 kbundle verify -p "$TOP/bundles/tiling/minisign.pub" "$TOP/bundles/tiling"
+	has out 'Table 1: paper 7.39x, here 7.70x (7.23 to 8.20), holds'
 	exits 0 kbundle show --json "$TOP/bundles"
 	jq -r .id out >ids
 	while read -r id; do
-		has <(cat "$TOP"/bundles/{,kernelbench/}README.md) "$id"
+		has <(cat "$TOP"/bundles/{,*/}README.md) "$id"
 	done <ids
 	exits 0 kbundle show --json "$TOP"/bundles/*.tar
 	holds out '.evidence == "reproducible" and .correctness == "passed"'

@@ -76,7 +76,7 @@ test_shared_sources_are_stored_once() {
 	one=$(stat -c %s "$(kbundle collect "$(head -n 1 made)" -s "$KEY" -o one)")
 	six=$(stat -c %s "$(kbundle collect bundles -s "$KEY" -o six)")
 	# 160 members may add 20 MB to their sources. Whole manifests alone would add 55 KB each here.
-	[ $(((six - one) / 5)) -lt 25000 ] && [ "$one" -lt 6500000 ] || fail "$one and $six bytes"
+	(((six - one) / 5 < 25000 && one < 6500000)) || fail "$one and $six bytes"
 	exits 0 kbundle unpack six/* --members -o members
 	diff -r members bundles
 }

@@ -7,7 +7,7 @@
 . "$TOP/tests/simgpu/lib.sh"
 
 fixtures() {
-	make_paper --device cpu
+	make_paper
 }
 
 launched() {
@@ -148,10 +148,12 @@ test_on_another_GPU_claims_are_judged_but_nothing_is_reproduced() {
 	is_empty none
 	review 0 --any-hardware -o review
 	has out 'T: paper 1.82x, here 1.82x (1.80 to 1.84), holds; on other hardware' 'the hardware differs' '3 not-comparable'
-	cp out said
-	kbundle verify review --id "$(id_of review/*)" >>said
-	kbundle show review >>said
-	kbundle list "$PAPER" review >>said
+	{
+		cat out
+		kbundle verify review --id "$(id_of review/*)"
+		kbundle show review
+		kbundle list "$PAPER" review
+	} >said
 	kbundle report "$PAPER" review -o page.html
 	review 0 --any-hardware --json
 	holds out '.otherHardware and .verdict == "not-comparable" and .ratio == null'

@@ -23,13 +23,15 @@ nodist_libinner_la_SOURCES = embedded.c
 libinner_la_SOURCES = \
 	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c src/base/digest.h \
 	src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h src/base/file.c src/base/file.h \
-	src/base/json.c src/base/json.h src/base/output.c src/base/output.h src/base/parallel.c src/base/parallel.h \
-	src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c src/base/tree.h \
-	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/decompress.c \
-	src/archive/decompress.h src/archive/extract.c src/archive/fileset.c src/archive/fileset.h src/archive/key.c \
-	src/archive/key.h src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c \
-	src/archive/members.h src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c \
-	src/archive/signature.h src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
+	src/base/json.c src/base/json.h src/base/meter.c src/base/meter.h src/base/output.c src/base/output.h \
+	src/base/parallel.c src/base/parallel.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h \
+	src/base/tree.c src/base/tree.h \
+	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/compress.c \
+	src/archive/compress.h src/archive/decompress.c src/archive/decompress.h src/archive/extract.c \
+	src/archive/fileset.c src/archive/fileset.h src/archive/intake.c src/archive/key.c src/archive/key.h \
+	src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c src/archive/members.h \
+	src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c src/archive/signature.h \
+	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
 	src/pin/capture.c src/pin/capture.h src/pin/collector.c src/pin/collector.h src/pin/commit.c src/pin/commit.h \
 	src/pin/lfs.c src/pin/lfs.h src/pin/link.c src/pin/link.h src/pin/listing.c src/pin/listing.h src/pin/object.c \
 	src/pin/object.h src/pin/pattern.c src/pin/pattern.h src/pin/proof.c src/pin/proof.h src/pin/reference.c \
@@ -49,14 +51,14 @@ libinner_la_SOURCES = \
 	src/bundle/collection.c src/bundle/collection.h src/bundle/collection_write.c src/bundle/compare.c \
 	src/bundle/compare.h src/bundle/contents.c src/bundle/counterpart.c src/bundle/find.c src/bundle/gate.c \
 	src/bundle/gate.h src/bundle/identity.c src/bundle/identity.h src/bundle/manifests.c src/bundle/manifests.h \
-	src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h src/bundle/result.c \
-	src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c src/bundle/table.h \
-	src/bundle/unpack.c src/bundle/verify.c \
+	src/bundle/many.c src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h \
+	src/bundle/result.c src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c \
+	src/bundle/table.h src/bundle/unpack.c src/bundle/verify.c \
 	src/import/benchmarks.c src/import/candidates.c src/import/dialect.c src/import/dialect.h src/import/gbench.c \
 	src/import/history.c src/import/history.h src/import/import.c src/import/importer.c src/import/importer.h \
-	src/import/kernelindex.c src/import/nvbench.c src/import/problem.c src/import/problem.h src/import/program.c \
-	src/import/program.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
-	src/import/timings.c \
+	src/import/kernelindex.c src/import/lines.c src/import/nvbench.c src/import/problem.c src/import/problem.h \
+	src/import/program.c src/import/program.h src/import/reported.c src/import/reported.h src/import/scan.c \
+	src/import/scan.h src/import/timings.c \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
@@ -109,24 +111,44 @@ kbundle_SOURCES = \
 	src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c src/cli/comparison.c \
 	src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c src/cli/shelf.c
 
-# The same, but looking for its libraries in lib/ beside itself; see ./bootstrap portable.
-EXTRA_PROGRAMS = kbundle-portable
+# The same for the binary download. Its libraries lie in lib/ beside it, and of libarchive it takes the tar reader
+# alone, since the whole would bring 30 MB of ICU.
+EXTRA_PROGRAMS = kbundle-portable tests/fuzzer
 kbundle_portable_SOURCES = $(kbundle_SOURCES)
-kbundle_portable_LDADD = $(kbundle_LDADD)
-kbundle_portable_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/lib'
+kbundle_portable_LDADD = $(libinner_la_OBJECTS) -l:libarchive.a $(kbundle_LDADD)
+kbundle_portable_LDFLAGS = -Wl,--as-needed -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/lib'
 CLEANFILES += $(EXTRA_PROGRAMS)
 
+.PHONY: dist-bin bench
+dist-bin: kbundle-portable
+	$(SHELL) $(srcdir)/packaging/dist-bin kbundle-portable $(distdir)-linux-$(host_cpu)
+
+bench: kbundle
+	python3 -B $(srcdir)/bench/run.py ./kbundle $(BENCH)
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = packaging/completion/kbundle
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
-	doc/collection.schema.json doc/collections.md doc/kernelbench.md doc/programs.md doc/pytorch.md doc/report.png \
-	doc/reviewers.md doc/testing.md doc/tutorial.md doc/verdict.md
+	doc/collection.schema.json doc/collections.md doc/example.c doc/kernelbench.md doc/programs.md doc/pytorch.md \
+	doc/report.png doc/reviewers.md doc/testing.md doc/tutorial.md doc/verdict.md doc/verify.py
 
-check_PROGRAMS = tests/probe tests/rates
+check_PROGRAMS = tests/mutate tests/probe tests/rates
+tests_mutate_SOURCES = tests/mutate.c
+tests_mutate_LDADD = libinner.la
 tests_probe_SOURCES = tests/probe.c
 tests_probe_LDADD = libinner.la
 tests_rates_SOURCES = tests/rates.c
 tests_rates_LDADD = libinner.la
+
+# Only for a build with clang and -fsanitize=fuzzer-no-link, as ./bootstrap makes in build/sanitized.
+tests_fuzzer_SOURCES = tests/fuzz/targets.c
+tests_fuzzer_LDADD = libinner.la
+tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
+
+installcheck-local:
+	PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' $(SHELL) $(srcdir)/tests/installed '$(prefix)'
 
 check-local: kbundle $(check_PROGRAMS) libkbundle.la
 	BUILD='$(abs_builddir)' $(srcdir)/tests/run
@@ -134,6 +156,7 @@ check-local: kbundle $(check_PROGRAMS) libkbundle.la
 clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
-EXTRA_DIST = $(harness_files) src/harness/embed.sh bootstrap bundles kernels tests/faulty tests/gpu tests/kernels tests/lib.sh \
+EXTRA_DIST = $(harness_files) src/harness/embed.sh bench bootstrap bundles kernels packaging/dist-bin \
+	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/paper.sh tests/torch.sh

@@ -61,6 +61,13 @@ KB_API char *kb_duration_format(char *out, size_t size, double ns);
 /* Make all work in this process clean up and return KB_ECANCELLED from now on. Safe in a signal handler. */
 KB_API void kb_cancel(void);
 
+/*
+ * Have `meter` called after every 64 MiB of a pass over a bundle's files, and with 0 at its end. Several threads may
+ * call it at once. Set it before any work starts.
+ */
+typedef void (*kb_meter_fn)(uint64_t bytes, void *context);
+KB_API void kb_meter_set(kb_meter_fn meter, void *context);
+
 /* Keys, in minisign's formats */
 
 typedef struct kb_pubkey kb_pubkey;
@@ -159,6 +166,14 @@ KB_API kb_status kb_bundle_open(kb_bundle **out, kb_audit *audit, const char *pa
 KB_API const kb_info *kb_bundle_info(const kb_bundle *bundle); /* owned by `bundle` */
 KB_API void kb_bundle_free(kb_bundle *bundle);
 
+/*
+ * Open the NULL-terminated `paths` on all cores. `each` gets them in order and one at a time, but on any thread, with
+ * a bundle that lasts for the call or else an error.
+ */
+typedef void (*kb_opened_fn)(const char *path, const kb_bundle *bundle, const kb_audit *audit, const kb_error *error,
+                             void *context);
+KB_API void kb_bundle_open_each(const char *const *paths, const kb_trust *trust, kb_opened_fn each, void *context);
+
 /* Call `row` with each label and line of a summary for people. */
 typedef void (*kb_row_fn)(const char *label, const char *text, void *context);
 KB_API kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *context, kb_error *err);
@@ -240,6 +255,7 @@ typedef struct {
 	/* For Slurm: a command that calls kb_review_part with these options, given the part as one more argument. */
 	const char *const *worker;
 	const char *const *sbatch;
+	const char *compression; /* "zstd" or "gzip" */
 } kb_options;
 
 #define KB_OPTIONS_INIT \

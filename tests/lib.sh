@@ -4,6 +4,7 @@
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$TOP/build}
+PLAIN=${PLAIN:-$BUILD} # a build without sanitizers
 DATA=$TOP/../shared/data
 TOOLS=$TOP/tests/tools
 VENV=$TOP/build/venv
@@ -20,7 +21,7 @@ export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2020-01-01T00:00:00Z' GIT_COMMITTE
 REAL_GPUS=${CUDA_VISIBLE_DEVICES-all}
 export CUDA_VISIBLE_DEVICES=
 unset MINISIGN_CONFIG_DIR XDG_CONFIG_HOME GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-export DATA TOOLS REAL_GPUS
+export DATA PLAIN TOOLS REAL_GPUS
 
 SANDBOX=()
 bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>/dev/null || SANDBOX=(--no-sandbox)
@@ -244,6 +245,13 @@ follows_schemas() {
 	done
 	python3 "$TOOLS/schemas.py" bundle "$TOP/doc/bundle.schema.json" schemas/*
 	python3 "$TOOLS/schemas.py" record "$DATA/kernelindex/schemas" schemas/*
+}
+
+# usage: second_opinion BUNDLE
+# The verifier of doc/, with the bundle's own id.
+second_opinion() {
+	needs minisign
+	python3 -I "$TOP/doc/verify.py" "$1" "$(id_of "$1")"
 }
 
 # usage: imported INPUT [OPTION...]

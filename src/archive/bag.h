@@ -2,6 +2,7 @@
 #ifndef KB_ARCHIVE_BAG_H
 #define KB_ARCHIVE_BAG_H
 
+#include "archive/compress.h"
 #include "archive/fileset.h"
 #include "archive/key.h"
 #include "archive/layout.h"
@@ -20,10 +21,11 @@ kb_status kb_bag_check_signature(kb_pubkey *signer, const kb_fileset *files, kb_
 
 /* Add the tag files to `files`, and write NAME-<id>.tar in `folder`. */
 kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, const kb_seckey *key, const char *folder,
-                      kb_error *err);
+                      kb_codec codec, kb_error *err);
 
 /* Write a bag that has its signature as NAME-<id>.tar in `folder`. */
-kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_error *err);
+kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_codec codec,
+                       kb_error *err);
 
 /* Add the tag files that need no key to `files`, and write the bag as `folder`. */
 kb_status kb_bag_stage(kb_written *out, kb_fileset *files, const char *folder, kb_error *err);

@@ -53,7 +53,7 @@ static kb_status check_listed(const kb_file *file, const kb_manifest *manifest, 
 	if (listed == NULL)
 		return kb_fail(err, KB_ECONTENTS, "%s: is not listed in the manifest", file->path);
 	if (!kb_text_equal(listed, file->sha256))
-		return kb_fail(err, KB_ECONTENTS, "%s: digest mismatch: the file was altered", file->path);
+		return kb_file_altered(file->path, err);
 	return KB_OK;
 }
 

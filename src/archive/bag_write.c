@@ -15,6 +15,19 @@ static kb_status put_text(kb_fileset *files, const char *path, kb_buf *text, kb_
 	return rc;
 }
 
+/* Nothing is written that a reader would refuse. */
+static kb_status check_limits(const kb_fileset *files, const char *name, kb_error *err)
+{
+	uint64_t bytes = 0;
+	size_t names = 0;
+
+	for (size_t i = 0; i < files->count; i++) {
+		bytes += files->files[i].size;
+		names += strlen(name) + strlen("/") + strlen(files->files[i].path);
+	}
+	return kb_members_check_limits(files->count, names, bytes, err);
+}
+
 static kb_status add_unsigned_tags(kb_fileset *files, kb_error *err)
 {
 	char oxum[KB_OXUM_SIZE];
@@ -49,16 +62,19 @@ static kb_status add_signature(kb_fileset *files, const kb_seckey *key, kb_error
 	return put_text(files, KB_SIGNATURE, &text, err);
 }
 
-kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_error *err)
+kb_status kb_bag_write(kb_written *out, const kb_fileset *files, const char *name, const char *folder, kb_codec codec,
+                       kb_error *err)
 {
 	char file_name[NAME_MAX + 1], path[PATH_MAX];
 	kb_output output = KB_OUTPUT_INIT;
 	kb_status rc;
 
-	snprintf(file_name, sizeof file_name, "%s-%.12s.tar", name, kb_fileset_find(files, KB_TAG_MANIFEST)->sha256);
+	snprintf(file_name, sizeof file_name, "%s-%.12s.tar%s", name, kb_fileset_find(files, KB_TAG_MANIFEST)->sha256,
+	         kb_codec_ending(codec));
+	KB_TRY(check_limits(files, name, err));
 	KB_TRY(kb_path_join(path, folder, file_name, err));
 	KB_TRY(kb_output_file(&output, path, 0666, err));
-	rc = kb_tar_write(output.fd, name, files, err);
+	rc = kb_tar_write(output.fd, name, files, codec, err);
 	KB_TRY(kb_within(rc, err, "%s", path));
 	KB_TRY(kb_output_commit(&output, false, err));
 	snprintf(out->path, sizeof out->path, "%s", path);
@@ -69,11 +85,11 @@ done:
 }
 
 kb_status kb_bag_seal(kb_written *out, kb_fileset *files, const char *name, const kb_seckey *key, const char *folder,
-                      kb_error *err)
+                      kb_codec codec, kb_error *err)
 {
 	KB_PASS(add_unsigned_tags(files, err));
 	KB_PASS(add_signature(files, key, err));
-	return kb_bag_write(out, files, name, folder, err);
+	return kb_bag_write(out, files, name, folder, codec, err);
 }
 
 kb_status kb_bag_stage(kb_written *out, kb_fileset *files, const char *folder, kb_error *err)

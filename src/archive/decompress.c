@@ -1,5 +1,7 @@
 #include "archive/decompress.h"
 
+#include "archive/compress.h"
+
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,41 +11,49 @@
 
 enum { LAYERS_MAX = 2, WINDOW_LOG_MAX = 27 };
 
-typedef enum { PLAIN, GZIP, ZSTD, XZ } codec;
-
 /* One layer. It owns the layer that it reads from. */
 struct kb_decoder {
 	kb_decoder *outer;
 	kb_source input;
-	codec codec;
+	kb_codec codec;
 	bool input_ended, at_boundary;
 	z_stream gzip;
 	ZSTD_DStream *zstd;
 	lzma_stream xz;
 	size_t at, len;
+	uint64_t taken; /* from the input so far */
 	uint8_t buffer[KB_CHUNK];
 };
 
-static codec recognise(const uint8_t *data, size_t len)
+static kb_codec recognise(const uint8_t *data, size_t len)
 {
 	if (len >= 2 && memcmp(data, "\x1f\x8b", 2) == 0)
-		return GZIP;
+		return KB_GZIP;
 	/* pzstd starts with a skippable frame. */
 	if (len >= 4 && (memcmp(data, "\x28\xb5\x2f\xfd", 4) == 0 || memcmp(data, "\x50\x2a\x4d\x18", 4) == 0))
-		return ZSTD;
-	return len >= 6 && memcmp(data, "\xfd\x37\x7a\x58\x5a\x00", 6) == 0 ? XZ : PLAIN;
+		return KB_ZSTD;
+	return len >= 6 && memcmp(data, "\xfd\x37\x7a\x58\x5a\x00", 6) == 0 ? KB_XZ : KB_PLAIN;
 }
 
 bool kb_is_compressed(const void *data, size_t len)
 {
-	return recognise(data, len) != PLAIN;
+	return recognise(data, len) != KB_PLAIN;
 }
 
 static kb_status refill(kb_decoder *layer, kb_error *err)
 {
+	const kb_decoder *file = layer;
+
 	KB_PASS(kb_source_fill(layer->buffer, &layer->len, sizeof layer->buffer, layer->input, err));
 	layer->at = 0;
 	layer->input_ended = layer->len == 0;
+	layer->taken += layer->len;
+	while (file->outer != NULL)
+		file = file->outer;
+	if (kb_is_bomb(layer->taken, file->taken))
+		return kb_fail(
+		        err, KB_ELIMIT,
+		        "grows by more than the limit of 1,100 times, as a decompression bomb would; if you trust it, decompress it first");
 	return KB_OK;
 }
 
@@ -120,7 +130,7 @@ static kb_status step_plain(void *data, size_t *got, size_t size, kb_decoder *la
 static kb_status read_layer(void *data, size_t *got, size_t size, void *context, kb_error *err)
 {
 	static kb_status (*const steps[])(void *, size_t *, size_t, kb_decoder *, kb_error *) = {
-	        [PLAIN] = step_plain, [GZIP] = step_gzip, [ZSTD] = step_zstd, [XZ] = step_xz};
+	        [KB_PLAIN] = step_plain, [KB_GZIP] = step_gzip, [KB_ZSTD] = step_zstd, [KB_XZ] = step_xz};
 	kb_decoder *layer = context;
 
 	for (*got = 0; *got == 0;) {
@@ -139,13 +149,13 @@ static kb_status read_layer(void *data, size_t *got, size_t size, void *context,
 static bool start_codec(kb_decoder *layer)
 {
 	switch (layer->codec) {
-	case GZIP:
+	case KB_GZIP:
 		return inflateInit2(&layer->gzip, MAX_WBITS + 16) == Z_OK;
-	case ZSTD:
+	case KB_ZSTD:
 		layer->zstd = ZSTD_createDStream();
 		return layer->zstd != NULL &&
 		       !ZSTD_isError(ZSTD_DCtx_setParameter(layer->zstd, ZSTD_d_windowLogMax, WINDOW_LOG_MAX));
-	case XZ:
+	case KB_XZ:
 		return lzma_stream_decoder(&layer->xz, UINT64_C(1) << WINDOW_LOG_MAX, LZMA_CONCATENATED) == LZMA_OK;
 	default:
 		return true;
@@ -169,7 +179,7 @@ kb_status kb_decoder_open(kb_decoder **out, kb_source *plain, kb_source input, k
 		*plain = (kb_source){read_layer, layer};
 		KB_TRY(refill(layer, err));
 		layer->codec = recognise(layer->buffer, layer->len);
-		if (layer->codec == PLAIN)
+		if (layer->codec == KB_PLAIN)
 			return KB_OK;
 		if (!start_codec(layer))
 			KB_TRY(kb_fail_memory(err));

@@ -2,6 +2,7 @@
 
 #include "archive/layout.h"
 #include "archive/name.h"
+#include "base/meter.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -11,6 +12,11 @@
 kb_status kb_file_changed(const char *path, kb_error *err)
 {
 	return kb_fail(err, KB_ECONTENTS, "%s: changed while it was being read; try again", path);
+}
+
+kb_status kb_file_altered(const char *path, kb_error *err)
+{
+	return kb_fail(err, KB_ECONTENTS, "%s: digest mismatch: the file was altered", path);
 }
 
 /* Hash exactly `file->size` bytes into `file`, passing them to `sink` if that has a function. */
@@ -31,6 +37,7 @@ static kb_status pump(kb_file *file, bool git_blob, kb_source source, kb_sink si
 		if (got > left || (got < sizeof chunk && got != left))
 			KB_TRY(kb_file_changed(file->path, err));
 		left -= got;
+		kb_meter_add(got);
 		kb_hash_add(&sha256, chunk, got);
 		kb_hash_add(&blob, chunk, got);
 		if (sink.write != NULL)
@@ -45,6 +52,16 @@ done:
 	return rc;
 }
 
+kb_status kb_file_hash(kb_file *file, unsigned want, kb_source source, kb_error *err)
+{
+	kb_buf data = {0};
+	kb_status rc = pump(file, want & KB_WANT_GIT_BLOB, source,
+	                    want & KB_WANT_DATA ? kb_sink_buf(&data) : (kb_sink){0}, err);
+
+	file->data = data.data;
+	return rc;
+}
+
 static void file_dispose(kb_file *file)
 {
 	free(file->path);
@@ -52,7 +69,7 @@ static void file_dispose(kb_file *file)
 	free(file->disk_path);
 }
 
-static unsigned wanted(const kb_fileset *set, const char *path)
+unsigned kb_fileset_wants(const kb_fileset *set, const char *path)
 {
 	return (set->want != NULL ? set->want(path) : 0) | (kb_tag_index(path) < KB_TAG_COUNT ? KB_WANT_DATA : 0);
 }
@@ -66,17 +83,16 @@ static kb_status reserve_room(kb_fileset *set, const char *path, uint64_t size, 
 }
 
 /* Fill the slot after the last file, without counting it yet. */
-static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned want, kb_error *err)
+static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned want, bool is_deferred, kb_error *err)
 {
 	kb_file *grown = kb_array_reserve(set->files, &set->capacity, set->count + 1, sizeof *grown);
 	kb_file file = {.size = member->size};
-	kb_buf data = {0};
 	kb_status rc;
 
 	if (grown == NULL)
 		return kb_fail_memory(err);
 	set->files = grown;
-	want |= wanted(set, member->path);
+	want |= kb_fileset_wants(set, member->path);
 	if (want & KB_WANT_DATA)
 		KB_PASS(reserve_room(set, member->path, file.size, err));
 	file.path = strdup(member->path);
@@ -84,9 +100,7 @@ static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned 
 	if (file.path == NULL || (member->disk_path != NULL && file.disk_path == NULL))
 		rc = kb_fail_memory(err);
 	else
-		rc = pump(&file, want & KB_WANT_GIT_BLOB, member->source,
-		          want & KB_WANT_DATA ? kb_sink_buf(&data) : (kb_sink){0}, err);
-	file.data = data.data;
+		rc = is_deferred ? KB_OK : kb_file_hash(&file, want, member->source, err);
 	if (rc == KB_OK)
 		set->files[set->count] = file;
 	else
@@ -94,11 +108,9 @@ static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned 
 	return rc;
 }
 
-static kb_status append_member(const kb_member *member, void *context, kb_error *err)
+kb_status kb_fileset_take(kb_fileset *set, const kb_member *member, bool is_deferred, kb_error *err)
 {
-	kb_fileset *set = context;
-
-	KB_PASS(take_member(set, member, 0, err));
+	KB_PASS(take_member(set, member, 0, is_deferred, err));
 	set->count++;
 	return KB_OK;
 }
@@ -117,12 +129,12 @@ void kb_fileset_sort(kb_fileset *set)
 kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *like, kb_error *err)
 {
 	kb_file *grown = kb_array_reserve(set->files, &set->capacity, set->count + 1, sizeof *grown), *file;
-	bool keeps = like->data != NULL && (like->disk_path == NULL || wanted(set, path) & KB_WANT_DATA);
+	bool keeps = like->data != NULL && (like->disk_path == NULL || kb_fileset_wants(set, path) & KB_WANT_DATA);
 
 	if (grown == NULL)
 		return kb_fail_memory(err);
 	set->files = grown;
-	if (wanted(set, path) & KB_WANT_DATA && like->data == NULL)
+	if (kb_fileset_wants(set, path) & KB_WANT_DATA && like->data == NULL)
 		return kb_fail(err, KB_ECONTENTS, "%s: is not stored among the metadata", path);
 	if (keeps)
 		KB_PASS(reserve_room(set, path, like->size, err));
@@ -136,17 +148,6 @@ kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *li
 	if (keeps)
 		memcpy(file->data, like->data, like->size + 1);
 	return KB_OK;
-}
-
-kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
-{
-	kb_visitor visitor = {.visit = append_member, .context = set};
-	kb_status rc = kb_members_walk(&visitor, path, err);
-
-	kb_fileset_sort(set);
-	set->ignored = visitor.ignored;
-	memcpy(set->first_ignored, visitor.first_ignored, sizeof set->first_ignored);
-	return rc;
 }
 
 /* The index of the first file that does not sort before `path`. */
@@ -172,7 +173,7 @@ static kb_status put_member(kb_fileset *set, const kb_member *member, unsigned w
 
 	KB_PASS(kb_name_check(member->path, err));
 	kb_fileset_remove(set, member->path);
-	KB_PASS(take_member(set, member, want, err));
+	KB_PASS(take_member(set, member, want, false, err));
 	file = set->files[set->count];
 	memmove(set->files + at + 1, set->files + at, (set->count++ - at) * sizeof file);
 	set->files[at] = file;
@@ -267,7 +268,9 @@ static kb_status send_checked(const kb_file *file, kb_source source, kb_sink sin
 	kb_file seen = {.path = file->path, .size = file->size};
 
 	KB_PASS(pump(&seen, false, source, sink, err));
-	return kb_text_equal(seen.sha256, file->sha256) ? KB_OK : kb_file_changed(file->path, err);
+	if (kb_text_equal(seen.sha256, file->sha256))
+		return KB_OK;
+	return (file->is_presumed ? kb_file_altered : kb_file_changed)(file->path, err);
 }
 
 kb_status kb_file_send(const kb_file *file, kb_sink sink, kb_error *err)

@@ -7,6 +7,8 @@
 
 #define KB_KEEP_FILE_MAX (64 * KB_MIB)
 #define KB_KEEP_TOTAL_MAX (256 * KB_MIB)
+/* From this size a file is worth a thread of its own. */
+#define KB_LARGE_FILE (KB_MIB / 4)
 
 typedef struct {
 	char *path;
@@ -16,6 +18,7 @@ typedef struct {
 	char *data;                     /* NUL-terminated, or NULL if not kept */
 	char *disk_path;                /* NULL unless it came from a file on disk */
 	bool executable;                /* used when writing a folder */
+	bool is_presumed;               /* its digest is the manifest's, and only kb_file_send will check it */
 } kb_file;
 
 /* Besides its SHA-256, what to take from a file as it passes. Tag files are always kept. */
@@ -25,6 +28,7 @@ typedef unsigned (*kb_want_fn)(const char *path);
 /* Starts as {0}, or with `want` set. */
 typedef struct {
 	kb_want_fn want;
+	bool presumes;  /* a folder's large files need not be hashed now, since all will be sent */
 	kb_file *files; /* sorted bytewise by path */
 	size_t count, capacity;
 	uint64_t kept;
@@ -34,6 +38,11 @@ typedef struct {
 
 /* Add every file of a tar file or folder, in one pass. */
 kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err);
+
+/* Add one file at the end. If `is_deferred` it is not read, and has no digest until kb_file_hash. */
+kb_status kb_fileset_take(kb_fileset *set, const kb_member *member, bool is_deferred, kb_error *err);
+unsigned kb_fileset_wants(const kb_fileset *set, const char *path);
+kb_status kb_file_hash(kb_file *file, unsigned want, kb_source source, kb_error *err);
 
 /* These add one file, or replace the one of that name. */
 kb_status kb_fileset_put(kb_fileset *set, const char *path, const void *data, size_t len, kb_error *err);
@@ -55,7 +64,8 @@ kb_file *kb_fileset_range(size_t *count, const kb_fileset *set, const char *pref
 /* KB_EINPUT if two names clash. */
 kb_status kb_fileset_check_names(const kb_fileset *set, kb_error *err);
 
-/* Returns KB_ECONTENTS. */
+/* Both return KB_ECONTENTS. */
+kb_status kb_file_altered(const char *path, kb_error *err);
 kb_status kb_file_changed(const char *path, kb_error *err);
 
 /* Pass on a file that is kept or on disk. KB_ECONTENTS if it no longer has its digest. */

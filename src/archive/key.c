@@ -43,6 +43,10 @@ bool kb_base64_read(void *out, size_t size, const char *text, size_t len)
 {
 	size_t got;
 
+	/* libsodium 1.0.18 reads a byte above 127 as a slash. */
+	for (size_t i = 0; i < len; i++)
+		if ((unsigned char)text[i] > 127)
+			return false;
 	return sodium_base642bin(out, size, text, len, NULL, &got, NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
 	       got == size;
 }

@@ -2,18 +2,32 @@
 
 #include "archive/name.h"
 #include "archive/tar.h"
+#include "base/meter.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-kb_status kb_visitor_admit(bool *ignored, kb_visitor *visitor, const char *path, bool is_file, kb_error *err)
+kb_status kb_members_check_limits(size_t count, size_t name_bytes, uint64_t bytes, kb_error *err)
+{
+	if (count > KB_MEMBERS_MAX)
+		return kb_fail(err, KB_ELIMIT, "holds more than the limit of %d files and folders", KB_MEMBERS_MAX);
+	if (name_bytes > KB_ALL_NAMES_MAX)
+		return kb_fail(err, KB_ELIMIT, "its names together are over the limit of %zu MiB",
+		               KB_ALL_NAMES_MAX / KB_MIB);
+	return bytes > KB_ALL_BYTES_MAX ? kb_fail(err, KB_ELIMIT, "holds more than the limit of 1 TiB") : KB_OK;
+}
+
+kb_status kb_visitor_admit(bool *ignored, kb_visitor *visitor, const char *path, bool is_file, uint64_t size,
+                           kb_error *err)
 {
 	*ignored = is_file && kb_name_is_ignored(path);
 	if (*ignored && visitor->ignored++ == 0)
 		kb_escape(visitor->first_ignored, sizeof visitor->first_ignored, path);
-	if (++visitor->seen > KB_MEMBERS_MAX)
-		return kb_fail(err, KB_ELIMIT, "holds more than the limit of %d files and folders", KB_MEMBERS_MAX);
+	visitor->name_bytes += strlen(path);
+	visitor->bytes += is_file ? size : 0;
+	KB_PASS(kb_members_check_limits(++visitor->seen, visitor->name_bytes, visitor->bytes, err));
 	return kb_error_blame(kb_name_check(path, err), KB_ECONTENTS, err);
 }
 
@@ -30,7 +44,7 @@ static kb_status walk_entry(kb_visitor *visitor, const char *top, const char *re
 	KB_PASS(kb_path_join(disk_path, top, relative, err));
 	if (lstat(disk_path, &info) != 0)
 		return kb_fail_errno(err, relative);
-	KB_PASS(kb_visitor_admit(&ignored, visitor, relative, S_ISREG(info.st_mode), err));
+	KB_PASS(kb_visitor_admit(&ignored, visitor, relative, S_ISREG(info.st_mode), (uint64_t)info.st_size, err));
 	if (ignored)
 		return KB_OK;
 	if (S_ISDIR(info.st_mode))
@@ -60,11 +74,17 @@ done:
 
 kb_status kb_members_walk(kb_visitor *visitor, const char *path, kb_error *err)
 {
-	int fd;
+	int fd = -1;
+	kb_status rc;
 
 	if (kb_path_is_folder(path))
-		return walk_folder(visitor, path, "", err);
-	if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-		return kb_fail_errno(err, "cannot open");
-	return kb_file_close(fd, kb_tar_walk(visitor, kb_source_fd(&fd), err), err);
+		rc = walk_folder(visitor, path, "", err);
+	else if ((fd = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+		rc = kb_tar_walk(visitor, fd, err);
+	else
+		rc = kb_fail_errno(err, "cannot open");
+	if (rc == KB_OK && visitor->finish != NULL)
+		rc = visitor->finish(visitor->context, err);
+	kb_meter_finish();
+	return fd >= 0 ? kb_file_close(fd, rc, err) : rc;
 }

@@ -7,13 +7,18 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAGIC_OFFSET = 257 };
 
 typedef struct {
 	struct archive *archive;
 	kb_source input;
+	kb_cursor file; /* the input of a plain tar file on disk, in which members can be passed over */
+	bool is_plain;
 	kb_error input_error; /* libarchive would flatten its status */
 	uint64_t total;       /* the bytes read so far */
 	uint64_t content_end; /* where the last byte that is not zero ends */
@@ -47,6 +52,17 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **da
 		in->content_end = in->total + end;
 	in->total += got;
 	return (la_ssize_t)got;
+}
+
+static la_int64_t pass_over(struct archive *archive, void *context, la_int64_t wanted)
+{
+	reader *in = context;
+	uint64_t left = in->file.end - in->file.at, step = (uint64_t)wanted < left ? (uint64_t)wanted : left;
+
+	(void)archive;
+	in->file.at += step;
+	in->total += step;
+	return (la_int64_t)step;
 }
 
 static kb_status broken(reader *in, kb_error *err)
@@ -127,13 +143,28 @@ static kb_status read_folder(reader *in, kb_visitor *visitor, const char *name, 
 		path[len - 1] = '\0';
 	if (len == 0 || kb_text_equal(path, "."))
 		return KB_OK;
-	KB_PASS(kb_visitor_admit(&ignored, visitor, path, false, err));
+	KB_PASS(kb_visitor_admit(&ignored, visitor, path, false, 0, err));
 	/* The top folder may not be known yet, so note each different first part for later. */
 	len = strcspn(path, "/");
 	snprintf(path + len, sizeof path - len, "/");
 	if (in->folders.count < 2 && !kb_list_has(&in->folders, path))
 		kb_list_add(&in->folders, path);
 	return kb_list_check(&in->folders, err);
+}
+
+/* A sparse file that is one hole looks regular, but does not take up its size. */
+static kb_status visit_file(reader *in, kb_visitor *visitor, kb_member member, kb_error *err)
+{
+	uint64_t start = (uint64_t)archive_filter_bytes(in->archive, 0);
+	const kb_cursor place = {in->file.fd, start, start + member.size};
+
+	member.place = in->is_plain ? &place : NULL;
+	KB_PASS(visitor->visit(&member, visitor->context, err));
+	if (archive_read_data_skip(in->archive) != ARCHIVE_OK)
+		return broken(in, err);
+	if ((uint64_t)archive_filter_bytes(in->archive, 0) != start + kb_tar_padded(member.size))
+		return kb_fail(err, KB_ECONTENTS, "%s: is a sparse file", member.path);
+	return KB_OK;
 }
 
 static kb_status read_entry(reader *in, kb_visitor *visitor, struct archive_entry *entry, kb_error *err)
@@ -152,12 +183,12 @@ static kb_status read_entry(reader *in, kb_visitor *visitor, struct archive_entr
 		return kb_fail(err, KB_ECONTENTS, "%s: is a special file", name);
 	if (archive_entry_sparse_count(entry) > 0)
 		return kb_fail(err, KB_ECONTENTS, "%s: is a sparse file", name);
-	KB_PASS(kb_visitor_admit(&ignored, visitor, without_dots(name), true, err));
+	KB_PASS(kb_visitor_admit(&ignored, visitor, without_dots(name), true, member.size, err));
 	if (ignored)
 		return KB_OK;
 	if ((member.path = below_top(in, name)) == NULL)
 		return outside(name, err);
-	return visitor->visit(&member, visitor->context, err);
+	return visit_file(in, visitor, member, err);
 }
 
 /* libarchive stops at the first zero block or at the end of its input, and never looks further. */
@@ -187,7 +218,7 @@ static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
 	int code;
 
 	if (archive_read_support_format_tar(in->archive) != ARCHIVE_OK ||
-	    archive_read_open(in->archive, in, NULL, supply, NULL) != ARCHIVE_OK)
+	    archive_read_open2(in->archive, in, NULL, supply, in->is_plain ? pass_over : NULL, NULL) != ARCHIVE_OK)
 		return broken(in, err);
 	while ((code = archive_read_next_header(in->archive, &entry)) == ARCHIVE_OK)
 		KB_PASS(read_entry(in, visitor, entry, err));
@@ -196,25 +227,46 @@ static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
 	return code == ARCHIVE_EOF ? check_end(in, err) : broken(in, err);
 }
 
-kb_status kb_tar_walk(kb_visitor *visitor, kb_source input, kb_error *err)
+static bool is_plain_file(kb_cursor *out, int fd)
 {
+	char start[8];
+	struct stat info;
+
+	if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) || pread(fd, start, sizeof start, 0) != sizeof start)
+		return false;
+	*out = (kb_cursor){fd, 0, (uint64_t)info.st_size};
+	return !kb_is_compressed(start, sizeof start);
+}
+
+/* libarchive converts pax names to the thread's locale. This one lasts, since loading it takes a while. */
+static locale_t utf8;
+
+static void load_locale(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+kb_status kb_tar_walk(kb_visitor *visitor, int fd, kb_error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	reader in = {0};
 	kb_decoder *decoder = NULL;
-	/* libarchive converts pax names to the thread's locale. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), previous;
+	locale_t previous;
 	kb_status rc;
 
+	pthread_once(&once, load_locale);
 	/* Without that locale this changes nothing, and ASCII names can still be read. */
 	previous = uselocale(utf8);
 	in.has_utf8 = utf8 != (locale_t)0;
-	KB_TRY(kb_decoder_open(&decoder, &in.input, input, err));
+	in.input = kb_source_at(&in.file);
+	if (!(in.is_plain = is_plain_file(&in.file, fd)))
+		KB_TRY(kb_decoder_open(&decoder, &in.input, kb_source_fd(&fd), err));
 	in.archive = archive_read_new();
 	rc = in.archive != NULL ? read_entries(&in, visitor, err) : kb_fail_memory(err);
 done:
 	archive_read_free(in.archive);
 	kb_list_dispose(&in.folders);
 	kb_decoder_free(decoder);
-	if (in.has_utf8)
-		freelocale(uselocale(previous));
+	uselocale(previous);
 	return rc;
 }

@@ -5,9 +5,12 @@
 #include "archive/tar.h"
 
 #include "archive/layout.h"
+#include "base/meter.h"
+#include "base/parallel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define USTAR_SIZE_LIMIT (UINT64_C(1) << 33)
 
@@ -17,6 +20,20 @@ typedef struct {
 } header;
 
 _Static_assert(sizeof(header) == KB_TAR_BLOCK, "a header is one block");
+
+/* A large file in a plain tar file gets its room first, and is copied there beside the others. */
+typedef struct {
+	const kb_file *file;
+	kb_cursor place;
+} room;
+
+typedef struct {
+	kb_cursor output;
+	kb_sink sink;
+	kb_encoder *encoder;
+	room *rooms;
+	size_t count, capacity;
+} writer;
 
 static const char zeros[KB_TAR_END];
 
@@ -38,7 +55,12 @@ static bool set_path(header *out, const char *path)
 	return true;
 }
 
-static kb_status write_header(int fd, header *block, char type, uint64_t size, kb_error *err)
+static kb_status put(const writer *self, const void *data, size_t len, kb_error *err)
+{
+	return self->sink.write(data, len, self->sink.context, err);
+}
+
+static kb_status write_header(const writer *self, header *block, char type, uint64_t size, kb_error *err)
 {
 	unsigned sum = 0;
 
@@ -54,12 +76,12 @@ static kb_status write_header(int fd, header *block, char type, uint64_t size, k
 	for (size_t i = 0; i < sizeof *block; i++)
 		sum += ((const unsigned char *)block)[i];
 	snprintf(block->checksum, sizeof block->checksum - 1, "%06o", sum);
-	return kb_fd_write(fd, block, sizeof *block, err);
+	return put(self, block, sizeof *block, err);
 }
 
-static kb_status write_padding(int fd, uint64_t size, kb_error *err)
+static kb_status write_padding(const writer *self, uint64_t size, kb_error *err)
 {
-	return kb_fd_write(fd, zeros, (KB_TAR_BLOCK - size % KB_TAR_BLOCK) % KB_TAR_BLOCK, err);
+	return put(self, zeros, kb_tar_padded(size) - size, err);
 }
 
 /* A record starts with its own length, digits included. */
@@ -72,7 +94,28 @@ static void add_record(kb_buf *records, const char *key, const char *value)
 	kb_buf_printf(records, "%zu %s=%s\n", len, key, value);
 }
 
-static kb_status write_file(int fd, const char *top, const kb_file *file, kb_error *err)
+static kb_status write_content(writer *self, const kb_file *file, kb_error *err)
+{
+	room *grown;
+
+	if (self->encoder != NULL || file->size < KB_LARGE_FILE)
+		return kb_file_send(file, self->sink, err);
+	if ((grown = kb_array_reserve(self->rooms, &self->capacity, self->count + 1, sizeof *grown)) == NULL)
+		return kb_fail_memory(err);
+	self->rooms = grown;
+	grown[self->count++] = (room){file, self->output};
+	self->output.at += file->size;
+	return KB_OK;
+}
+
+static kb_status fill_room(size_t index, void *context, kb_error *err)
+{
+	room *own = (room *)context + index;
+
+	return kb_file_send(own->file, kb_sink_at(&own->place), err);
+}
+
+static kb_status write_file(writer *self, const char *top, const kb_file *file, kb_error *err)
 {
 	header block = {0}, extension = {.name = "PaxHeader"};
 	char path[PATH_MAX], size[24];
@@ -90,13 +133,13 @@ static kb_status write_file(int fd, const char *top, const kb_file *file, kb_err
 	}
 	KB_TRY(kb_buf_check(&records, err));
 	if (records.len > 0) {
-		KB_TRY(write_header(fd, &extension, 'x', records.len, err));
-		KB_TRY(kb_fd_write(fd, records.data, records.len, err));
-		KB_TRY(write_padding(fd, records.len, err));
+		KB_TRY(write_header(self, &extension, 'x', records.len, err));
+		KB_TRY(put(self, records.data, records.len, err));
+		KB_TRY(write_padding(self, records.len, err));
 	}
-	KB_TRY(write_header(fd, &block, '0', file->size, err));
-	KB_TRY(kb_file_send(file, kb_sink_fd(&fd), err));
-	rc = write_padding(fd, file->size, err);
+	KB_TRY(write_header(self, &block, '0', file->size, err));
+	KB_TRY(write_content(self, file, err));
+	rc = write_padding(self, file->size, err);
 done:
 	kb_buf_dispose(&records);
 	return rc;
@@ -110,11 +153,23 @@ static int rank(const char *path)
 	return tag < KB_TAG_COUNT ? tag : KB_TAG_COUNT + (strchr(path, '/') != strrchr(path, '/'));
 }
 
-kb_status kb_tar_write(int fd, const char *top, const kb_fileset *files, kb_error *err)
+kb_status kb_tar_write(int fd, const char *top, const kb_fileset *files, kb_codec codec, kb_error *err)
 {
+	writer self = {.output.fd = fd, .sink = kb_sink_at(&self.output)};
+	kb_status rc;
+
+	if (codec != KB_PLAIN)
+		KB_TRY(kb_encoder_open(&self.encoder, &self.sink, codec, self.sink, err));
 	for (int wanted = 0; wanted <= KB_TAG_COUNT + 1; wanted++)
 		for (size_t i = 0; i < files->count; i++)
 			if (rank(files->files[i].path) == wanted)
-				KB_PASS(write_file(fd, top, &files->files[i], err));
-	return kb_fd_write(fd, zeros, sizeof zeros, err);
+				KB_TRY(write_file(&self, top, &files->files[i], err));
+	KB_TRY(put(&self, zeros, sizeof zeros, err));
+	rc = self.encoder != NULL ? kb_encoder_finish(self.encoder, err)
+	                          : kb_parallel(self.count, fill_room, self.rooms, err);
+done:
+	kb_meter_finish();
+	kb_encoder_free(self.encoder);
+	free(self.rooms);
+	return rc;
 }

@@ -1,19 +1,37 @@
 #include "base/digest.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <sodium.h>
 #include <stdio.h>
 
-static void begin(kb_hash *hash, const EVP_MD *algorithm)
+static const EVP_MD *sha256, *sha1;
+
+/* OpenSSL 3 would otherwise look the algorithm up under a lock for every digest. */
+static void find_algorithms(void)
 {
+#if OPENSSL_VERSION_NUMBER >= 0x30000000
+	sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+	sha1 = EVP_MD_fetch(NULL, "SHA1", NULL);
+#else
+	sha256 = EVP_sha256();
+	sha1 = EVP_sha1();
+#endif
+}
+
+static void begin(kb_hash *hash, const EVP_MD *const *algorithm)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_algorithms);
 	hash->context = EVP_MD_CTX_new();
-	if (hash->context != NULL && EVP_DigestInit_ex(hash->context, algorithm, NULL) != 1)
+	if (hash->context != NULL && EVP_DigestInit_ex(hash->context, *algorithm, NULL) != 1)
 		kb_hash_dispose(hash);
 }
 
 void kb_hash_begin_sha256(kb_hash *hash)
 {
-	begin(hash, EVP_sha256());
+	begin(hash, &sha256);
 }
 
 void kb_hash_begin_git(kb_hash *hash, const char *type, uint64_t size)
@@ -21,7 +39,7 @@ void kb_hash_begin_git(kb_hash *hash, const char *type, uint64_t size)
 	char header[48];
 	int len = snprintf(header, sizeof header, "%s %" PRIu64, type, size);
 
-	begin(hash, EVP_sha1());
+	begin(hash, &sha1);
 	kb_hash_add(hash, header, (size_t)len + 1);
 }
 

@@ -4,12 +4,55 @@
 
 #include <math.h>
 
+/* A parsed value takes some 40 bytes and an object 230, however short their text. */
+enum { DEPTH_MAX = 128, VALUES_MAX = 5000000, CONTAINERS_MAX = 1000000 };
+
+typedef struct {
+	bool in_string, escaped;
+	long depth, values, containers;
+} gauge;
+
+/* False past a limit. */
+static bool gauge_add(gauge *self, char c)
+{
+	if (self->in_string) {
+		self->in_string = c != '"' || self->escaped;
+		self->escaped = c == '\\' && !self->escaped;
+		return true;
+	}
+	self->in_string = c == '"';
+	self->values += c == ',';
+	self->containers += c == '[' || c == '{';
+	self->depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+	return self->depth <= DEPTH_MAX && self->values < VALUES_MAX && self->containers <= CONTAINERS_MAX;
+}
+
+static kb_status over_limit(kb_error *err)
+{
+	return kb_fail(err, KB_ELIMIT, "is over a limit for JSON: %d levels, %d values, or %d lists and objects",
+	               DEPTH_MAX, VALUES_MAX, CONTAINERS_MAX);
+}
+
+/* jansson does not always say so. */
+static bool lacked_memory(const json_error_t *why)
+{
+	return errno == ENOMEM || why->text[0] == '\0' || json_error_code(why) == json_error_out_of_memory;
+}
+
 kb_status kb_json_parse(json_t **out, const char *text, size_t len, kb_error *err)
 {
+	gauge size = {0};
 	json_error_t why;
 
-	*out = json_loadb(text, len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why);
-	return *out != NULL ? KB_OK : kb_fail(err, KB_EINPUT, "line %d: not valid JSON: %s", why.line, why.text);
+	*out = NULL;
+	for (size_t i = 0; i < len; i++)
+		if (!gauge_add(&size, text[i]))
+			return over_limit(err);
+	errno = 0;
+	if ((*out = json_loadb(text, len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &why)) != NULL)
+		return KB_OK;
+	return lacked_memory(&why) ? kb_fail_memory(err)
+	                           : kb_fail(err, KB_EINPUT, "line %d: not valid JSON: %s", why.line, why.text);
 }
 
 /* Feeds jansson one byte at a time, mending what can be mended without guessing. */
@@ -17,7 +60,8 @@ typedef struct {
 	const char *text;
 	size_t at, len;
 	size_t quote_end; /* where a long integer ends, or 0 */
-	bool exact, in_string, escaped;
+	bool exact, is_over;
+	gauge size;
 } reader;
 
 /* The length of an integer at `text` that jansson cannot hold, or 0. */
@@ -44,21 +88,20 @@ static size_t next_byte(void *buffer, size_t size, void *context)
 	}
 	if (in->at >= in->len)
 		return 0;
-	if (!in->in_string && kb_text_starts(here, "\xc2\xa0")) {
+	if (!in->size.in_string && kb_text_starts(here, "\xc2\xa0")) {
 		/* Text copied from a page is indented with no-break spaces. */
 		in->at += 2;
 		*out = ' ';
 		return 1;
 	}
-	if (in->exact && !in->in_string && in->quote_end == 0 && in->at > 0 && strchr(": \t\n", here[-1]) != NULL &&
-	    long_integer(here) > 0) {
+	if (in->exact && !in->size.in_string && in->quote_end == 0 && in->at > 0 &&
+	    strchr(": \t\n", here[-1]) != NULL && long_integer(here) > 0) {
 		in->quote_end = in->at + long_integer(here);
 		*out = '"';
 		return 1;
 	}
-	if (*here == '"' && !in->escaped)
-		in->in_string = !in->in_string;
-	in->escaped = in->in_string && *here == '\\' && !in->escaped;
+	if ((in->is_over = !gauge_add(&in->size, *here)))
+		return 0;
 	in->at++;
 	*out = *here;
 	return 1;
@@ -89,6 +132,8 @@ kb_status kb_json_parse_next(json_t **out, size_t *offset, const char *text, siz
 	*offset = in.at;
 	if (*out != NULL)
 		return KB_OK;
+	if (in.is_over)
+		return over_limit(err);
 	return kb_fail(err, KB_EINPUT, "line %zu: not valid JSON: %s%s", kb_text_line(text, in.at - (in.at > 0)),
 	               json_error_code(&why) == json_error_null_character ? "text may not hold \\u0000" : why.text,
 	               advice(&why));
@@ -116,7 +161,10 @@ json_t *kb_json_at(const json_t *root, const char *path)
 		char key[64];
 		json_t *next;
 
-		snprintf(key, sizeof key, "%.*s", (int)len, path);
+		if (len >= sizeof key)
+			return NULL;
+		memcpy(key, path, len);
+		key[len] = '\0';
 		next = json_object_get(root, key);
 		if (next == NULL || path[len] == '\0')
 			return next;

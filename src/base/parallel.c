@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 enum { THREADS_MAX = 32, STACK_BYTES = 8 << 20 };
 
@@ -13,6 +14,9 @@ typedef struct {
 	kb_status rc;
 	kb_error *err;
 } team;
+
+/* Of all teams, since a piece of work may start a team of its own. */
+static atomic_size_t helpers;
 
 size_t kb_core_count(void)
 {
@@ -44,18 +48,32 @@ static void *take_pieces(void *context)
 	return NULL;
 }
 
+static void *help(void *context)
+{
+	take_pieces(context);
+	helpers--;
+	return NULL;
+}
+
+static bool hire(pthread_t *out, const pthread_attr_t *attributes, team *self)
+{
+	if (++helpers < kb_core_count() && pthread_create(out, attributes, help, self) == 0)
+		return true;
+	helpers--;
+	return false;
+}
+
 kb_status kb_parallel(size_t count, kb_piece_fn work, void *context, kb_error *err)
 {
 	team self = {PTHREAD_MUTEX_INITIALIZER, 0, count, work, context, KB_OK, err};
-	size_t cores = kb_core_count(), started = 0;
+	size_t started = 0;
 	pthread_t threads[THREADS_MAX];
 	pthread_attr_t attributes;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	/* This thread works too, and does it all if no other can start. */
-	while (started + 1 < count && started + 1 < cores && started < THREADS_MAX &&
-	       pthread_create(&threads[started], &attributes, take_pieces, &self) == 0)
+	while (started + 1 < count && started < THREADS_MAX && hire(&threads[started], &attributes, &self))
 		started++;
 	pthread_attr_destroy(&attributes);
 	take_pieces(&self);

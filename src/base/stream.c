@@ -1,6 +1,9 @@
 #include "base/stream.h"
 
+#include <fcntl.h>
 #include <unistd.h>
+
+#define WRITE_BEHIND (UINT64_C(8) << 20)
 
 static kb_status read_fd(void *data, size_t *got, size_t size, void *context, kb_error *err)
 {
@@ -38,6 +41,52 @@ static kb_status write_buf(const void *data, size_t len, void *context, kb_error
 {
 	kb_buf_add(context, data, len);
 	return kb_buf_check(context, err);
+}
+
+static kb_status read_at(void *data, size_t *got, size_t size, void *context, kb_error *err)
+{
+	kb_cursor *cursor = context;
+	uint64_t left = cursor->end - cursor->at;
+	ssize_t len = 0;
+
+	do {
+		KB_PASS(kb_cancel_check(err));
+		if (left > 0)
+			len = pread(cursor->fd, data, left < size ? left : size, (off_t)cursor->at);
+	} while (len < 0 && errno == EINTR);
+	if (len < 0)
+		return kb_fail_errno(err, "cannot read");
+	cursor->at += *got = (size_t)len;
+	return KB_OK;
+}
+
+static kb_status write_at(const void *data, size_t len, void *context, kb_error *err)
+{
+	kb_cursor *cursor = context;
+	uint64_t start = cursor->at, behind = start / WRITE_BEHIND * WRITE_BEHIND;
+
+	while (cursor->at < start + len) {
+		ssize_t wrote = pwrite(cursor->fd, (const char *)data + (cursor->at - start), start + len - cursor->at,
+		                       (off_t)cursor->at);
+
+		if (wrote < 0 && errno != EINTR)
+			return kb_fail_errno(err, "cannot write");
+		if (wrote > 0)
+			cursor->at += (uint64_t)wrote;
+	}
+	if (cursor->at >= behind + WRITE_BEHIND)
+		sync_file_range(cursor->fd, (off_t)behind, WRITE_BEHIND, SYNC_FILE_RANGE_WRITE);
+	return KB_OK;
+}
+
+kb_source kb_source_at(kb_cursor *cursor)
+{
+	return (kb_source){read_at, cursor};
+}
+
+kb_sink kb_sink_at(kb_cursor *cursor)
+{
+	return (kb_sink){write_at, cursor};
 }
 
 kb_source kb_source_fd(int *fd)

@@ -22,6 +22,16 @@ kb_source kb_source_fd(int *fd);
 kb_sink kb_sink_fd(int *fd);
 kb_sink kb_sink_buf(kb_buf *buf);
 
+/* A place in a file, which moves on without the descriptor's own, so that threads can share that. */
+typedef struct {
+	int fd;
+	uint64_t at, end; /* a source stops at `end` */
+} kb_cursor;
+
+kb_source kb_source_at(kb_cursor *cursor);
+/* It also starts the disk on what is written, so that a sync finds little left. */
+kb_sink kb_sink_at(kb_cursor *cursor);
+
 /* Fill `data`; `*got` is less than `size` only at the end. */
 kb_status kb_source_fill(void *data, size_t *got, size_t size, kb_source source, kb_error *err);
 

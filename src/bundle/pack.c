@@ -47,8 +47,10 @@ kb_status kb_payload_prepare(const kb_options *options, kb_error *err)
 kb_status kb_payload_write(kb_written *out, kb_fileset *files, const kb_options *options, kb_error *err)
 {
 	kb_result result = {0};
+	kb_codec codec;
 	kb_status rc;
 
+	KB_TRY(kb_codec_parse(&codec, options->compression, err));
 	KB_TRY(kb_payload_check(&result, files, err));
 	KB_TRY(kb_payload_prepare(options, err));
 	kb_payload_mark_executable(files, result.meta);
@@ -56,7 +58,7 @@ kb_status kb_payload_write(kb_written *out, kb_fileset *files, const kb_options 
 		rc = kb_bag_stage(out, files, options->stage_folder, err);
 	else
 		rc = kb_bag_seal(out, files, kb_json_text(result.meta, "name"), options->key, output_folder(options),
-		                 err);
+		                 codec, err);
 done:
 	kb_result_dispose(&result);
 	return rc;
@@ -86,7 +88,7 @@ static kb_status attach(kb_fileset *files, const char *given, const kb_options *
 
 kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options, kb_error *err)
 {
-	kb_fileset files = {.want = kb_result_want};
+	kb_fileset files = {.want = kb_result_want, .presumes = true};
 	kb_pubkey signer;
 	kb_status rc;
 

@@ -37,7 +37,7 @@ static kb_status write_member(kb_written *out, const kb_bundle *member, const ch
 	kb_status rc;
 
 	KB_TRY(kb_bundle_fetch(&files, member, pool, NULL, err));
-	rc = kb_bag_write(out, &files, member->info.name, folder, err);
+	rc = kb_bag_write(out, &files, member->info.name, folder, KB_PLAIN, err);
 done:
 	kb_fileset_dispose(&files);
 	return rc;

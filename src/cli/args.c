@@ -57,6 +57,7 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "run the code without bubblewrap, with all your rights", SINGLE},
         [OPT_STAGE] = {"stage", 0, "DIR", "write an unsigned folder for kbundle pack", SINGLE},
         [OPT_ATTACH] = {"attach", 0, "FILE", "add a file under data/artifacts/; may be repeated", REPEATED},
+        [OPT_COMPRESS] = {"compress", 0, "NAME", "zstd or gzip; the id stays the same", SINGLE},
         [OPT_CLAIMS] = {"claims", 0, "FILE", "the paper's title, authors and claims, as JSON", SINGLE},
         [OPT_MEMBERS] = {"members", 0, NULL, "write a collection's members as bundles", SINGLE},
         [OPT_CLAIM] = {"claim", 0, "LABEL", "of a collection, rerun only the claims with this label", SINGLE},
@@ -256,6 +257,7 @@ kb_options cli_options(const cli_args *args)
 	result.max_output = args->value[OPT_MAX_OUTPUT];
 	result.max_scratch = args->value[OPT_MAX_SCRATCH];
 	result.secrets = args->secrets;
+	result.compression = args->value[OPT_COMPRESS];
 	result.claims = args->value[OPT_CLAIMS];
 	result.where = args->list[OPT_WHERE];
 	result.format = args->value[OPT_FORMAT];

@@ -67,6 +67,7 @@ typedef enum {
 	OPT_NO_SANDBOX,
 	OPT_STAGE,
 	OPT_ATTACH,
+	OPT_COMPRESS,
 	OPT_CLAIMS,
 	OPT_MEMBERS,
 	OPT_CLAIM,
@@ -161,6 +162,9 @@ int cli_deliver(const cli_args *args, char *text, const kb_error *err);
 
 void cli_progress(size_t done, size_t total, const char *name, void *context); /* for kb_options */
 /* Around anything else that is printed. */
+/* On a terminal, show how many bytes a long pass over a bundle has done. */
+void cli_meter_start(void);
+bool cli_is_terminal(void); /* standard error */
 void cli_progress_hide(void);
 void cli_progress_show(void);
 

@@ -1,5 +1,9 @@
 #include "cli/cli.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 static const char *const outcomes[] = {
         [KB_CHECK_SKIPPED] = "skipped", [KB_CHECK_PASSED] = "ok",     [KB_CHECK_PARTIAL] = "partial",
         [KB_CHECK_NONE] = "none",       [KB_CHECK_FAILED] = "failed", [KB_CHECK_ERROR] = "error",
@@ -36,27 +40,80 @@ static json_t *audit_json(const kb_audit *audit, const kb_bundle *bundle)
 	                 bundle != NULL && kb_bundle_info(bundle)->members > 0 ? cli_claims_json(bundle) : NULL);
 }
 
-static int verify_one(const cli_args *args, const char *path, void *trust)
-{
-	kb_bundle *bundle;
-	kb_audit audit;
-	kb_error err;
-	bool intact = kb_bundle_open(&bundle, &audit, path, trust, &err) == KB_OK;
-	int status = !intact ? cli_fail(&err) : audit.vouched ? EXIT_OK : EXIT_UNVOUCHED;
+typedef struct {
+	const cli_args *args;
+	char **paths; /* ends with NULL */
+	size_t count, done;
+	bool has_bar;
+	int status;
+} tour;
 
-	if (audit.note[0] != '\0')
-		cli_say("%s: note: %s", path, audit.note);
-	if (args->value[OPT_JSON] == NULL)
-		print_audit(path, &audit, bundle, status);
+static void add_path(const char *path, void *context)
+{
+	tour *self = context;
+	/* It doubles whenever its count is a power of two. */
+	char **grown = (self->count & (self->count - 1)) == 0
+	                       ? reallocarray((void *)self->paths, 2 * self->count + 2, sizeof *grown)
+	                       : self->paths;
+
+	if (grown != NULL) {
+		self->paths = grown;
+		grown[self->count + 1] = NULL;
+	}
+	if (grown != NULL && (grown[self->count] = strdup(path)) != NULL) {
+		self->count++;
+		return;
+	}
+	cli_say("%s: out of memory", path);
+	self->status = cli_worst(self->status, EXIT_UNCHECKED);
+}
+
+static void tell(const char *path, const kb_bundle *bundle, const kb_audit *audit, const kb_error *error, void *context)
+{
+	tour *self = context;
+	bool json = self->args->value[OPT_JSON] != NULL;
+	int status;
+
+	flockfile(stdout);
+	cli_progress_hide();
+	status = error != NULL ? cli_fail(error) : audit->vouched ? EXIT_OK : EXIT_UNVOUCHED;
+	if (audit->note[0] != '\0')
+		cli_say("%s: note: %s", path, audit->note);
+	if (!json && self->done > 0)
+		putchar('\n');
+	if (json)
+		status = cli_json(self->args, path, audit->id, status, error, audit_json(audit, bundle));
+	else
+		print_audit(path, audit, bundle, status);
+	fflush(stdout);
 	if (status == EXIT_UNVOUCHED)
 		cli_say("%s: anyone could have signed this; give the cited id with --id, or the author's key with -p or -P",
 		        path);
-	status = cli_json(args, path, audit.id, status, intact ? NULL : &err, audit_json(&audit, bundle));
-	kb_bundle_free(bundle);
-	return status;
+	self->status = cli_worst(self->status, status);
+	if (++self->done < self->count && self->has_bar)
+		cli_progress(self->done, self->count, path, NULL);
+	funlockfile(stdout);
 }
 
 int cmd_verify(const cli_args *args)
 {
-	return cli_each_trusted(args, verify_one);
+	tour self = {.args = args, .has_bar = cli_is_terminal() && !isatty(STDOUT_FILENO)};
+	kb_trust trust;
+	bool is_trusting = (self.status = cli_trust_load(&trust, args)) == EXIT_OK;
+	kb_error err;
+
+	/* One write for each bundle. */
+	setvbuf(stdout, NULL, _IOFBF, 0);
+	for (int i = 0; is_trusting && i < args->count; i++)
+		if (kb_bundle_find(args->operands[i], add_path, &self, &err) != KB_OK)
+			self.status = cli_worst(self.status,
+			                        cli_json(args, args->operands[i], NULL, cli_fail(&err), &err, NULL));
+	if (self.count > 0)
+		kb_bundle_open_each((const char *const *)self.paths, &trust, tell, &self);
+	cli_progress(0, 0, NULL, NULL);
+	for (size_t i = 0; i < self.count; i++)
+		free(self.paths[i]);
+	free((void *)self.paths);
+	cli_trust_dispose(&trust);
+	return self.done == self.count ? self.status : cli_worst(self.status, EXIT_UNCHECKED);
 }

@@ -32,12 +32,12 @@ static const cli_command commands[] = {
          TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE) |
                  WITH(OPT_BUILD_ONLY) | WITH(OPT_ARCH) | WITH(OPT_METHOD),
          "Build, check and time a kernel, and seal the run in a bundle"},
-        {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH),
+        {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH) | WITH(OPT_COMPRESS),
          "Sign a staged or unpacked folder"},
         {"import", cmd_import, "FILE...", 1, -1,
          SIGNING | PROBLEMS | WITH(OPT_REPO) | WITH(OPT_PROTOCOL) | WITH(OPT_JSON),
          "Make bundles of results from KernelIndex, KernelBench, nvbench or Google Benchmark"},
-        {"collect", cmd_collect, "BUNDLE...", 1, -1, SIGNING | WITH(OPT_CLAIMS) | WITH(OPT_JSON),
+        {"collect", cmd_collect, "BUNDLE...", 1, -1, SIGNING | WITH(OPT_CLAIMS) | WITH(OPT_COMPRESS) | WITH(OPT_JSON),
          "Put a paper's bundles and claims in one file"},
         {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST | WITH(OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
@@ -138,6 +138,7 @@ int main(int argc, char **argv)
 	int status;
 
 	prepare_process();
+	cli_meter_start();
 	status = dispatch(argc, argv);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && caught == 0) {
 		cli_say("cannot write to standard output");

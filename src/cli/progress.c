@@ -1,4 +1,4 @@
-/* A bar on the terminal's last line while many cases are timed. Elsewhere each case gets a plain line. */
+/* A bar on the terminal's last line during long work. Elsewhere each case that is timed gets a plain line. */
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -10,9 +10,10 @@
 enum { BAR_WIDTH = 20, RECENT = 8 };
 
 static char bar[128];
+static bool is_metering;
 static double started[RECENT + 1]; /* of the last cases, by their number */
 
-static bool is_terminal(void)
+bool cli_is_terminal(void)
 {
 	const char *term = getenv("TERM");
 
@@ -21,8 +22,27 @@ static bool is_terminal(void)
 
 void cli_progress_hide(void)
 {
-	if (bar[0] != '\0')
+	if (bar[0] != '\0' || is_metering)
 		fputs("\r\033[K", stderr);
+	is_metering = false;
+}
+
+/* Whoever prints beside other threads holds the same lock. */
+static void meter(uint64_t bytes, void *context)
+{
+	(void)context;
+	flockfile(stdout);
+	if (bar[0] == '\0')
+		cli_progress_hide();
+	if (bar[0] == '\0' && (is_metering = bytes > 0))
+		fprintf(stderr, "%.2f GiB done", (double)bytes / (1 << 30));
+	funlockfile(stdout);
+}
+
+void cli_meter_start(void)
+{
+	if (cli_is_terminal())
+		kb_meter_set(meter, NULL);
 }
 
 void cli_progress_show(void)
@@ -66,7 +86,7 @@ void cli_progress(size_t done, size_t total, const char *name, void *context)
 	bar[0] = '\0';
 	if (name == NULL)
 		return;
-	if (!is_terminal()) {
+	if (!cli_is_terminal()) {
 		cli_say("case %zu of %zu", done + 1, total);
 		return;
 	}

@@ -1,4 +1,4 @@
-/* The JSON that benchmark programs write, as a list of cases. Faults are KB_EINPUT. */
+/* What benchmark programs write: JSON, as a list of cases, or lines. Faults are KB_EINPUT. */
 #ifndef KB_IMPORT_PROGRAM_H
 #define KB_IMPORT_PROGRAM_H
 
@@ -34,6 +34,9 @@ const char *kb_program_format(const json_t *document);
 kb_status kb_nvbench_read(kb_program_cases *out, const json_t *document, const char *root, const char *folder,
                           kb_error *err);
 kb_status kb_gbench_read(kb_program_cases *out, const json_t *document, kb_error *err);
+
+/* Add one launch from lines of numbers, which cuts up `text`. `source` names it in an error. */
+kb_status kb_lines_read(kb_samples *out, kb_buf *text, const char *source, double unit_ns, kb_error *err);
 
 /* Append a case, whose name gets a number if it is taken. `*out` is valid until the next one is added. */
 kb_status kb_program_add(kb_program_case **out, kb_program_cases *cases, const char *name, kb_error *err);

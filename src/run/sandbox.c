@@ -46,11 +46,23 @@ static kb_status try_bubblewrap(const kb_sandbox *self, kb_error *err)
 	return rc;
 }
 
+/* The binary download brings one, for machines that have none. */
+static bool find_bwrap(char out[PATH_MAX])
+{
+	char program[PATH_MAX], folder[PATH_MAX];
+	kb_error ignored;
+
+	return kb_program_find(out, "bwrap") ||
+	       (realpath("/proc/self/exe", program) != NULL &&
+	        kb_path_join(out, kb_path_parent(folder, program), "lib/bwrap", &ignored) == KB_OK &&
+	        access(out, X_OK) == 0);
+}
+
 kb_status kb_sandbox_open(kb_sandbox *out, const kb_options *options, bool with_gpu, const char *parent, kb_error *err)
 {
 	bool enabled = !options->no_sandbox;
 
-	if (enabled && !kb_program_find(out->bwrap, "bwrap"))
+	if (enabled && !find_bwrap(out->bwrap))
 		return kb_fail(err, KB_ETOOL,
 		               "bwrap is not on PATH; install bubblewrap, or use --no-sandbox for code that you trust");
 	KB_PASS(make_folders(out, parent, err));

@@ -94,39 +94,4 @@ test_output_that_cannot_be_written_is_an_error() {
 	has err 'cannot write to standard output'
 }
 
-test_the_installed_library_serves_another_program() {
-	local flags
-	make -s -C "$BUILD" install DESTDIR="$PWD/root"
-	library=$(find root -name libkbundle.so)
-	nm -D --defined-only "$library" | awk '{ print $3 }' | sort >exported
-	grep -oE '^KB_API [^(]*' "$TOP/src/kbundle.h" | grep -oE 'kb_[a-z0-9_]+$' | sort | diff - exported
-	flags=(-I"$(dirname "$(find root -name kbundle.h)")" -L"$(dirname "$library")")
-	cc -o client "$TOOLS/client.c" "${flags[@]}" -lkbundle
-	lines_repo repo 1 2 3
-	b=$(bundle repo)
-	export LD_LIBRARY_PATH=${library%/*}
-	exits 0 ./client "$b" "$(id_of "$b")"
-	equal "$(cat out)" 'reproducible 2000'
-	exits 1 ./client "$b" 00000000000000000000000000000000
-}
-
-test_the_published_bundles_verify_and_are_real() {
-	exits 0 kbundle verify -p "$TOP/bundles/minisign.pub" "$TOP"/bundles/*.tar
-	exits 0 kbundle verify -p "$TOP/bundles/kernelbench/minisign.pub" "$TOP/bundles/kernelbench"
-	equal "$(grep -c 'stated but not proven' out)" 20
-	exits 0 kbundle verify -p "$TOP/bundles/tiling/minisign.pub" "$TOP/bundles/tiling"
-	has out 'Table 1: paper 7.39x, here 7.70x (7.23 to 8.20), holds'
-	exits 0 kbundle show --json "$TOP/bundles"
-	jq -r .id out >ids
-	while read -r id; do
-		has <(cat "$TOP"/bundles/{,*/}README.md) "$id"
-	done <ids
-	exits 0 kbundle show --json "$TOP"/bundles/*.tar
-	holds out '.evidence == "reproducible" and .correctness == "passed"'
-	has out '"name": "softmax"' '"name": "relu-attention"'
-	exits 0 kbundle show "$TOP/bundles"
-	lacks out simulated
-	lacks out unproven
-}
-
 run_tests

@@ -39,24 +39,14 @@ test_only_an_id_or_a_key_vouches() {
 	fails "$(kbundle pack bag -s other.key)" 'not by the expected'
 }
 
-test_a_changed_byte_in_any_file_fails() {
-	mkdir copies
-	python3 "$TOOLS/damage.py" flips "$GOOD" copies
-	exits 1 kbundle verify --json -p "$PUB" copies
-	holds out '.exit == 1'
-	[ "$(wc -l <out)" -gt 1500 ]
-}
-
-test_every_truncation_fails() {
-	mkdir plain packed
-	python3 "$TOOLS/damage.py" cuts "$GOOD" plain
-	for tool in gzip zstd xz; do
-		$tool <"$GOOD" >whole
-		mkdir packed/$tool
-		python3 "$TOOLS/damage.py" cuts whole packed/$tool
+test_a_changed_byte_fails_or_changes_nothing_and_every_truncation_fails() {
+	local file
+	gzip <"$GOOD" >good.tar.gz
+	zstd -q <"$GOOD" >good.tar.zst
+	for file in "$GOOD" good.tar.gz good.tar.zst; do
+		exits 0 "$PLAIN/tests/mutate" "$file" 1 128
+		has out "$((2 * $(wc -c <"$file"))) changes" "$(wc -c <"$file") truncations"
 	done
-	exits 1 kbundle verify --json -p "$PUB" plain packed
-	holds out '.exit == 1 or (.exit == 2 and (.path | test("/(300|397|494).tar")))'
 }
 
 test_bytes_after_the_end_fail() {
@@ -112,6 +102,9 @@ test_a_sparse_member_fails() {
 	fails gnu.tar 'sparse'
 	tar --sparse --format=posix -cf pax.tar bag
 	fails pax.tar 'sparse'
+	tar -cf plain.tar bag
+	python3 "$TOOLS/damage.py" hole plain.tar hole.tar data/hole
+	exits 1 kbundle verify -p "$PUB" hole.tar
 }
 
 test_a_missing_or_linked_file_in_a_folder_fails() {

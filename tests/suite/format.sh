@@ -27,6 +27,12 @@ test_the_recipe_in_the_bundle_passes_with_stock_tools() {
 	exits 1 sh -c 'cd bag && sh -e ../recipe'
 }
 
+test_random_files_survive_packing_plain_and_compressed() {
+	lines_repo repo 1 2 3
+	untar "$(bundle repo)" bag
+	python3 "$TOOLS/roundtrip.py" bag "$KEY"
+}
+
 test_bagit_accepts_the_bag() {
 	kbundle unpack "$GOOD" -o bag
 	python3 -m bagit --validate bag

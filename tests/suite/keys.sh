@@ -100,4 +100,10 @@ test_another_key_with_the_same_key_id_does_not_pass() {
 	has err 'not by the expected'
 }
 
+test_a_byte_above_127_is_no_base64() {
+	local key=RWQAAAAAAAAAAP///////////////////////////////////////////
+	exits 1 kbundle verify "$TOP"/bundles/softmax-* -P "${key:0:56}"
+	exits 2 kbundle verify "$TOP"/bundles/softmax-* -P "${key:0:55}"$'\xaf'
+}
+
 run_tests

@@ -1,9 +1,8 @@
-"""Writes damaged copies of a tar file. usage: damage.py add IN OUT TYPE NAME | damage.py flips|cuts IN FOLDER"""
+"""Writes damaged copies of a tar file. usage: damage.py add IN OUT TYPE NAME | damage.py hole IN OUT NAME"""
 
 import io
 import sys
 import tarfile
-from pathlib import Path
 
 TYPES = {
     "file": tarfile.REGTYPE,
@@ -26,20 +25,14 @@ def add(source, target, kind, name):
         new.addfile(extra, io.BytesIO(data))
 
 
-def flips(source, folder):
-    """One copy for every fifth byte of every member, and for every byte of the signature."""
-    data = Path(source).read_bytes()
-    with tarfile.open(source) as archive:
-        for member in archive:
-            step = 1 if member.name.endswith(".minisig") else 5
-            for at in range(member.offset_data, member.offset_data + member.size, step):
-                (Path(folder) / f"{at}.tar").write_bytes(data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :])
-
-
-def cuts(source, folder):
-    data = Path(source).read_bytes()
-    for size in {*range(512, len(data), 512), *range(300, len(data), 97), len(data) - 1}:
-        (Path(folder) / f"{size}.tar").write_bytes(data[:size])
+def hole(source, target, name):
+    """The member becomes a sparse file that is all hole, so tar gives zeros."""
+    with tarfile.open(source) as old, tarfile.open(target, "w") as new:
+        for member in old:
+            if member.name.endswith(name):
+                member.pax_headers = {"GNU.sparse.size": str(member.size), "GNU.sparse.numblocks": "0"}
+                member.size = 0
+            new.addfile(member, old.extractfile(member))
 
 
 globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,93 @@
+/* The first pass over a bundle. Small files are hashed as they come, and large ones afterwards on all cores. */
+#include "archive/fileset.h"
+
+#include "archive/layout.h"
+#include "archive/manifest.h"
+#include "base/parallel.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+typedef struct {
+	size_t index;
+	uint64_t size;
+	kb_cursor place; /* unless the file has a path on disk */
+} deferred;
+
+typedef struct {
+	kb_fileset *set;
+	deferred *large;
+	size_t count, capacity;
+	kb_manifest manifest;
+} intake;
+
+static kb_status take(const kb_member *member, void *context, kb_error *err)
+{
+	intake *self = context;
+	deferred *grown;
+
+	if (member->size < KB_LARGE_FILE || (member->place == NULL && member->disk_path == NULL) ||
+	    kb_fileset_wants(self->set, member->path) & KB_WANT_DATA)
+		return kb_fileset_take(self->set, member, false, err);
+	if ((grown = kb_array_reserve(self->large, &self->capacity, self->count + 1, sizeof *grown)) == NULL)
+		return kb_fail_memory(err);
+	self->large = grown;
+	grown[self->count++] =
+	        (deferred){self->set->count, member->size, member->place != NULL ? *member->place : (kb_cursor){0}};
+	return kb_fileset_take(self->set, member, true, err);
+}
+
+static kb_status hash_large(size_t index, void *context, kb_error *err)
+{
+	intake *self = context;
+	kb_file *file = &self->set->files[self->large[index].index];
+	unsigned want = kb_fileset_wants(self->set, file->path);
+	const char *listed = want == 0 ? kb_manifest_find(&self->manifest, file->path) : NULL;
+	int fd;
+
+	if (file->disk_path == NULL)
+		return kb_file_hash(file, want, kb_source_at(&self->large[index].place), err);
+	if ((file->is_presumed = listed != NULL)) {
+		memcpy(file->sha256, listed, sizeof file->sha256);
+		return KB_OK;
+	}
+	if ((fd = open(file->disk_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) < 0)
+		return kb_fail_errno(err, file->path);
+	return kb_file_close(fd, kb_file_hash(file, want, kb_source_fd(&fd), err), err);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const deferred *first = a, *second = b;
+
+	if (first->size != second->size)
+		return first->size > second->size ? -1 : 1;
+	return first->index < second->index ? -1 : 1;
+}
+
+static kb_status finish(void *context, kb_error *err)
+{
+	intake *self = context;
+
+	if (self->count == 0)
+		return KB_OK;
+	for (size_t i = 0; self->set->presumes && i < self->set->count; i++)
+		if (strcmp(self->set->files[i].path, KB_MANIFEST) == 0)
+			KB_PASS(kb_manifest_parse(&self->manifest, &self->set->files[i], err));
+	qsort(self->large, self->count, sizeof *self->large, largest_first);
+	return kb_parallel(self->count, hash_large, self, err);
+}
+
+kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
+{
+	intake self = {.set = set};
+	kb_visitor visitor = {.visit = take, .finish = finish, .context = &self};
+	kb_status rc = kb_members_walk(&visitor, path, err);
+
+	kb_fileset_sort(set);
+	set->ignored = visitor.ignored;
+	memcpy(set->first_ignored, visitor.first_ignored, sizeof set->first_ignored);
+	kb_manifest_dispose(&self.manifest);
+	free(self.large);
+	return rc;
+}

@@ -1,0 +1,70 @@
+"""usage: seeds.py FOLDER
+
+Write the first inputs of each fuzz target, from the project's own bundles and specs, and a dictionary of JSON keys.
+"""
+
+import gzip
+import hashlib
+import json
+import lzma
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+OUT = Path(sys.argv[1])
+TAGS = "tagmanifest-sha256.txt"
+
+
+def seed(target, *parts):
+    data = b"\n\f\f\n".join(part.encode() if isinstance(part, str) else part for part in parts)
+    (OUT / target).mkdir(parents=True, exist_ok=True)
+    (OUT / target / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+
+def from_bundle(path):
+    with tarfile.open(path) as tar:
+        files = {member.name.split("/", 1)[1]: tar.extractfile(member).read() for member in tar}
+    comment = f"kbundle/1 sha256:{hashlib.sha256(files[TAGS]).hexdigest()}"
+    seed("manifests", files["manifest-sha256.txt"])
+    seed("keys", files["minisign.pub"], files[f"{TAGS}.minisig"], files[TAGS], comment)
+    seed("payload", *(part for name in files if name.startswith("data/") for part in (name, files[name])))
+    objects = [data for name, data in files.items() if name.startswith("data/git/")]
+    for last in objects:
+        seed("git", "kernels/softmax/softmax.c", *objects, last)
+    if "data/record.json" in files:
+        seed("records", files["data/record.json"])
+        for encode in (bytes, gzip.compress, lzma.compress):
+            seed("reader", encode(path.read_bytes()))
+        seed("reader", subprocess.check_output(["zstd", "-c", path]))
+
+
+for bundle in [*TOP.glob("bundles/*.tar"), *TOP.glob("bundles/tiling/*.tar"), *TOP.glob("bundles/*/*eager*lstm*")]:
+    from_bundle(bundle)
+for spec in [*TOP.glob("kernels/*/kbundle.json"), *TOP.glob("tests/kernels/*/kbundle.json")]:
+    seed("specs", spec.read_bytes())
+seed("specs", json.dumps({"name": "a", "sources": ["p.py"], "torch": {"problem": "p.py"}}).encode("utf-16"))
+seed("specs", json.dumps({"name": "a", "sources": ["*"], "command": {"run": ["{n}"]}, "matrix": {"axes": {"n": [1]}}}))
+seed("keys", (TOP / "tests/tools/known.key").read_bytes())
+seed("records", "A page\n" + (TOP / "tests/tools/record.json").read_text())
+
+summary = {"mean": 2.5, "std": 0.1, "min": 2.3, "max": 2.9, "num_trials": 100, "hardware": "A GPU", "device": "cuda:0"}
+seed("records", json.dumps({"level1": {"1_A.py": summary}}))
+case = {"name": "BM/8", "run_type": "iteration", "real_time": 1.5, "time_unit": "us"}
+mean = {"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "type": "float64", "value": "0.5"}]}
+state = {"name": "Device=0", "device": 0, "summaries": [mean]}
+for program in (
+    {"context": {"date": "2026-01-01T00:00:00+00:00"}, "benchmarks": [case, case]},
+    {"meta": {}, "devices": [{"id": 0, "name": "A GPU"}], "benchmarks": [{"name": "b", "states": [state]}]},
+):
+    seed("records", json.dumps(program))
+    seed("harness", "noise\n" + json.dumps(program))
+fences = [{"sampleNs": 10, "tailNs": 5, "idleNs": 5, "newThreads": 0}] * 3
+audit = {"fences": fences, "contents": [{"knownNs": 9, "freshNs": 9}], "pauseNs": 1e6, "timedPauseNs": 1e6}
+for output in (json.dumps(audit), "12.5\r\n1e3\n", bytes(32)):
+    seed("harness", output)
+
+words = {word for source in TOP.glob("src/*/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}
+(OUT / "words").write_text("".join(f'"\\"{word}\\""\n' for word in sorted(words)))

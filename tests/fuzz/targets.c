@@ -1,0 +1,259 @@
+/* libFuzzer targets for kbundle's own parsers. TARGET names one, and SCRATCH an empty folder. */
+#include "archive/bag.h"
+#include "archive/manifest.h"
+#include "archive/name.h"
+#include "archive/signature.h"
+#include "base/text.h"
+#include "bundle/bundle.h"
+#include "import/program.h"
+#include "pin/object.h"
+#include "pin/proof.h"
+#include "run/audit.h"
+#include "run/outputs.h"
+#include "spec/matrix.h"
+#include "spec/spec.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Between the parts of an input; seeds.py knows it too. */
+#define DIVIDER "\n\f\f\n"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *scratch;
+static kb_error err;
+
+/* Cut the next part off `rest`. */
+static kb_file next_part(kb_buf *rest)
+{
+	char *end = memmem(rest->data, rest->len, DIVIDER, strlen(DIVIDER));
+	kb_file part = {
+	        .path = "part", .data = rest->data, .size = end != NULL ? (size_t)(end - rest->data) : rest->len};
+	size_t used = part.size + (end != NULL ? strlen(DIVIDER) : 0);
+
+	part.data[part.size] = '\0';
+	rest->data += used;
+	rest->len -= used;
+	return part;
+}
+
+static const char *saved(const char *name, kb_buf input)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof path, "%s/%s", scratch, name);
+	unlink(path);
+	if (kb_file_write(scratch, name, input.data, input.len, false, &err) != KB_OK)
+		abort();
+	return path;
+}
+
+static kb_options signing(void)
+{
+	static char folder[PATH_MAX];
+	static kb_seckey *key;
+
+	if (key == NULL && kb_seckey_generate(&key, &err) != KB_OK)
+		abort();
+	snprintf(folder, sizeof folder, "%s/made", scratch);
+	kb_folder_remove(folder);
+	return (kb_options){.size = sizeof(kb_options), .key = key, .output_folder = folder};
+}
+
+static void manifests(kb_buf input)
+{
+	kb_manifest manifest = {0};
+	kb_list names = {0};
+
+	if (kb_manifest_parse(&manifest, &(kb_file){.path = "m", .data = input.data, .size = input.len}, &err) == KB_OK)
+		for (size_t i = 0; i < manifest.count; i++) {
+			if (kb_manifest_find(&manifest, manifest.entries[i].path) != manifest.entries[i].sha256)
+				abort();
+			if (kb_name_check(manifest.entries[i].path, &err) == KB_OK)
+				kb_list_add(&names, manifest.entries[i].path);
+		}
+	kb_names_check_distinct(&names, &err);
+	kb_list_dispose(&names);
+	kb_manifest_dispose(&manifest);
+}
+
+static kb_status no_password(char *out, size_t size, void *context, kb_error *error)
+{
+	(void)context;
+	snprintf(out, size, "none");
+	return kb_fail(error, KB_EINPUT, "there is no password");
+}
+
+/* A public key, a signature, its message and its comment; or a secret key. */
+static void keys(kb_buf input)
+{
+	kb_seckey *secret = NULL;
+	kb_file parts[4];
+	kb_pubkey key;
+
+	kb_seckey_load(&secret, saved("key", input), no_password, NULL, &err);
+	kb_seckey_free(secret);
+	for (size_t i = 0; i < KB_COUNT(parts); i++)
+		parts[i] = next_part(&input);
+	if (kb_pubkey_read(&key, parts[0].data, &err) == KB_OK)
+		kb_signature_check(&parts[1], &parts[2], parts[3].data, &key, &err);
+}
+
+/* A path, then objects. Each is named after its hash, and a commit is made for the last. */
+static void git(kb_buf input)
+{
+	char id[KB_SHA1_HEX + 1] = "", name[64], commit[64];
+	kb_file path = next_part(&input);
+	kb_objects objects = {0};
+	kb_fileset files = {0};
+	kb_tree_entry entry;
+
+	for (bool is_last = false; !is_last;) {
+		kb_file body;
+
+		is_last = input.len == 0;
+		body = is_last ? (kb_file){.data = commit,
+		                           .size = (size_t)snprintf(commit, sizeof commit, "tree %s\n", id)}
+		               : next_part(&input);
+		kb_git_id(id, kb_text_starts(body.data, "tree ") ? "commit" : "tree", body.data, body.size, &err);
+		snprintf(name, sizeof name, KB_GIT_OBJECTS "%s", id);
+		kb_fileset_put(&files, name, body.data, body.size, &err);
+	}
+	if (kb_objects_load(&objects, &files, &err) == KB_OK)
+		kb_objects_resolve(&entry, &objects, id, path.data, &err);
+	kb_objects_dispose(&objects);
+	kb_fileset_dispose(&files);
+}
+
+static void specs(kb_buf input)
+{
+	json_t *written, *cases = NULL, *settings = json_object();
+
+	if (kb_spec_parse(&written, saved(KB_SPEC_NAME, input), &err) == KB_OK &&
+	    (json_object_get(written, "matrix") == NULL || kb_matrix_expand(&cases, written, &err) == KB_OK))
+		for (size_t i = 0; i < 4; i++) {
+			json_t *one = cases != NULL ? json_array_get(cases, i) : written, *spec = NULL, *plan = NULL;
+
+			if (one != NULL && kb_spec_read(&spec, one, settings, "folder", &err) == KB_OK)
+				kb_spec_plan(&plan, spec, "folder", i % 2 == 0 ? "cpu" : "cuda", &err);
+			json_decref(spec);
+			json_decref(plan);
+		}
+	json_decref(written);
+	json_decref(cases);
+	json_decref(settings);
+}
+
+static void ignore_row(const char *label, const char *text, void *context)
+{
+	(void)label, (void)text, (void)context;
+}
+
+/* What kbundle signed must open, and pass through every view. */
+static void view(const kb_written *written, const kb_error *error, void *context)
+{
+	static const char *const formats[] = {"bibtex",   "biblatex", "text",        "cff",  "zenodo",
+	                                      "appendix", "csv",      "kernelindex", "latex"};
+	kb_options options = KB_OPTIONS_INIT;
+	kb_catalog *catalog;
+	kb_bundle *bundle;
+	char *text;
+
+	(void)error, (void)context;
+	if (written == NULL)
+		return;
+	if (kb_bundle_open(&bundle, NULL, written->path, NULL, &err) != KB_OK ||
+	    kb_catalog_open(&catalog, (const kb_bundle *const *)&bundle, 1, &options, &err) != KB_OK) {
+		fprintf(stderr, "%s\n", err.message);
+		abort();
+	}
+	kb_bundle_describe(bundle, ignore_row, NULL, &err);
+	kb_catalog_report(&text, catalog, &err);
+	for (size_t i = 0; i < KB_COUNT(formats); i++) {
+		options.format = formats[i];
+		free(text);
+		if (kb_catalog_export(&text, catalog, &options, &err) != KB_OK)
+			kb_bundle_cite(&text, bundle, &options, &err);
+	}
+	free(text);
+	kb_catalog_free(catalog);
+	kb_bundle_free(bundle);
+}
+
+static void records(kb_buf input)
+{
+	kb_options options = signing();
+
+	kb_import(saved("record.json", input), &options, view, NULL, &err);
+}
+
+static void harness(kb_buf input)
+{
+	static const char *const formats[] = {KB_NVBENCH, KB_GOOGLE_BENCHMARK};
+	kb_options options = KB_OPTIONS_INIT;
+	kb_job job = {.options = &options,
+	              .result.meta = json_pack("{s{si si} s{s[]}}", "protocol", "samples", 4, "resolutionNs", 1,
+	                                       "audit", "passed")};
+
+	for (size_t i = 0; i < KB_COUNT(formats); i++) {
+		kb_program_cases cases = {0};
+
+		kb_program_read(&cases, formats[i], &input, scratch, "", &err);
+		kb_program_dispose(&cases);
+	}
+	snprintf(job.sandbox.work, sizeof job.sandbox.work, "%s", scratch);
+	saved("outputs/audit.json", input);
+	saved("outputs/samples", input);
+	kb_audit_judge(&job, false, &err);
+	kb_outputs_take_samples(&job, &err);
+	kb_lines_read(&job.result.samples, &input, "the output", 1000, &err);
+	kb_result_dispose(&job.result);
+}
+
+static void reader(kb_buf input)
+{
+	kb_bundle *bundle;
+
+	kb_bundle_open(&bundle, NULL, saved("bundle", input), NULL, &err);
+	kb_bundle_free(bundle);
+}
+
+/* Paths and contents in turn: what the reader meets once a liar has signed them. */
+static void payload(kb_buf input)
+{
+	kb_fileset files = {.want = kb_result_want};
+	kb_options options = signing();
+	kb_written written;
+
+	while (input.len > 0) {
+		kb_file path = next_part(&input), content = next_part(&input);
+
+		if (kb_text_starts(path.data, KB_PAYLOAD) && !kb_name_is_ignored(path.data))
+			kb_fileset_put(&files, path.data, content.data, content.size, &err);
+	}
+	if (kb_payload_write(&written, &files, &options, &err) == KB_OK)
+		view(&written, NULL, NULL);
+	kb_fileset_dispose(&files);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct {
+		const char *name;
+		void (*run)(kb_buf input);
+	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},       {"specs", specs},
+	               {"records", records},     {"harness", harness}, {"reader", reader}, {"payload", payload}};
+	const char *name = getenv("TARGET");
+	char *copy = calloc(size + 1, 1);
+	size_t i = 0;
+
+	while (name != NULL && i < KB_COUNT(targets) && !kb_text_equal(name, targets[i].name))
+		i++;
+	if (name == NULL || i == KB_COUNT(targets) || (scratch = getenv("SCRATCH")) == NULL || copy == NULL)
+		abort();
+	memcpy(copy, data, size);
+	targets[i].run((kb_buf){.data = copy, .len = size});
+	free(copy);
+	return 0;
+}

@@ -110,9 +110,23 @@ static kb_status check_pair(const spelling *a, const spelling *b, kb_error *err)
 	return KB_OK;
 }
 
-kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err)
+/* NULL without memory. */
+static char *fold_case(const char *path)
 {
 	const utf8proc_option_t fold = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD;
+	char *out = strdup(path), *at = out;
+
+	for (; at != NULL && *at != '\0' && (unsigned char)*at < 0x80; at++)
+		if (*at >= 'A' && *at <= 'Z')
+			*at += 'a' - 'A';
+	if (at == NULL || *at == '\0')
+		return out;
+	free(out);
+	return utf8proc_map((const uint8_t *)path, 0, (uint8_t **)&out, fold) >= 0 ? out : NULL;
+}
+
+kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err)
+{
 	spelling *all = calloc(paths->count + 1, sizeof *all);
 	kb_status rc;
 
@@ -121,7 +135,7 @@ kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err)
 	KB_TRY(kb_list_check(paths, err));
 	for (size_t i = 0; i < paths->count; i++) {
 		all[i].path = paths->items[i];
-		if (utf8proc_map((const uint8_t *)all[i].path, 0, (uint8_t **)&all[i].folded, fold) < 0)
+		if ((all[i].folded = fold_case(all[i].path)) == NULL)
 			KB_TRY(kb_fail_memory(err));
 	}
 	qsort(all, paths->count, sizeof *all, by_folded);

@@ -68,15 +68,18 @@ static void write_string(kb_buf *out, const char *text)
 	static const char special[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
 
 	kb_buf_puts(out, "\"");
-	for (; *text != '\0'; text++) {
-		const char *found = strchr(special, *text);
+	for (;; text++) {
+		const char *start = text, *found;
 
-		if (found != NULL)
-			kb_buf_printf(out, "\\%c", letters[found - special]);
-		else if ((unsigned char)*text < 0x20)
-			kb_buf_printf(out, "\\u%04x", (unsigned)*text);
+		while ((unsigned char)*text >= 0x20 && *text != '"' && *text != '\\')
+			text++;
+		kb_buf_add(out, start, (size_t)(text - start));
+		if (*text == '\0')
+			break;
+		if ((found = strchr(special, *text)) != NULL)
+			kb_buf_add(out, (char[]){'\\', letters[found - special]}, 2);
 		else
-			kb_buf_add(out, text, 1);
+			kb_buf_printf(out, "\\u%04x", (unsigned)*text);
 	}
 	kb_buf_puts(out, "\"");
 }

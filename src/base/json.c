@@ -13,7 +13,7 @@ typedef struct {
 } gauge;
 
 /* False past a limit. */
-static bool gauge_add(gauge *self, char c)
+static inline bool gauge_add(gauge *self, char c)
 {
 	if (self->in_string) {
 		self->in_string = c != '"' || self->escaped;

@@ -16,7 +16,8 @@ typedef struct {
 	bool native;
 	const json_t *torch; /* the recipe's; NULL for another runner */
 	json_t *record;
-	bool failed; /* memory ran out while a list or map was filled */
+	bool failed;      /* memory ran out while a list or map was filled */
+	bool has_digests; /* a check passes over those between manifests */
 } builder;
 
 static void put(builder *self, json_t *object, const char *name, json_t *value)
@@ -52,7 +53,10 @@ static kb_status add_manifest(char digest[KB_ID_SIZE], builder *self, const char
 	                              slug(kb_json_text(self->meta, "name"), LONG, "._"), "title",
 	                              clip(self->meta, "title", LONG), "spec", spec),
 	                    err));
-	return self->failed ? kb_fail_memory(err) : kb_index_digest(digest, json_object_get(self->record, key), err);
+	if (self->failed)
+		return kb_fail_memory(err);
+	digest[0] = '\0';
+	return self->has_digests ? kb_index_digest(digest, json_object_get(self->record, key), err) : KB_OK;
 }
 
 static const char *comparator(const builder *self)
@@ -306,7 +310,7 @@ static json_t *correctness(const builder *self)
 }
 
 /* The caller releases `*out` even on failure. */
-static kb_status build(json_t **out, const kb_result *result, const kb_fileset *files, kb_error *err)
+static kb_status build(json_t **out, const kb_result *result, const kb_fileset *files, bool has_digests, kb_error *err)
 {
 	char tree[KB_ID_SIZE], operation[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE];
 	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], run[KB_ID_SIZE];
@@ -318,6 +322,7 @@ static kb_status build(json_t **out, const kb_result *result, const kb_fileset *
 	        .native = kb_json_is(result->meta, "recipe.runner", "native"),
 	        .torch = kb_json_at(result->meta, "recipe.torch"),
 	        .record = json_object(),
+	        .has_digests = has_digests,
 	};
 
 	*out = self.record;
@@ -338,7 +343,7 @@ static kb_status build(json_t **out, const kb_result *result, const kb_fileset *
 
 kb_status kb_manifests_build(kb_result *result, const kb_fileset *files, kb_error *err)
 {
-	KB_PASS(build(&result->record, result, files, err));
+	KB_PASS(build(&result->record, result, files, true, err));
 	if (result->samples.launches == 0)
 		return KB_OK;
 	return kb_statistics_store(kb_json_at(result->record, "run.spec"), &result->samples,
@@ -379,7 +384,7 @@ kb_status kb_manifests_check(const kb_result *result, const kb_fileset *files, k
 	const char *key;
 	kb_status rc;
 
-	KB_TRY(build(&expected, result, files, err));
+	KB_TRY(build(&expected, result, files, false, err));
 	json_object_foreach (expected, key, manifest) {
 		if (!contains(&path, kb_json_at(json_object_get(result->record, key), "spec"),
 		              kb_json_at(manifest, "spec")))

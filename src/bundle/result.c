@@ -60,17 +60,18 @@ kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *fo
 	static const struct {
 		const char *name;
 		kb_status (*take)(kb_result *out, json_t *document, kb_error *err);
-		bool required;
-	} parts[] = {
-	        {KB_DESCRIPTION, take_meta, true}, {KB_RECORD, take_record, true}, {KB_SAMPLES, take_samples, false}};
+	} parts[] = {{KB_DESCRIPTION, take_meta}, {KB_RECORD, take_record}, {KB_SAMPLES, take_samples}};
 
 	for (size_t i = 0; i < KB_COUNT(parts); i++) {
 		char path[PATH_MAX];
+		const kb_file *file;
 		json_t *document;
 		kb_status rc;
 
 		KB_PASS(kb_path_join(path, folder, parts[i].name, err));
-		if (!parts[i].required && kb_fileset_find(files, path) == NULL)
+		file = kb_fileset_find(files, path);
+		if (parts[i].take == take_samples &&
+		    (file == NULL || kb_samples_scan(&out->samples, file->data, file->size)))
 			continue;
 		KB_PASS(kb_document_load(&document, files, folder, parts[i].name, err));
 		rc = parts[i].take(out, document, err);

@@ -188,6 +188,23 @@ static void records(kb_buf input)
 	kb_import(saved("record.json", input), &options, view, NULL, &err);
 }
 
+/* The short way to read samples.json must agree with the JSON parser. */
+static void samples(kb_buf input)
+{
+	kb_samples quick = {0}, slow = {0};
+	json_t *document = NULL;
+
+	if (kb_samples_scan(&quick, input.data, input.len) &&
+	    (kb_json_parse(&document, input.data, input.len, &err) != KB_OK ||
+	     kb_samples_read(&slow, document, &err) != KB_OK || quick.count != slow.count ||
+	     quick.launches != slow.launches || memcmp(quick.ns, slow.ns, quick.count * sizeof *quick.ns) != 0 ||
+	     memcmp(quick.ends, slow.ends, quick.launches * sizeof *quick.ends) != 0))
+		abort();
+	json_decref(document);
+	kb_samples_dispose(&quick);
+	kb_samples_dispose(&slow);
+}
+
 static void harness(kb_buf input)
 {
 	static const char *const formats[] = {KB_NVBENCH, KB_GOOGLE_BENCHMARK};
@@ -196,6 +213,7 @@ static void harness(kb_buf input)
 	              .result.meta = json_pack("{s{si si} s{s[]}}", "protocol", "samples", 4, "resolutionNs", 1,
 	                                       "audit", "passed")};
 
+	samples(input);
 	for (size_t i = 0; i < KB_COUNT(formats); i++) {
 		kb_program_cases cases = {0};
 

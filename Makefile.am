@@ -132,7 +132,8 @@ dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
 	doc/collection.schema.json doc/collections.md doc/example.c doc/install.md doc/kernelbench.md doc/programs.md \
-	doc/pytorch.md doc/report.png doc/reviewers.md doc/testing.md doc/tutorial.md doc/verdict.md doc/verify.py
+	doc/pytorch.md doc/report.png doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
+	doc/verify.py
 
 check_PROGRAMS = tests/mutate tests/probe tests/rates
 tests_mutate_SOURCES = tests/mutate.c
@@ -157,6 +158,6 @@ clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
 EXTRA_DIST = $(harness_files) src/harness/embed.sh bench/inputs.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
-	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/faulty tests/gpu tests/kernels tests/lib.sh \
+	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/paper.sh tests/torch.sh

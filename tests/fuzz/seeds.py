@@ -63,7 +63,12 @@ for program in (
     seed("harness", "noise\n" + json.dumps(program))
 fences = [{"sampleNs": 10, "tailNs": 5, "idleNs": 5, "newThreads": 0}] * 3
 audit = {"fences": fences, "contents": [{"knownNs": 9, "freshNs": 9}], "pauseNs": 1e6, "timedPauseNs": 1e6}
-for output in (json.dumps(audit), "12.5\r\n1e3\n", bytes(32), '{"launches": [\n  {"ns": [0, 12]},\n  {"ns": [3]}\n]}\n'):
+for output in (
+    json.dumps(audit),
+    "12.5\r\n1e3\n",
+    bytes(32),
+    '{"launches": [\n  {"ns": [0, 12]},\n  {"ns": [3]}\n]}\n',
+):
     seed("harness", output)
 
 words = {word for source in TOP.glob("src/*/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}

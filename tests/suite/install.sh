@@ -51,8 +51,9 @@ test_the_download_works_in_an_empty_root_and_loads_the_driver() {
 	exits 0 bare 'moved here/lib/bwrap' --version
 	machine "$SXM"
 	ldd machine/libcuda.so.1 | awk '$1 ~ /^lib(stdc|gcc_s)/ { print $3 }' | xargs -r cp -t machine
-	exits 0 bare 'moved here/kbundle' doctor
+	exits 2 bare 'moved here/kbundle' doctor
 	has out 'NVIDIA H100 80GB HBM3'
+	has err 'cannot ask the compilers'
 	# Everything else, but no bubblewrap.
 	lines_repo repo 1 1 1
 	exits 0 bwrap --dev-bind / / --ro-bind /dev/null "$(command -v bwrap)" 'moved here/kbundle' rerun -p "$PUB" "$(bundle repo)"

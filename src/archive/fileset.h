@@ -13,10 +13,10 @@
 typedef struct {
 	char *path;
 	uint64_t size;
+	char *data;      /* NUL-terminated, or NULL if not kept */
+	char *disk_path; /* NULL unless it came from a file on disk */
 	char sha256[KB_SHA256_HEX + 1];
 	char git_blob[KB_SHA1_HEX + 1]; /* empty unless asked for */
-	char *data;                     /* NUL-terminated, or NULL if not kept */
-	char *disk_path;                /* NULL unless it came from a file on disk */
 	bool executable;                /* used when writing a folder */
 	bool is_presumed;               /* its digest is the manifest's, and only kb_file_send will check it */
 } kb_file;

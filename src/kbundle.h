@@ -62,8 +62,8 @@ KB_API char *kb_duration_format(char *out, size_t size, double ns);
 KB_API void kb_cancel(void);
 
 /*
- * Have `meter` called after every 64 MiB of a pass over a bundle's files, and with 0 at its end. Several threads may
- * call it at once. Set it before any work starts.
+ * Have `meter` called with the total after every 64 MiB that this process reads of bundles' files, and with 0 when the
+ * pass that did so ends. Several threads may call it at once. Set it before any work starts.
  */
 typedef void (*kb_meter_fn)(uint64_t bytes, void *context);
 KB_API void kb_meter_set(kb_meter_fn meter, void *context);

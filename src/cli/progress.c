@@ -35,7 +35,7 @@ static void meter(uint64_t bytes, void *context)
 	if (bar[0] == '\0')
 		cli_progress_hide();
 	if (bar[0] == '\0' && (is_metering = bytes > 0))
-		fprintf(stderr, "%.2f GiB done", (double)bytes / (1 << 30));
+		fprintf(stderr, "%.2f GiB read", (double)bytes / (1 << 30));
 	funlockfile(stdout);
 }
 

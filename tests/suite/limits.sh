@@ -90,7 +90,7 @@ test_memory_does_not_grow_with_a_members_size() {
 	small unpack packed/*.tar -o unpacked
 	cmp large unpacked/data/artifacts/large
 	TERM=xterm python3 "$TOOLS/terminal.py" -- kbundle verify packed/*.tar -p "$PUB" >screen
-	has screen $'0.13 GiB done\r\e[Kpacked/'
+	has screen $'0.13 GiB read\r\e[Kpacked/'
 	exits 0 kbundle verify packed -p "$PUB"
 	lacks err GiB
 }

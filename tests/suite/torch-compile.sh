@@ -82,7 +82,7 @@ test_a_candidates_extension_is_stored_and_rebuilt() {
 }
 
 test_the_inline_CUDA_example_compiles_with_nvcc() {
-	needs nvcc
+	needs thorough nvcc
 	needs_module ninja
 	"$PYTHON" -c 'import sys, torch; sys.exit(not torch.version.cuda)' || skip 'this PyTorch is built without CUDA'
 	example rmsnorm .

@@ -87,6 +87,7 @@ test_the_kernel_of_the_inline_CUDA_example_is_right() {
 }
 
 test_the_check_for_real_GPUs_passes_with_the_simulated_PyTorch() {
+	needs thorough
 	needs_module triton
 	machine "$SXM"
 	simulated_python

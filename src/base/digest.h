@@ -4,14 +4,20 @@
 
 #include "base/error.h"
 
-#include <openssl/evp.h>
+/* The EVP interface takes longer to start than a small bundle takes to verify. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 
 #define KB_SHA256_HEX 64
 #define KB_SHA1_HEX 40
 
 /* A failure is remembered and reported by kb_hash_end. */
 typedef struct {
-	EVP_MD_CTX *context;
+	size_t size; /* of the digest; 0 before the start and after a failure */
+	union {
+		SHA256_CTX sha256;
+		SHA_CTX sha1;
+	} state;
 } kb_hash;
 
 void kb_hash_begin_sha256(kb_hash *hash);

@@ -3,7 +3,7 @@ AC_INIT([kbundle], [0.1.0])
 AC_CONFIG_SRCDIR([src/kbundle.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Werror])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-pax -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC

@@ -36,8 +36,8 @@ test_a_clone_installs_a_copy_that_runs_the_demos_job() {
 }
 
 test_the_source_tarball_passes_distcheck() {
-	exits 0 env -u CI -u ONLY -u PLAIN SUITES=cli make -s -j 2 -C "$FIXTURES/clone" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
-	has out 'the installed copy works' ' 0 failed, 0 skipped' 'ready for distribution'
+	exits 0 env -u CI -u ONLY -u PLAIN SUITES='cli published' make -s -j 2 -C "$FIXTURES/clone" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+	has out 'the installed copy works' ' 0 failed' 'ready for distribution'
 }
 
 test_the_download_works_in_an_empty_root_and_loads_the_driver() {

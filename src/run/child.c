@@ -66,10 +66,10 @@ static _Noreturn void start(const kb_command *command)
 	if (command->limits != NULL)
 		confine(command->limits);
 	if (command->function != NULL) {
-		command->function(ANSWER_FD);
+		command->function(ANSWER_FD, command->context);
 		_exit(0);
 	}
-	kb_child_close_from(ANSWER_FD);
+	kb_child_close_from(command->converses ? ANSWER_FD + 1 : ANSWER_FD);
 	environ = (char **)command->envp;
 	if (command->folder == NULL || chdir(command->folder) == 0)
 		execvp(command->argv[0], command->argv);
@@ -119,7 +119,7 @@ void kb_child_keep(const kb_command *command, int out_fd, int log_fd, pid_t pare
 	status = outlast(program);
 	while ((ended = waitpid(-1, NULL, WNOHANG)) >= 0)
 		if (ended == 0) {
-			kb_family_kill(getpid());
+			kb_family_signal(getpid(), SIGKILL);
 			usleep(200);
 		}
 	_exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));

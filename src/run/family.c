@@ -65,15 +65,14 @@ static void each_descendant(pid_t ancestor, void (*visit)(pid_t process, void *c
 		closedir(all);
 }
 
-static void kill_one(pid_t process, void *context)
+static void signal_one(pid_t process, void *signal)
 {
-	(void)context;
-	kill(process, SIGKILL);
+	kill(process, *(int *)signal);
 }
 
-void kb_family_kill(pid_t ancestor)
+void kb_family_signal(pid_t ancestor, int signal)
 {
-	each_descendant(ancestor, kill_one, NULL);
+	each_descendant(ancestor, signal_one, &signal);
 }
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 bool kb_family_includes(pid_t ancestor, pid_t process);
 
-void kb_family_kill(pid_t ancestor);
+void kb_family_signal(pid_t ancestor, int signal);
 
 /* What the descendants hold. */
 typedef struct {

@@ -137,6 +137,7 @@ kb_status kb_watch_check(kb_watch *watch, pid_t keeper, kb_error *err)
 		return KB_OK;
 	if (keeper != 0)
 		held = kb_family_measure(keeper, false);
+	watch->memory_bytes = held.memory_bytes;
 	if (held.memory_bytes > limits->memory_bytes &&
 	    kb_family_measure(keeper, true).memory_bytes > limits->memory_bytes)
 		return refuse("took more memory", limits->memory_bytes, "max-memory", err);

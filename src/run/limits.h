@@ -20,6 +20,7 @@ kb_status kb_limits_check_room(const kb_limits *limits, double bytes, const char
 /* Checks on one running program. Starts with `limits`. */
 typedef struct {
 	const kb_limits *limits;
+	uint64_t memory_bytes; /* at the last look; shared pages may count more than once */
 	bool has_walked;
 	uint64_t used_bytes, free_bytes; /* in the scratch folder and on its disk, at the last walk */
 } kb_watch;

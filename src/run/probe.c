@@ -126,11 +126,12 @@ static void ask_nvml(kb_probe *out)
 }
 
 /* Answers twice, so that a crash in NVML, which is optional, does not lose what the driver said. */
-static void answer(int fd)
+static void answer(int fd, const void *context)
 {
 	static kb_probe probe;
 	kb_error ignored;
 
+	(void)context;
 	ask_driver(&probe);
 	if (kb_fd_write(fd, &probe, sizeof probe, &ignored) != KB_OK || probe.count == 0)
 		return;

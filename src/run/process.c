@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "run/child.h"
+#include "run/family.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -9,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -39,82 +41,122 @@ static void trim_log(kb_buf *log)
 	kb_buf_truncate(log, head + strlen(gap) + tail);
 }
 
-typedef struct {
-	const kb_command *command;
-	pid_t keeper;
-	struct pollfd pipes[2]; /* one that has ended gets the descriptor -1 */
-	uint64_t printed_bytes;
-} supervisor;
-
-static void drain(kb_exit *out, supervisor *self)
+static void take_output(kb_process *self, int stream)
 {
 	char chunk[KB_CHUNK];
+	ssize_t len = read(self->fds[stream], chunk, sizeof chunk);
 
-	if (poll(self->pipes, 2, TICK_MS) <= 0)
+	if (len > 0) {
+		kb_buf_add(stream == OUT ? &self->exit.out : &self->exit.log, chunk, (size_t)len);
+		self->printed_bytes += (size_t)len;
+	}
+	/* A socket is reset if its other end closes with something unread. */
+	if (len == 0 || (len < 0 && errno == ECONNRESET))
+		self->is_open[stream] = false;
+	trim_log(&self->exit.log);
+}
+
+void kb_process_listen(kb_process *const *processes, size_t count)
+{
+	struct pollfd streams[2 * KB_PROCESSES_MAX];
+
+	for (size_t i = 0; i < 2 * count; i++) {
+		const kb_process *one = processes[i / 2];
+
+		streams[i] = (struct pollfd){one->is_open[i % 2] ? one->fds[i % 2] : -1, POLLIN, 0};
+	}
+	if (poll(streams, 2 * count, TICK_MS) <= 0)
 		return;
-	for (int i = OUT; i <= LOG; i++) {
-		ssize_t len = self->pipes[i].revents != 0 ? read(self->pipes[i].fd, chunk, sizeof chunk) : -1;
-
-		if (len > 0) {
-			kb_buf_add(i == OUT ? &out->out : &out->log, chunk, (size_t)len);
-			self->printed_bytes += (size_t)len;
-		} else if (len == 0) {
-			self->pipes[i].fd = -1;
-		}
-	}
-	trim_log(&out->log);
+	for (size_t i = 0; i < 2 * count; i++)
+		if (streams[i].revents != 0)
+			take_output(processes[i / 2], (int)(i % 2));
 }
 
-/* The keeper holds both pipes until the last of its processes is gone. */
-static bool is_running(const supervisor *self)
+/* The keeper holds both streams until the last of its processes is gone. */
+static bool is_alive(const kb_process *self)
 {
-	return self->pipes[OUT].fd >= 0 || self->pipes[LOG].fd >= 0;
+	return self->is_open[OUT] || self->is_open[LOG];
 }
 
-static kb_status wait_within_limits(kb_exit *out, supervisor *self, double started, kb_error *err)
+bool kb_process_is_running(const kb_process *process)
 {
-	kb_watch watch = {.limits = self->command->limits};
-	double next_look = started + TICK_MS / 1e3;
-
-	while (is_running(self)) {
-		double now = kb_clock_s();
-
-		if (!self->command->cleans_up)
-			KB_PASS(kb_cancel_check(err));
-		out->timed_out = now > started + self->command->timeout_s;
-		if (out->timed_out)
-			return KB_OK;
-		if (now >= next_look) {
-			KB_PASS(kb_watch_check(&watch, self->keeper, err));
-			next_look = now + fmin(fmax(TICK_MS / 1e3, WATCH_DUTY * (kb_clock_s() - now)), 2);
-		}
-		drain(out, self);
-		KB_PASS(kb_limits_check_output(self->command->limits, self->printed_bytes, err));
-	}
-	out->elapsed_s = kb_clock_s() - started;
-	return kb_watch_check(&watch, 0, err);
+	return is_alive(process) && !process->exit.timed_out;
 }
 
-static kb_status supervise(kb_exit *out, supervisor *self, double started, kb_error *err)
+kb_status kb_process_check(kb_process *process, kb_error *err)
 {
-	kb_status rc = wait_within_limits(out, self, started, err);
+	double now = kb_clock_s();
+
+	process->exit.elapsed_s = now - process->started;
+	if (!process->cleans_up)
+		KB_PASS(kb_cancel_check(err));
+	KB_PASS(kb_limits_check_output(process->watch.limits, process->printed_bytes, err));
+	if (!is_alive(process))
+		return kb_watch_check(&process->watch, 0, err);
+	process->exit.timed_out = process->exit.elapsed_s > process->timeout_s;
+	if (process->exit.timed_out || now < process->next_look)
+		return KB_OK;
+	KB_PASS(kb_watch_check(&process->watch, process->keeper, err));
+	process->next_look = now + fmin(fmax(TICK_MS / 1e3, WATCH_DUTY * (kb_clock_s() - now)), 2);
+	return KB_OK;
+}
+
+void kb_process_pause(kb_process *process)
+{
+	kb_family_signal(process->keeper, SIGSTOP);
+	process->watch.memory_bytes = kb_family_measure(process->keeper, false).memory_bytes;
+}
+
+static void start_clock(kb_process *self)
+{
+	self->started = kb_clock_s();
+	self->next_look = self->started + TICK_MS / 1e3;
+}
+
+void kb_process_resume(kb_process *process)
+{
+	kb_family_signal(process->keeper, SIGCONT);
+	start_clock(process);
+}
+
+/* One that has ended does not hear it, and kb_process_listen finds that out. */
+void kb_process_tell(const kb_process *process, char byte)
+{
+	while (send(process->fds[OUT], &byte, 1, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 && errno == EINTR)
+		continue;
+}
+
+static kb_status reap(kb_process *self, kb_error *err)
+{
 	double patience = kb_clock_s() + KILL_PATIENCE_S;
 	int status;
 
 	kill(self->keeper, SIGTERM);
 	kill(self->keeper, SIGCONT);
-	while (is_running(self) && kb_clock_s() < patience)
-		drain(out, self);
+	while (is_alive(self) && kb_clock_s() < patience)
+		kb_process_listen(&self, 1);
 	/* A process that is stuck in the driver outlives any signal. */
-	if (is_running(self))
+	if (is_alive(self))
 		kill(self->keeper, SIGKILL);
 	while (waitpid(self->keeper, &status, 0) < 0)
 		if (errno != EINTR)
 			return kb_fail_errno(err, "waitpid");
-	out->code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	KB_PASS(rc);
-	KB_PASS(kb_buf_check(&out->log, err));
-	return kb_buf_check(&out->out, err);
+	self->exit.code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	KB_PASS(kb_buf_check(&self->exit.log, err));
+	return kb_buf_check(&self->exit.out, err);
+}
+
+kb_status kb_process_finish(kb_exit *out, kb_process *process, kb_status rc, kb_error *err)
+{
+	kb_error unreaped;
+	kb_status reaped = reap(process, &unreaped);
+
+	if (rc == KB_OK && (rc = reaped) != KB_OK)
+		*err = unreaped;
+	rc = kb_file_close(process->fds[OUT], kb_file_close(process->fds[LOG], rc, err), err);
+	*out = process->exit;
+	*process = (kb_process){0};
+	return rc;
 }
 
 pid_t kb_process_fork(void)
@@ -129,23 +171,55 @@ pid_t kb_process_fork(void)
 	return child;
 }
 
-kb_status kb_process_run(kb_exit *out, const kb_command *command, kb_error *err)
+kb_status kb_process_start(kb_process *out, const kb_command *command, kb_error *err)
 {
-	int out_pipe[2] = {-1, -1}, log_pipe[2] = {-1, -1};
+	int out_ends[2] = {-1, -1}, log_ends[2] = {-1, -1};
 	pid_t parent = getpid(), child = -1;
-	double started = kb_clock_s();
 	kb_status rc = KB_OK;
 
-	if (pipe2(out_pipe, O_CLOEXEC) != 0 || pipe2(log_pipe, O_CLOEXEC) != 0 || (child = kb_process_fork()) < 0)
+	*out = (kb_process){
+	        .cleans_up = command->cleans_up, .timeout_s = command->timeout_s, .watch.limits = command->limits};
+	start_clock(out);
+	if ((command->converses ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, out_ends)
+	                        : pipe2(out_ends, O_CLOEXEC)) != 0 ||
+	    pipe2(log_ends, O_CLOEXEC) != 0 || (child = kb_process_fork()) < 0)
 		rc = kb_fail_errno(err, "cannot start a process");
 	if (child == 0)
-		kb_child_keep(command, out_pipe[1], log_pipe[1], parent);
-	rc = kb_file_close(out_pipe[1], kb_file_close(log_pipe[1], rc, err), err);
-	if (child > 0)
-		rc = supervise(out,
-		               &(supervisor){command, child, {{out_pipe[0], POLLIN, 0}, {log_pipe[0], POLLIN, 0}}, 0},
-		               started, err);
-	return kb_file_close(out_pipe[0], kb_file_close(log_pipe[0], rc, err), err);
+		kb_child_keep(command, out_ends[1], log_ends[1], parent);
+	if (child < 0) {
+		rc = kb_file_close(out_ends[1], kb_file_close(log_ends[1], rc, err), err);
+		return kb_file_close(out_ends[0], kb_file_close(log_ends[0], rc, err), err);
+	}
+	close(out_ends[1]);
+	close(log_ends[1]);
+	out->keeper = child;
+	out->fds[OUT] = out_ends[0];
+	out->fds[LOG] = log_ends[0];
+	out->is_open[OUT] = out->is_open[LOG] = true;
+	return KB_OK;
+}
+
+kb_status kb_process_advance(kb_process *process, kb_error *err)
+{
+	kb_process_listen(&process, 1);
+	return kb_process_check(process, err);
+}
+
+kb_status kb_process_await(kb_exit *out, kb_process *process, kb_error *err)
+{
+	kb_status rc = KB_OK;
+
+	while (rc == KB_OK && kb_process_is_running(process))
+		rc = kb_process_advance(process, err);
+	return kb_process_finish(out, process, rc, err);
+}
+
+kb_status kb_process_run(kb_exit *out, const kb_command *command, kb_error *err)
+{
+	kb_process process;
+
+	KB_PASS(kb_process_start(&process, command, err));
+	return kb_process_await(out, &process, err);
 }
 
 bool kb_exit_is_success(const kb_exit *ending)

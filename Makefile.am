@@ -72,14 +72,15 @@ libinner_la_SOURCES = \
 	src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/harness.c \
 	src/run/harness.h src/run/host.c src/run/host.h src/run/install.c src/run/install.h src/run/job.c \
 	src/run/job.h src/run/ledger.c src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c \
-	src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c src/run/nvml.h src/run/outputs.c \
-	src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c src/run/probe.h src/run/process.c \
-	src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c src/run/replay.c src/run/replay.h \
-	src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h src/run/review.c src/run/run.c src/run/run.h \
-	src/run/sandbox.c src/run/sandbox.h src/run/scrub.c src/run/scrub.h src/run/series.c src/run/series.h \
-	src/run/slurm.c src/run/slurm.h src/run/sources.c src/run/sources.h src/run/start.c src/run/step.c \
-	src/run/tensor.c src/run/tensor.h src/run/toolchain.c src/run/toolchain.h src/run/torch.c \
-	src/run/torch_process.c src/run/torch_process.h src/run/view.c
+	src/run/memory.c src/run/memory.h src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c \
+	src/run/nvml.h src/run/outputs.c src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c \
+	src/run/probe.h src/run/process.c src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c \
+	src/run/replay.c src/run/replay.h src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h \
+	src/run/review.c src/run/run.c src/run/run.h src/run/sandbox.c src/run/sandbox.h src/run/scrub.c \
+	src/run/scrub.h src/run/series.c src/run/series.h src/run/slurm.c src/run/slurm.h src/run/sources.c \
+	src/run/sources.h src/run/standby.c src/run/standby.h src/run/start.c src/run/step.c src/run/tensor.c \
+	src/run/tensor.h src/run/ticker.c src/run/ticker.h src/run/toolchain.c src/run/toolchain.h src/run/torch.c \
+	src/run/torch_process.c src/run/torch_process.h src/run/torch_task.c src/run/torch_task.h src/run/view.c
 
 harness_files = \
 	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calls.c \
@@ -87,11 +88,12 @@ harness_files = \
 	$(srcdir)/src/harness/kbundle_kernel.h $(srcdir)/src/harness/kbundle_torch/__init__.py \
 	$(srcdir)/src/harness/kbundle_torch/actions.py $(srcdir)/src/harness/kbundle_torch/audit.py \
 	$(srcdir)/src/harness/kbundle_torch/caches.py $(srcdir)/src/harness/kbundle_torch/case.py \
-	$(srcdir)/src/harness/kbundle_torch/clocks.py $(srcdir)/src/harness/kbundle_torch/environment.py \
-	$(srcdir)/src/harness/kbundle_torch/extensions.py $(srcdir)/src/harness/kbundle_torch/faults.py \
-	$(srcdir)/src/harness/kbundle_torch/loader.py $(srcdir)/src/harness/kbundle_torch/main.py \
-	$(srcdir)/src/harness/kbundle_torch/persisting.py $(srcdir)/src/harness/kbundle_torch/request.py \
-	$(srcdir)/src/harness/kbundle_torch/tensors.py $(srcdir)/src/harness/kbundle_torch/timing.py \
+	$(srcdir)/src/harness/kbundle_torch/clocks.py $(srcdir)/src/harness/kbundle_torch/compiler.py \
+	$(srcdir)/src/harness/kbundle_torch/environment.py $(srcdir)/src/harness/kbundle_torch/extensions.py \
+	$(srcdir)/src/harness/kbundle_torch/faults.py $(srcdir)/src/harness/kbundle_torch/loader.py \
+	$(srcdir)/src/harness/kbundle_torch/main.py $(srcdir)/src/harness/kbundle_torch/persisting.py \
+	$(srcdir)/src/harness/kbundle_torch/request.py $(srcdir)/src/harness/kbundle_torch/tensors.py \
+	$(srcdir)/src/harness/kbundle_torch/timing.py $(srcdir)/src/harness/kbundle_torch/turn.py \
 	$(srcdir)/src/harness/launch.h $(srcdir)/src/harness/libraries.sh $(srcdir)/src/harness/locate.py \
 	$(srcdir)/src/harness/main.c $(srcdir)/src/harness/nvcc.sh $(srcdir)/src/harness/toolchain.sh
 
@@ -157,7 +159,7 @@ check-local: kbundle $(check_PROGRAMS) libkbundle.la
 clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
-EXTRA_DIST = $(harness_files) src/harness/embed.sh bench/inputs.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
+EXTRA_DIST = $(harness_files) src/harness/embed.sh bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
 	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/paper.sh tests/torch.sh

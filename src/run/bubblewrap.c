@@ -6,14 +6,15 @@
 
 static const struct {
 	const char *name, *mount, *place;
+	bool is_shared; /* by programs that run at the same time */
 } work_folders[] = {
-        {"sources", "--bind", KB_SANDBOX_ROOT "/sources"},
-        {"build", "--bind", KB_SANDBOX_ROOT "/build"},
-        {"outputs", "--bind", KB_SANDBOX_ROOT "/outputs"},
-        {"harness", "--ro-bind", KB_SANDBOX_ROOT "/harness"},
-        {"inputs", "--ro-bind", KB_SANDBOX_ROOT "/inputs"},
-        {"tmp", "--bind", "/tmp"},
-        {"shm", "--bind", "/dev/shm"},
+        {"sources", "--bind", KB_SANDBOX_ROOT "/sources", true},
+        {"build", "--bind", KB_SANDBOX_ROOT "/build", true},
+        {"outputs", "--bind", KB_SANDBOX_ROOT "/outputs", false},
+        {"harness", "--ro-bind", KB_SANDBOX_ROOT "/harness", true},
+        {"inputs", "--ro-bind", KB_SANDBOX_ROOT "/inputs", true},
+        {"tmp", "--bind", "/tmp", false},
+        {"shm", "--bind", "/dev/shm", false},
 };
 
 /* The rest of /sys holds serial numbers and network addresses, and only CUDA needs it. */
@@ -103,7 +104,8 @@ static void isolate_nvcc(kb_list *argv, const kb_sandbox *self)
 	kb_list_add(argv, self->nvcc);
 }
 
-void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder)
+void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder,
+                       const char *own)
 {
 	kb_list_add(argv, self->bwrap);
 	kb_list_words(argv, "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname kbundle");
@@ -112,7 +114,7 @@ void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *env
 		add_gpu(argv);
 	for (size_t i = 0; i < KB_COUNT(work_folders); i++) {
 		kb_list_add(argv, work_folders[i].mount);
-		kb_list_printf(argv, "%s/%s", self->work, work_folders[i].name);
+		kb_list_printf(argv, "%s/%s", work_folders[i].is_shared ? self->work : own, work_folders[i].name);
 		kb_list_add(argv, work_folders[i].place);
 	}
 	/* First, so that a folder that has such a link itself covers the copy. */

@@ -4,7 +4,11 @@
 
 #include "run/sandbox.h"
 
-/* Add everything up to the program's own words. `folder` is where it starts, as it sees that. */
-void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder);
+/*
+ * Add everything up to the program's own words. `folder` is where it starts, as it sees that. `own` is the host's
+ * folder with its outputs, tmp and shm.
+ */
+void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder,
+                       const char *own);
 
 #endif

@@ -15,6 +15,7 @@
 #include "run/code.h"
 #include "run/privacy.h"
 #include "run/scrub.h"
+#include "run/standby.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -66,6 +67,7 @@ kb_status kb_job_open(kb_job *job, kb_error *err)
 void kb_job_dispose(kb_job *job)
 {
 	kb_monitor_dispose(&job->monitor);
+	kb_standby_dispose(job);
 	kb_sandbox_dispose(&job->sandbox);
 	kb_device_dispose(&job->device);
 	kb_result_dispose(&job->result);
@@ -206,13 +208,16 @@ static kb_status get_ready(kb_job *job, kb_error *err)
 
 static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 {
+	const kb_runner *runner = runner_of(job->result.meta);
 	json_t *conditions;
 	char name[32];
 	kb_status rc;
 
 	snprintf(name, sizeof name, "launch %d", launch + 1);
+	if (runner->ready != NULL)
+		KB_PASS(runner->ready(job, launch, err));
 	kb_monitor_begin(&job->monitor, job->device.uuid);
-	rc = runner_of(job->result.meta)->launch(job, name, launch, err);
+	rc = runner->launch(job, name, launch, err);
 	conditions = kb_monitor_end(&job->monitor);
 	if (job->device.is_gpu && rc == KB_OK)
 		rc = kb_json_push(job->result.meta, "conditions", json_incref(conditions), err);
@@ -308,6 +313,7 @@ kb_status kb_job_end(kb_job *job, kb_error *err)
 	double started = kb_clock_s();
 
 	kb_monitor_dispose(&job->monitor);
+	kb_standby_dispose(job);
 	if (is_timing(job))
 		KB_PASS(absorb(job, conclude(job, err), err));
 	job->run_s += kb_clock_s() - started;

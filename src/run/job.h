@@ -9,6 +9,7 @@
 #include "run/sandbox.h"
 
 typedef struct kb_cache kb_cache;
+typedef struct kb_standby kb_standby;
 
 /* Starts with `options`. */
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
 	bool withholds_text;   /* sources are left out, and so are the logs and generated code that quote them */
 	json_t *python;        /* for the torch runner: where its interpreter is */
 	json_t *reference;     /* and the last report of its reference */
+	kb_standby *standby;   /* and its processes that wait for their turn */
+	size_t neighbours;     /* the other jobs whose launches alternate with this one's */
 	kb_list environment;   /* a runner's own variables */
 	kb_cache *cache;       /* NULL builds afresh */
 	json_t *mounts;        /* the last names of the folders granted */
@@ -76,6 +79,7 @@ typedef struct {
 	bool is_build, split_stdout;
 	bool is_quiet; /* its log is not kept */
 	int launch;
+	int slot; /* from 1 for a program that may run beside others, and so converses with kbundle */
 } kb_step;
 
 /* Run one program in the spec's folder and keep its log. The caller disposes of `out` either way. */
@@ -83,19 +87,25 @@ kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *
 /* The same where the output is of no use. */
 kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err);
 
+/* kb_job_step in two halves, for a caller that watches the process itself. The second needs no `argv`. */
+kb_status kb_step_start(kb_process *out, kb_job *job, const kb_step *step, kb_error *err);
+kb_status kb_step_finish(kb_exit *out, kb_job *job, const kb_step *step, kb_process *process, kb_status rc,
+                         kb_error *err);
+
 /* Blame the case for what `err` already says. Returns KB_ERUN. */
 kb_status kb_job_fail(kb_job *job, const char *status, kb_error *err);
 
 /* A harness names the GPU that it got, which must be the one that passed the gate. */
 kb_status kb_job_confirm_device(const kb_job *job, const char *name, kb_error *err);
 
-/* `build`, `prepare` and `recheck` may be NULL. */
+/* All but `launch` and `finish` may be NULL. */
 typedef struct {
 	kb_status (*build)(kb_job *job, kb_error *err);
 	kb_status (*prepare)(kb_job *job, kb_error *err);
 	kb_status (*launch)(kb_job *job, const char *name, int launch, kb_error *err); /* adds its samples */
 	kb_status (*finish)(kb_job *job, kb_error *err);
-	kb_status (*recheck)(kb_job *job, kb_error *err); /* once the artifacts are safe */
+	kb_status (*recheck)(kb_job *job, kb_error *err);           /* once the artifacts are safe */
+	kb_status (*ready)(kb_job *job, int launch, kb_error *err); /* before a launch, while nothing is being timed */
 } kb_runner;
 
 extern const kb_runner kb_native_runner, kb_torch_runner, kb_command_runner;

@@ -227,4 +227,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return KB_OK;
 }
 
-const kb_runner kb_native_runner = {kb_compile_native, prepare, launch_once, finish, NULL};
+const kb_runner kb_native_runner = {kb_compile_native, prepare, launch_once, finish, NULL, NULL};

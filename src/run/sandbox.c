@@ -7,10 +7,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const lasting_folders[] = {"sources", "build", "outputs", "harness", "inputs"};
-static const char *const fleeting_folders[] = {"tmp", "shm"};
 
 static kb_status make_folders(kb_sandbox *self, const char *parent, kb_error *err)
 {
@@ -96,41 +96,75 @@ static void set_variable(kb_list *environment, const char *entry)
 	kb_list_add(environment, entry);
 }
 
-static kb_status renew_folders(const kb_sandbox *self, kb_error *err)
+/* The folder that holds a slot's own folders. */
+static kb_status slot_folder(char out[PATH_MAX], const kb_sandbox *self, int slot, kb_error *err)
+{
+	char name[32];
+
+	snprintf(name, sizeof name, "slot-%d", slot);
+	return slot > 0 ? kb_path_join(out, self->work, name, err) : kb_path_join(out, "", self->work, err);
+}
+
+static kb_status renew_folder(const char *parent, const char *name, kb_error *err)
 {
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < KB_COUNT(fleeting_folders); i++) {
-		KB_PASS(kb_path_join(path, self->work, fleeting_folders[i], err));
-		kb_folder_remove(path);
-		KB_PASS(kb_folder_make(path, err));
-	}
+	KB_PASS(kb_path_join(path, parent, name, err));
+	kb_folder_remove(path);
+	return kb_folder_make(path, err);
+}
+
+kb_status kb_sandbox_slot_outputs(char out[PATH_MAX], const kb_sandbox *sandbox, int slot, kb_error *err)
+{
+	char own[PATH_MAX];
+
+	KB_PASS(slot_folder(own, sandbox, slot, err));
+	return kb_path_join(out, sandbox->bwrap[0] != '\0' ? KB_SANDBOX_ROOT : own, "outputs", err);
+}
+
+kb_status kb_sandbox_take_outputs(const kb_sandbox *sandbox, int slot, kb_error *err)
+{
+	char own[PATH_MAX], from[PATH_MAX], to[PATH_MAX];
+
+	KB_PASS(slot_folder(own, sandbox, slot, err));
+	KB_PASS(kb_path_join(from, own, "outputs", err));
+	KB_PASS(kb_path_join(to, sandbox->work, "outputs", err));
+	kb_folder_remove(to);
+	/* A folder that the program has made read-only could not be moved. */
+	if (chmod(from, S_IRWXU) != 0 || rename(from, to) != 0)
+		return kb_fail_errno(err, from);
+	kb_folder_remove(own);
 	return KB_OK;
 }
 
-kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_command *command, kb_error *err)
+kb_status kb_sandbox_start(kb_process *out, const kb_sandbox *sandbox, const kb_command *command, int slot,
+                           kb_error *err)
 {
 	bool enabled = sandbox->bwrap[0] != '\0';
 	kb_list argv = {0}, environment = {0};
 	kb_command outer = *command;
-	char folder[PATH_MAX];
+	char folder[PATH_MAX], own[PATH_MAX];
 	kb_status rc;
 
 	if (sandbox->folders.failed || sandbox->links.failed || sandbox->renamed.failed || sandbox->hidden.failed ||
 	    sandbox->path.failed || sandbox->library_path.failed)
 		return kb_fail_memory(err);
-	KB_TRY(renew_folders(sandbox, err));
+	KB_TRY(slot_folder(own, sandbox, slot, err));
+	KB_TRY(renew_folder(own, "tmp", err));
+	KB_TRY(renew_folder(own, "shm", err));
+	if (slot > 0)
+		KB_TRY(renew_folder(own, "outputs", err));
 	KB_TRY(kb_path_join(folder, sandbox->root, command->folder, err));
 	kb_list_printf(&environment, "PATH=%s", kb_buf_text(&sandbox->path));
-	kb_list_printf(&environment, "HOME=%s/tmp", enabled ? "" : sandbox->work);
-	kb_list_printf(&environment, "TMPDIR=%s/tmp", enabled ? "" : sandbox->work);
+	kb_list_printf(&environment, "HOME=%s/tmp", enabled ? "" : own);
+	kb_list_printf(&environment, "TMPDIR=%s/tmp", enabled ? "" : own);
 	kb_list_add(&environment, "LANG=C.UTF-8");
 	if (sandbox->library_path.len > 0)
 		kb_list_printf(&environment, "LD_LIBRARY_PATH=%s", sandbox->library_path.data);
 	for (char *const *entry = command->envp; entry != NULL && *entry != NULL; entry++)
 		set_variable(&environment, *entry);
 	if (enabled)
-		kb_bubblewrap_add(&argv, sandbox, &environment, folder);
+		kb_bubblewrap_add(&argv, sandbox, &environment, folder, own);
 	for (char *const *word = command->argv; *word != NULL; word++)
 		kb_list_add(&argv, *word);
 	KB_TRY(kb_list_check(&environment, err));
@@ -139,11 +173,19 @@ kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_comma
 	outer.argv = argv.items;
 	outer.envp = enabled ? (char *[]){NULL} : environment.items;
 	outer.folder = enabled ? NULL : folder;
-	rc = kb_process_run(out, &outer, err);
+	rc = kb_process_start(out, &outer, err);
 done:
 	kb_list_dispose(&argv);
 	kb_list_dispose(&environment);
 	return rc;
+}
+
+kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_command *command, kb_error *err)
+{
+	kb_process process;
+
+	KB_PASS(kb_sandbox_start(&process, sandbox, command, 0, err));
+	return kb_process_await(out, &process, err);
 }
 
 void kb_sandbox_dispose(kb_sandbox *sandbox)

@@ -4,6 +4,7 @@
  *   sources/  build/  outputs/    writable
  *   tmp/  shm/                    writable as /tmp and /dev/shm, and emptied for each program
  *   harness/  inputs/             read-only
+ *   slot-N/                       outputs/, tmp/ and shm/ of a program that runs beside others
  *
  * The rest of `scratch` is hidden from the code.
  */
@@ -59,6 +60,13 @@ void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name
 
 /* Run `command`, whose `folder` is below the root and whose `envp` adds to a fixed environment. */
 kb_status kb_sandbox_run(kb_exit *out, const kb_sandbox *sandbox, const kb_command *command, kb_error *err);
+/* Only start it. Programs that are alive together each need a `slot` of their own, from 1; one that is alone has 0. */
+kb_status kb_sandbox_start(kb_process *out, const kb_sandbox *sandbox, const kb_command *command, int slot,
+                           kb_error *err);
+/* The outputs folder of a slot from 1, as its program sees it. */
+kb_status kb_sandbox_slot_outputs(char out[PATH_MAX], const kb_sandbox *sandbox, int slot, kb_error *err);
+/* Once its program has ended, make that the outputs folder of `work`. */
+kb_status kb_sandbox_take_outputs(const kb_sandbox *sandbox, int slot, kb_error *err);
 
 /* The home folder, with no link in it. False if there is none to speak of. */
 bool kb_home_find(char out[PATH_MAX]);

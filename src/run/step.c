@@ -4,6 +4,7 @@
 #include "archive/layout.h"
 #include "base/text.h"
 #include "run/scrub.h"
+#include "run/ticker.h"
 
 #include <stdlib.h>
 
@@ -99,28 +100,58 @@ static kb_status judge_step(kb_job *job, const kb_step *step, const kb_exit *end
 	return step->failure != NULL ? kb_job_fail(job, ending->timed_out ? "timeout" : step->failure, err) : KB_ETOOL;
 }
 
-kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *err)
+static double timeout_of(const kb_job *job)
 {
-	kb_command command = {.argv = step->argv->items, .folder = job->folder, .split_stdout = step->split_stdout};
+	return job->timeout_s > 0 ? job->timeout_s : kb_json_number(job->result.meta, "recipe.timeout");
+}
+
+kb_status kb_step_start(kb_process *out, kb_job *job, const kb_step *step, kb_error *err)
+{
+	kb_command command = {.argv = step->argv->items,
+	                      .folder = job->folder,
+	                      .split_stdout = step->split_stdout,
+	                      .converses = step->slot > 0,
+	                      .timeout_s = timeout_of(job)};
 	kb_list environment = {0};
 	kb_status rc;
 
 	fill_environment(&environment, job, step);
 	command.envp = environment.items;
-	command.timeout_s = job->timeout_s > 0 ? job->timeout_s : kb_json_number(job->result.meta, "recipe.timeout");
 	KB_TRY(kb_list_check(&environment, err));
 	KB_TRY(kb_list_check(step->argv, err));
 	if (step->is_build)
 		record_command(job, step->argv);
-	rc = kb_sandbox_run(out, &job->sandbox, &command, err);
-	KB_TRY(kb_within(rc, err, "%s", step->name));
+	rc = kb_sandbox_start(out, &job->sandbox, &command, step->slot, err);
+done:
+	kb_list_dispose(&environment);
+	return kb_within(rc, err, "%s", step->name);
+}
+
+kb_status kb_step_finish(kb_exit *out, kb_job *job, const kb_step *step, kb_process *process, kb_status rc,
+                         kb_error *err)
+{
+	rc = kb_process_finish(out, process, rc, err);
+	if (rc == KB_OK && step->slot > 0)
+		rc = kb_sandbox_take_outputs(&job->sandbox, step->slot, err);
+	KB_PASS(kb_within(rc, err, "%s", step->name));
 	job->step_s = out->elapsed_s;
 	kb_scrub_prose(&out->log, &job->sandbox);
 	kb_scrub_paths(&out->out, &job->sandbox);
-	rc = judge_step(job, step, out, command.timeout_s, err);
-done:
-	kb_list_dispose(&environment);
-	return rc;
+	return judge_step(job, step, out, timeout_of(job), err);
+}
+
+kb_status kb_job_step(kb_exit *out, kb_job *job, const kb_step *step, kb_error *err)
+{
+	kb_ticker ticker = kb_ticker_start();
+	kb_process process;
+	kb_status rc = KB_OK;
+
+	KB_PASS(kb_step_start(&process, job, step, err));
+	while (rc == KB_OK && kb_process_is_running(&process)) {
+		kb_ticker_tick(&ticker, job->options, step->name, NULL);
+		rc = kb_process_advance(&process, err);
+	}
+	return kb_step_finish(out, job, step, &process, rc, err);
 }
 
 kb_status kb_job_do(kb_job *job, const kb_step *step, kb_error *err)

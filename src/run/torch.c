@@ -7,6 +7,7 @@
 #include "run/outputs.h"
 #include "run/python.h"
 #include "run/scrub.h"
+#include "run/standby.h"
 #include "run/torch_process.h"
 
 #define KERNELS_MAX (64 * KB_MIB)
@@ -115,13 +116,10 @@ static kb_status check_trial(kb_job *job, const json_t *got, const json_t *expec
 static kb_status check_some(int *next, kb_job *job, int trials, kb_error *err)
 {
 	json_t *reference = NULL, *report = NULL;
-	char names[2][32];
 	int first = *next;
 	kb_status rc;
 
-	snprintf(names[0], sizeof names[0], first > 0 ? "reference from trial %d" : "reference", first + 1);
-	snprintf(names[1], sizeof names[1], first > 0 ? "check from trial %d" : "check", first + 1);
-	KB_TRY(kb_torch_run(&reference, job, &(kb_torch_task){names[0], true, first, trials, 0}, err));
+	KB_TRY(kb_torch_run(&reference, job, (kb_torch_task){KB_TASK_REFERENCE, first, trials, 0}, err));
 	KB_TRY(kb_outputs_set_aside(job, err));
 	if (first == 0) {
 		KB_TRY(describe(job, reference, err));
@@ -132,7 +130,7 @@ static kb_status check_some(int *next, kb_job *job, int trials, kb_error *err)
 	job->reference = json_incref(reference);
 	*next = first +
 	        (int)fmax(fmin((double)json_array_size(json_object_get(reference, "trials")), trials - first), 1);
-	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){names[1], false, first, *next, 0}, err));
+	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_CHECK, first, *next, 0}, err));
 	if (first == 0) {
 		KB_TRY(take_packages(job, report, err));
 		KB_TRY(check_inputs(job, report, err));
@@ -158,7 +156,7 @@ static kb_status call_once(kb_job *job, kb_error *err)
 	json_t *report;
 	kb_status rc;
 
-	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){"first call", false, 0, 1, 0}, err));
+	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_FIRST_CALL, .end_trial = 1}, err));
 	KB_TRY(describe(job, report, err));
 	rc = take_packages(job, report, err);
 done:
@@ -232,7 +230,7 @@ static kb_status build(kb_job *job, kb_error *err)
 	if (!job->builds_only || kb_json_at(job->result.meta, "recipe.torch.candidate") == NULL)
 		return KB_OK;
 	KB_TRY(start_python(job, err));
-	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){.name = "load"}, err));
+	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){.kind = KB_TASK_LOAD}, err));
 	rc = keep_extensions(job, err);
 done:
 	json_decref(report);
@@ -274,12 +272,17 @@ static kb_status judge_audit(kb_job *job, const json_t *report, kb_error *err)
 	        err);
 }
 
+static kb_status ready(kb_job *job, int launch, kb_error *err)
+{
+	return kb_standby_ready(job, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err);
+}
+
 static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
 {
 	json_t *report;
 	kb_status rc;
 
-	KB_TRY(kb_torch_run(&report, job, &(kb_torch_task){.name = name, .launch = launch}, err));
+	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err));
 	rc = check_inputs(job, report, err);
 	if (rc == KB_OK)
 		rc = kb_outputs_take_samples(job, err);
@@ -330,4 +333,4 @@ static kb_status finish(kb_job *job, kb_error *err)
 	return job->withholds_text ? KB_OK : keep_kernels(job, err);
 }
 
-const kb_runner kb_torch_runner = {build, prepare, launch_once, finish, NULL};
+const kb_runner kb_torch_runner = {build, prepare, launch_once, finish, NULL, ready};

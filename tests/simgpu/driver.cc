@@ -6,6 +6,7 @@
 
 static std::vector<sim::Gpu> gpus;
 static size_t persisting_bytes;
+static bool has_context;
 
 static bool exists(CUdevice device)
 {
@@ -77,6 +78,21 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
 	memcpy(uuid->bytes, gpus.at(device).uuid.data(), sizeof uuid->bytes);
 	return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+	SIM_FAULT(CUresult);
+	has_context = true;
+	*context = reinterpret_cast<CUcontext>(&has_context);
+	return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+	*flags = 0;
+	*active = has_context ? 1 : 0;
+	return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)

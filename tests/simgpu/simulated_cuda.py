@@ -5,6 +5,7 @@ logged on standard error, so that a test can demand exact samples and the exact 
 """
 
 import contextlib
+import ctypes
 import importlib.abc
 import importlib.util
 import os
@@ -120,6 +121,7 @@ def install(torch, names, times, launch_ns):
     def to(tensor, *arguments, **keywords):
         if any(map(is_cuda, [*arguments, *keywords.values()])):
             log("to cuda")
+            ctypes.CDLL("libcuda.so.1").cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
         keywords = {key: "cpu" if is_cuda(value) else value for key, value in keywords.items()}
         return real_to(tensor, *("cpu" if is_cuda(value) else value for value in arguments), **keywords)
 

@@ -10,14 +10,20 @@ fixtures() {
 
 test_Inductor_compiles_once_and_its_kernels_are_kept() {
 	problem_repo repo
-	# Each process says, as it ends, how Inductor's cache served it.
+	# Each process says, as it ends, how Inductor's cache served it and how often it called the model.
 	cat >>repo/linear.py <<-'END'
 		import os
 		def leave(status, leave=os._exit):
 		    from torch._dynamo.utils import counters
 		    print("misses", counters["inductor"]["fxgraph_cache_miss"], "hits", counters["inductor"]["fxgraph_cache_hit"], flush=True)
+		    print("calls", len(calls), flush=True)
 		    leave(status)
 		os._exit = leave
+		calls = []
+		def compile(model, compile=torch.compile, **options):
+		    compiled = compile(model, **options)
+		    return lambda *inputs: (calls.append(1), compiled(*inputs))[1]
+		torch.compile = compile
 	END
 	commit repo
 	b=$(timed repo/linear.py --compile --check --launches 2 --warmup 0 --samples 2)
@@ -27,6 +33,8 @@ test_Inductor_compiles_once_and_its_kernels_are_kept() {
 	has unpacked/data/logs/check.log 'misses 1 hits 0'
 	has unpacked/data/logs/launch-1.log 'misses 0 hits 1'
 	has unpacked/data/logs/launch-2.log 'misses 0 hits 1'
+	# The call that loads the compiled code before the launch's turn is one of the three warm-up calls.
+	grep -x 'calls 5' unpacked/data/logs/launch-2.log
 	cat unpacked/data/build/inductor/*.py >kernels
 	has kernels 'cpp_fused' 'extern "C"'
 	follows_schemas "$b"

@@ -8,13 +8,14 @@ from typing import Any
 
 import torch
 
-from . import clocks, environment, tensors
+from . import clocks, compiler, environment, tensors
 from .audit import Audit
 from .case import Case, reseed
 from .faults import Fault
 from .persisting import PersistingLines
 from .request import Request
 from .timing import Sampler, Subject
+from .turn import Phase, holds_gpu
 
 # Further trials wait for another process, so that large outputs do not pile up on disk.
 _KEPT_BYTES_MAX = 1 << 30
@@ -42,11 +43,15 @@ def _save(request: Request, label: str, outputs: list[torch.Tensor]) -> list[dic
     return described
 
 
-def _trial(report: dict[str, Any], case: Case, model: Any, trial: int) -> None:
-    seed = (case.request.seed + trial) % 2**64
-    inputs = case.inputs(seed)
+def _seed(request: Request, trial: int) -> int:
+    return (request.seed + trial) % 2**64
+
+
+def _trial(report: dict[str, Any], case: Case, model: Any, inputs: list[Any], trial: int) -> None:
+    seed = _seed(case.request, trial)
     if trial == 0:
         _report_inputs(report, inputs)
+    case.turn.enter(Phase.COMPILING if case.request.compiler and not report["trials"] else Phase.CALLING)
     with case.calling():
         report["trials"].append(_save(case.request, str(trial), _call(case, model, inputs, seed)))
     if case.request.is_reference and not report["trials"][-1]:
@@ -73,13 +78,19 @@ def _fresh_trial(report: dict[str, Any], case: Case, model: Any) -> None:
 @torch.no_grad()
 def run_trials(report: dict[str, Any], case: Case) -> None:
     request = case.request
-    module, model = case.build()
+    module = case.construct()
+    inputs = case.host_inputs(_seed(request, request.trials.start))
+    # So far this has done what a launch does before its turn, when it must keep off the GPU.
+    report["loadsAlone"] = request.candidate is None and holds_gpu(request.device)
+    module, model = case.install(module)
+    inputs = case.place(inputs)
     state = [tensor for tensor in module.state_dict().values() if isinstance(tensor, torch.Tensor)]
     if request.candidate is None and request.trials.start == 0 and state:
         report["weights"] = tensors.digest(*state)
     report["trials"] = []
     for trial in request.trials:
-        _trial(report, case, model, trial)
+        _trial(report, case, model, inputs or case.inputs(_seed(request, trial)), trial)
+        inputs = []
         if request.is_reference and sum(file.stat().st_size for file in request.outputs.iterdir()) > _KEPT_BYTES_MAX:
             break
     if request.is_reference and len(report["trials"]) == len(request.trials):
@@ -90,15 +101,26 @@ def run_trials(report: dict[str, Any], case: Case) -> None:
 
 @torch.no_grad()
 def launch(report: dict[str, Any], case: Case) -> None:
-    request = case.request
-    inputs = case.inputs(request.seed)
+    request, turn = case.request, case.turn
+    inputs = case.host_inputs(request.seed)
     _report_inputs(report, inputs)
+    # A candidate's code may compile or autotune as it loads, so it always waits.
+    module = None if turn.has_come or request.candidate is not None else case.construct()
+    if module is None or not compiler.can_load_early(request):
+        turn.wait()
+    inputs = case.place(inputs)
     persisting = PersistingLines() if request.protocol.flush_l2 else None
-    subject = Subject(case.build()[1], inputs, request.in_place)
+    subject = Subject(case.install(case.construct() if module is None else module)[1], inputs, request.in_place)
     sampler = Sampler(subject, request, persisting)
     with case.calling():
+        if not turn.has_come:
+            turn.enter(Phase.COMPILING)
+            sampler.warm_up_once()
+            turn.wait()
+        turn.enter(Phase.SAMPLES)
         (request.outputs / "samples").write_bytes(array("Q", sampler.measure()).tobytes())
         if request.audits:
+            turn.enter(Phase.AUDIT)
             audit = Audit(case, subject, sampler)
             (request.outputs / "audit.json").write_text(json.dumps(audit.run(report["inputDigests"])))
             report["fresh"] = _save(request, "fresh", audit.fresh_outputs)

@@ -23,3 +23,10 @@ def activity(build: Path) -> tuple[int, int]:
     dynamo = sys.modules.get("torch._dynamo.utils")
     graphs = dynamo.counters["stats"]["unique_graphs"] if dynamo else 0
     return graphs, sum(len(files) for name in _FOLDERS.values() for _, _, files in os.walk(build / name))
+
+
+def footprint(root: Path) -> set[tuple[str, int]]:
+    """The files, with their dates, that processes could not safely write at the same time."""
+    folders = root / "sources", root / "build" / _FOLDERS["TORCH_EXTENSIONS_DIR"]
+    paths = (os.path.join(folder, name) for top in folders for folder, _, names in os.walk(top) for name in names)
+    return {(path, os.lstat(path).st_mtime_ns) for path in paths}

@@ -10,9 +10,10 @@ from typing import Any
 
 import torch
 
-from . import clocks, loader, tensors
-from .faults import MACHINE, Fault, blame
+from . import clocks, compiler, loader, tensors
+from .faults import Fault, blame
 from .request import Request
+from .turn import Phase, Turn
 
 
 def reseed(seed: int) -> None:
@@ -40,17 +41,16 @@ def _tf32_flags() -> tuple[bool, bool] | None:
 
 
 class Case:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, turn: Turn) -> None:
         self.request = request
+        self.turn = turn
         self.device = torch.device(request.device)
         self.dtype = tensors.DTYPES[request.dtype] if request.protocol.cast else None
         self.status = "invalid_reference" if request.is_reference else "runtime_error"
         self.warnings: list[str] = []
         self._tf32 = request.protocol.tf32 in ("matmul", "all"), request.protocol.tf32 in ("cudnn", "all")
         self._set_tf32()
-        with blame(MACHINE):
-            # An unknown backend or mode is no fault of the case, and is refused before it is loaded.
-            self._compile(lambda: None)
+        turn.enter(Phase.PROBLEM)
         with blame("invalid_reference"):
             reseed(request.seed)
             self._problem = loader.load("kbundle_problem", request.problem, {})
@@ -60,20 +60,14 @@ class Case:
             torch.set_float32_matmul_precision("high" if self._tf32[0] else "highest")
             torch.backends.cudnn.allow_tf32 = self._tf32[1]
 
-    def _compile(self, model: Any) -> Any:
-        compiler = self.request.compiler
-        if compiler is None:
-            return model
-        return torch.compile(model, backend=compiler.backend, mode=compiler.mode)
-
     def _draw(self, function: str, seed: int) -> list[Any]:
         # A candidate may have changed the defaults, and must still get the problem's inputs.
         with blame("invalid_reference"), _default_dtype(torch.float32), torch.device("cpu"):
             reseed(seed)
             return list(loader.member(self._problem, function)())
 
-    def _arguments(self, function: str, seed: int) -> list[Any]:
-        values = self._draw(function, seed)
+    def place(self, values: list[Any]) -> list[Any]:
+        """The values on the device, in the run's type."""
         with blame(self.status):
             return [tensors.move(value, self.device, self.dtype) for value in values]
 
@@ -88,10 +82,18 @@ class Case:
             return old.copy_(new)
         return tensors.move(new, self.device, self.dtype)
 
+    def host_inputs(self, seed: int) -> list[Any]:
+        """The inputs in the run's type, still where the problem made them."""
+        self.turn.enter(Phase.INPUTS)
+        values = self.draw_inputs(seed)
+        with blame(self.status):
+            return [tensors.move(value, None, self.dtype) for value in values]
+
     def inputs(self, seed: int) -> list[Any]:
-        return self._arguments("get_inputs", seed)
+        return self.place(self.host_inputs(seed))
 
     def model_class(self) -> Any:
+        self.turn.enter(Phase.MODEL)
         if self.request.candidate is None:
             with blame("invalid_reference"):
                 return loader.member(self._problem, "Model")
@@ -99,19 +101,24 @@ class Case:
             names = {key: value for key, value in vars(self._problem).items() if key != "ModelNew"}
             return loader.member(loader.load("kbundle_candidate", self.request.candidate, names), "ModelNew")
 
-    def build(self) -> tuple[torch.nn.Module, Any]:
-        """The module, and what to call: the module again or its compiled form."""
+    def construct(self) -> Any:
+        """The module as its constructor leaves it, which is mostly on the host."""
         make = self.model_class()
-        arguments = self._arguments("get_init_inputs", self.request.seed)
+        arguments = self.place(self._draw("get_init_inputs", self.request.seed))
         with blame(self.status):
             reseed(self.request.seed)
-            module = make(*arguments).to(device=self.device, dtype=self.dtype)
+            return make(*arguments)
+
+    def install(self, module: Any) -> tuple[torch.nn.Module, Any]:
+        """The module on the device, and what to call: the module again or its compiled form."""
+        with blame(self.status):
+            module = module.to(device=self.device, dtype=self.dtype)
             if self.request.candidate is None and self.dtype is not None:
                 self._cast_attributes(module)
             if _tf32_flags() != self._tf32:
                 self.warnings.append("the code's own TF32 settings give way to the protocol's; see --tf32")
                 self._set_tf32()
-            return module, self._compile(module)
+            return module, compiler.wrap(module, self.request)
 
     def _cast_attributes(self, module: torch.nn.Module) -> None:
         """Module.to passes over tensors that are neither parameters nor buffers, such as a recurrent state."""

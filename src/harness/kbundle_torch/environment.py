@@ -18,19 +18,20 @@ from .faults import MACHINE, Fault
 _IMPORT_PATH = list(sys.path)
 
 
-def prepare(device: str, has_candidate: bool) -> str:
-    """Check that PyTorch can use the device. Returns the GPU's name, or nothing for the CPU."""
+def prepare(device: str, has_candidate: bool) -> None:
+    """Check that PyTorch can use the device."""
     if tuple(int(part) for part in torch.__version__.split(".")[:2]) < (2, 5):
         raise Fault(MACHINE, f"PyTorch {torch.__version__} is older than 2.5; name another with --python")
     if has_candidate:
         extensions.make_reproducible()
-    if device == "cpu":
-        if has_candidate:
-            os.environ["TRITON_INTERPRET"] = "1"
-        return ""
-    if not torch.cuda.is_available():
+    if device == "cpu" and has_candidate:
+        os.environ["TRITON_INTERPRET"] = "1"
+    if device == "cuda" and not torch.cuda.is_available():
         raise Fault(MACHINE, f"PyTorch {torch.__version__} cannot use the GPU; name another with --python")
-    return torch.cuda.get_device_name(0)
+
+
+def gpu_name(device: str) -> str:
+    return torch.cuda.get_device_name(0) if device == "cuda" else ""
 
 
 def software(device: str) -> dict[str, str]:

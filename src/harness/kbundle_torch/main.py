@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import resource
 import sys
 import traceback
 from typing import Any, NoReturn
@@ -15,6 +16,7 @@ from typing import Any, NoReturn
 from . import caches
 from .faults import MACHINE, Fault, blame
 from .request import Request, parse
+from .turn import Turn
 
 
 def _save(report: dict[str, Any], request: Request) -> None:
@@ -24,25 +26,34 @@ def _save(report: dict[str, Any], request: Request) -> None:
 
 
 def _serve(report: dict[str, Any], request: Request) -> None:
+    turn = Turn(request.device)
     caches.share(request.root / "build")
     with blame(MACHINE):
         # Collecting while PyTorch's modules load takes a quarter of the import, and frees nothing.
         gc.disable()
-        from . import actions, environment
+        from . import actions, compiler, environment
         from .case import Case
 
+        environment.prepare(request.device, request.candidate is not None)
+        compiler.preload(request)
         gc.freeze()
         gc.enable()
-        report["device"] = environment.prepare(request.device, request.candidate is not None)
+        turn.wait_to_load()
+        report["device"] = environment.gpu_name(request.device)
         report["software"] = environment.software(request.device)
     _save(report, request)
-    case = Case(request)
+    # The launches learn from this process whether they can load the problem at the same time.
+    files = caches.footprint(request.root) if request.trials and request.candidate is None else None
+    case = Case(request, turn)
     report["warnings"] = case.warnings
     with blame(case.status):
         if request.load_only:
             case.model_class()
         else:
             (actions.run_trials if request.trials else actions.launch)(report, case)
+        if files is not None and caches.footprint(request.root) != files:
+            report["loadsAlone"] = True
+    report["peakBytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     report["finished"] = True
 
 

@@ -31,6 +31,7 @@ class Protocol:
 @dataclass(frozen=True)
 class Request:
     root: Path
+    outputs: Path
     device: str
     seed: int
     fresh_seed: int
@@ -46,10 +47,6 @@ class Request:
     is_reference: bool
     load_only: bool  # compile what the candidate compiles as it is imported, with no GPU
 
-    @property
-    def outputs(self) -> Path:
-        return self.root / "outputs"
-
 
 def parse(text: str) -> Request:
     given = json.loads(text)
@@ -57,6 +54,7 @@ def parse(text: str) -> Request:
     is_reference = given["reference"]
     return Request(
         root=root,
+        outputs=Path(given["outputs"]),
         device="cpu" if given["loadOnly"] else given["device"],
         seed=int(given["seed"]),
         fresh_seed=int(given["freshSeed"] or 0),

@@ -26,7 +26,7 @@ _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _CHUNK_ELEMENTS = 1 << 24
 
 
-def move(value: Any, device: torch.device, dtype: torch.dtype | None) -> Any:
+def move(value: Any, device: torch.device | None, dtype: torch.dtype | None) -> Any:
     """Move every tensor in `value`. Only floating-point ones take `dtype`."""
     if isinstance(value, torch.Tensor):
         return value.to(device=device, dtype=dtype if value.is_floating_point() else None)

@@ -47,16 +47,22 @@ class Sampler:
         self._persisting = persisting
         self._hold_cycles = _FIRST_HOLD_CYCLES
         self._kept: torch.Tensor | None = None
+        self._warmup_calls = 0
+
+    def warm_up_once(self) -> None:
+        """One of the protocol's warm-up calls. measure() makes the rest."""
+        self._subject.restore()
+        self._subject.call()
+        clocks.wait(self._request.device)
+        self._warmup_calls += 1
 
     def _warm_up(self) -> None:
         """Make the protocol's calls, and further ones until a call compiles nothing."""
         build = self._request.root / "build"
         planned = max(self._protocol.warmup, _CALLS_TO_COMPILE if self._request.compiler else 1)
-        for done in range(1, planned + _FURTHER_WARMUP_MAX):
+        for done in range(self._warmup_calls + 1, planned + _FURTHER_WARMUP_MAX):
             before = caches.activity(build) if done >= planned else None
-            self._subject.restore()
-            self._subject.call()
-            clocks.wait(self._request.device)
+            self.warm_up_once()
             if before is not None and caches.activity(build) == before:
                 return
 

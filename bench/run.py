@@ -1,12 +1,16 @@
-"""usage: run.py KBUNDLE [large | many | one | rerun | scale]...
+"""usage: run.py KBUNDLE [large | many | one | rerun | pytorch | scale]...
 
 Time kbundle beside its peers, and print a table. It needs openssl, minisign, tar, GNU time and 6 GB under TMPDIR.
+KBUNDLE_PYTHON names an interpreter with PyTorch; by default it is the one that ./bootstrap check chose.
 """
 
+import json
+import math
 import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +20,7 @@ from inputs import KEY, PUB, add_files, small_bundles, staged, write_spec
 
 TOP = Path(__file__).resolve().parents[1]
 MIB = 1 << 20
+T_95_WITH_18_DEGREES = 1.734
 STOCK = (
     "mkdir x && tar -xf $b -C x --strip-components=1 && (cd x && minisign -qVm tagmanifest-sha256.txt -p ../key.pub"
     " && sha256sum --quiet -c tagmanifest-sha256.txt manifest-sha256.txt) && rm -r x"
@@ -105,6 +110,39 @@ def rerun() -> None:
         )
 
 
+def launch_logarithms(folder: str) -> list[float]:
+    """For each bundle in the folder, the mean of the logarithms of its launches' medians."""
+    means = []
+    for path in Path(folder).glob("*.tar"):
+        with tarfile.open(path) as bundle:
+            samples = bundle.extractfile(f"{path.stem}/data/samples.json")
+            assert samples is not None
+            launches = json.load(samples)["launches"]
+        means.append(statistics.mean(math.log(statistics.median(launch["ns"])) for launch in launches))
+    return means
+
+
+def pytorch() -> None:
+    """Five launches of a small problem beside one plain script, and beside the same launches started one by one."""
+    python = os.environ.get("KBUNDLE_PYTHON") or (TOP / "build/torch-python").read_text().strip()
+    problem, cores = TOP / "tests/kernels/pytorch/linear.py", len(os.sched_getaffinity(0))
+    Path("linear.py").write_text(problem.read_text().replace("SIZE = 8", "SIZE = 256"))
+    run = f"kbundle run linear.py --allow-dirty --device cpu --python {python} -s {KEY}"
+    # With so little memory no second process is started early.
+    commands = f"{run} -o together", f"{run} -o alone --max-memory 2G", f"{python} {TOP}/bench/plain.py linear.py"
+    ours, alone, peer = race(*commands, rounds=9)
+    work = f"`run`, five launches of a small PyTorch problem on {cores} cores"
+    ratio(work, ours, peer, "one plain script", 1.5 if cores >= 16 else 4)
+    row("the same, started one by one", f"{alone:.2f} s", "the same", f"{alone / peer:.3g}", "", True)
+    sides = launch_logarithms("together"), launch_logarithms("alone")
+    shift = statistics.mean(sides[0]) - statistics.mean(sides[1])
+    width = T_95_WITH_18_DEGREES * math.sqrt(sum(statistics.variance(side) / len(side) for side in sides))
+    times = [f"{math.exp(statistics.mean(side)) / 1000:.1f} us" for side in sides]
+    result = f"{math.exp(shift):.3f} ({math.exp(shift - width):.3f} to {math.exp(shift + width):.3f})"
+    peer_time = f"started one by one, {times[1]}"
+    row("the time that those launches measure", times[0], peer_time, result, "includes 1", abs(shift) <= width)
+
+
 def scale() -> None:
     def growth(work: str, command: str, before: str = "") -> None:
         tenth, whole = race(command.format(1), command.format(10), rounds=3, before=before)
@@ -123,7 +161,7 @@ def scale() -> None:
 
 
 def main() -> None:
-    lines: dict[str, Callable[[], None]] = {line.__name__: line for line in (large, many, one, rerun, scale)}
+    lines: dict[str, Callable[[], None]] = {line.__name__: line for line in (large, many, one, rerun, pytorch, scale)}
     os.environ["PATH"] = f"{Path(sys.argv[1]).resolve().parent}:{os.environ['PATH']}"
     print("| Work | kbundle | Peer | Ratio or overhead | Goal |\n|---|--:|---|--:|---|")
     for name in sys.argv[2:] or lines:

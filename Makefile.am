@@ -36,10 +36,11 @@ libinner_la_SOURCES = \
 	src/pin/lfs.c src/pin/lfs.h src/pin/link.c src/pin/link.h src/pin/listing.c src/pin/listing.h src/pin/object.c \
 	src/pin/object.h src/pin/pattern.c src/pin/pattern.h src/pin/proof.c src/pin/proof.h src/pin/reference.c \
 	src/pin/reference.h src/pin/repository.c src/pin/repository.h src/pin/worktree.c src/pin/worktree.h \
-	src/record/conditions.c src/record/conditions.h src/record/estimate.c src/record/estimate.h src/record/index.c \
-	src/record/index.h src/record/patterns.c src/record/patterns.h src/record/plausible.c src/record/plausible.h \
-	src/record/samples.c src/record/samples.h src/record/statistics.c src/record/statistics.h src/record/student.c \
-	src/record/student.h src/record/verdict.c src/record/verdict.h \
+	src/record/calibration.c src/record/calibration.h src/record/conditions.c src/record/conditions.h \
+	src/record/estimate.c src/record/estimate.h src/record/index.c src/record/index.h src/record/patterns.c \
+	src/record/patterns.h src/record/plausible.c src/record/plausible.h src/record/samples.c src/record/samples.h \
+	src/record/statistics.c src/record/statistics.h src/record/student.c src/record/student.h src/record/verdict.c \
+	src/record/verdict.h \
 	src/spec/init.c src/spec/kernelbench.c src/spec/kernelbench.h src/spec/makefile.c src/spec/makefile.h \
 	src/spec/matrix.c src/spec/matrix.h src/spec/preset.c src/spec/preset.h src/spec/protocol.c \
 	src/spec/protocol.h src/spec/recipe.c src/spec/recipe.h src/spec/roles.c src/spec/roles.h src/spec/settings.c \
@@ -50,10 +51,11 @@ libinner_la_SOURCES = \
 	src/bundle/claim_resolve.c src/bundle/claim_text.c src/bundle/code.c src/bundle/code.h src/bundle/collect.c \
 	src/bundle/collection.c src/bundle/collection.h src/bundle/collection_write.c src/bundle/compare.c \
 	src/bundle/compare.h src/bundle/contents.c src/bundle/counterpart.c src/bundle/find.c src/bundle/gate.c \
-	src/bundle/gate.h src/bundle/identity.c src/bundle/identity.h src/bundle/manifests.c src/bundle/manifests.h \
-	src/bundle/many.c src/bundle/meta.c src/bundle/pack.c src/bundle/readme.c src/bundle/readme.h \
-	src/bundle/result.c src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c \
-	src/bundle/table.h src/bundle/unpack.c src/bundle/verify.c \
+	src/bundle/gate.h src/bundle/identity.c src/bundle/identity.h src/bundle/machine.c src/bundle/machine.h \
+	src/bundle/manifests.c src/bundle/manifests.h src/bundle/many.c src/bundle/meta.c src/bundle/pack.c \
+	src/bundle/peaks.c src/bundle/peaks.h src/bundle/readme.c src/bundle/readme.h src/bundle/result.c \
+	src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c src/bundle/table.h \
+	src/bundle/unpack.c src/bundle/verify.c \
 	src/import/benchmarks.c src/import/candidates.c src/import/dialect.c src/import/dialect.h src/import/gbench.c \
 	src/import/history.c src/import/history.h src/import/import.c src/import/importer.c src/import/importer.h \
 	src/import/kernelindex.c src/import/lines.c src/import/nvbench.c src/import/problem.c src/import/problem.h \
@@ -66,10 +68,11 @@ libinner_la_SOURCES = \
 	src/publish/page_sources.c src/publish/page_style.c src/publish/rank.c src/publish/summary.c \
 	src/run/agenda.c src/run/agenda.h src/run/anonymity.c src/run/anonymity.h src/run/architecture.c \
 	src/run/architecture.h src/run/audit.c src/run/audit.h src/run/bench.c src/run/bench.h src/run/bubblewrap.c \
-	src/run/bubblewrap.h src/run/build.c src/run/build.h src/run/cache.c src/run/cache.h src/run/cases.c \
-	src/run/cases.h src/run/child.c src/run/child.h src/run/code.c src/run/code.h src/run/command.c \
-	src/run/compile.c src/run/compile.h src/run/device.c src/run/device.h src/run/doctor.c src/run/family.c \
-	src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/harness.c \
+	src/run/bubblewrap.h src/run/build.c src/run/build.h src/run/cache.c src/run/cache.h src/run/calibrate.c \
+	src/run/calibrate.h src/run/calibrate_cpu.c src/run/calibrate_gpu.c src/run/cases.c src/run/cases.h \
+	src/run/child.c src/run/child.h src/run/code.c src/run/code.h src/run/command.c src/run/compile.c \
+	src/run/compile.h src/run/device.c src/run/device.h src/run/doctor.c src/run/driver.c src/run/driver.h \
+	src/run/family.c src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/harness.c \
 	src/run/harness.h src/run/host.c src/run/host.h src/run/install.c src/run/install.h src/run/job.c \
 	src/run/job.h src/run/ledger.c src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c \
 	src/run/memory.c src/run/memory.h src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c \
@@ -83,19 +86,20 @@ libinner_la_SOURCES = \
 	src/run/torch_process.c src/run/torch_process.h src/run/torch_task.c src/run/torch_task.h src/run/view.c
 
 harness_files = \
-	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calls.c \
-	$(srcdir)/src/harness/cpu.c $(srcdir)/src/harness/cuda.c $(srcdir)/src/harness/files.c \
-	$(srcdir)/src/harness/kbundle_kernel.h $(srcdir)/src/harness/kbundle_torch/__init__.py \
-	$(srcdir)/src/harness/kbundle_torch/actions.py $(srcdir)/src/harness/kbundle_torch/audit.py \
-	$(srcdir)/src/harness/kbundle_torch/caches.py $(srcdir)/src/harness/kbundle_torch/case.py \
-	$(srcdir)/src/harness/kbundle_torch/clocks.py $(srcdir)/src/harness/kbundle_torch/compiler.py \
-	$(srcdir)/src/harness/kbundle_torch/environment.py $(srcdir)/src/harness/kbundle_torch/extensions.py \
-	$(srcdir)/src/harness/kbundle_torch/faults.py $(srcdir)/src/harness/kbundle_torch/loader.py \
-	$(srcdir)/src/harness/kbundle_torch/main.py $(srcdir)/src/harness/kbundle_torch/persisting.py \
-	$(srcdir)/src/harness/kbundle_torch/request.py $(srcdir)/src/harness/kbundle_torch/tensors.py \
-	$(srcdir)/src/harness/kbundle_torch/timing.py $(srcdir)/src/harness/kbundle_torch/turn.py \
-	$(srcdir)/src/harness/launch.h $(srcdir)/src/harness/libraries.sh $(srcdir)/src/harness/locate.py \
-	$(srcdir)/src/harness/main.c $(srcdir)/src/harness/nvcc.sh $(srcdir)/src/harness/toolchain.sh
+	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calibration.ptx \
+	$(srcdir)/src/harness/calls.c $(srcdir)/src/harness/cpu.c $(srcdir)/src/harness/cuda.c \
+	$(srcdir)/src/harness/files.c $(srcdir)/src/harness/kbundle_kernel.h \
+	$(srcdir)/src/harness/kbundle_torch/__init__.py $(srcdir)/src/harness/kbundle_torch/actions.py \
+	$(srcdir)/src/harness/kbundle_torch/audit.py $(srcdir)/src/harness/kbundle_torch/caches.py \
+	$(srcdir)/src/harness/kbundle_torch/case.py $(srcdir)/src/harness/kbundle_torch/clocks.py \
+	$(srcdir)/src/harness/kbundle_torch/compiler.py $(srcdir)/src/harness/kbundle_torch/environment.py \
+	$(srcdir)/src/harness/kbundle_torch/extensions.py $(srcdir)/src/harness/kbundle_torch/faults.py \
+	$(srcdir)/src/harness/kbundle_torch/loader.py $(srcdir)/src/harness/kbundle_torch/main.py \
+	$(srcdir)/src/harness/kbundle_torch/persisting.py $(srcdir)/src/harness/kbundle_torch/request.py \
+	$(srcdir)/src/harness/kbundle_torch/tensors.py $(srcdir)/src/harness/kbundle_torch/timing.py \
+	$(srcdir)/src/harness/kbundle_torch/turn.py $(srcdir)/src/harness/launch.h $(srcdir)/src/harness/libraries.sh \
+	$(srcdir)/src/harness/locate.py $(srcdir)/src/harness/main.c $(srcdir)/src/harness/nvcc.sh \
+	$(srcdir)/src/harness/toolchain.sh
 
 embedded.c: $(srcdir)/src/harness/embed.sh $(harness_files)
 	$(AM_V_GEN)$(SHELL) $(srcdir)/src/harness/embed.sh $(harness_files) >$@.tmp && mv $@.tmp $@

@@ -140,6 +140,13 @@ typedef struct {
 	double median_ns, mean_ns, std_ns, minimum_ns, maximum_ns;
 } kb_figures;
 
+/* What a run's device did on three small jobs of kbundle's own, as its signer states. All NaN if there is none. */
+typedef struct {
+	double bytes_per_second; /* read plus written, in a copy far larger than the last cache */
+	double flops_per_second; /* in fused multiply-adds */
+	double latency_ns;       /* an empty kernel's launch, or on a CPU one step of a walk through memory */
+} kb_calibration;
+
 typedef struct {
 	const char *id, *kind, *name, *title;
 	const char *status;      /* "passed", or the KernelIndex name of a failure */
@@ -155,6 +162,9 @@ typedef struct {
 	const char *verdict;    /* an attestation's of one run, or "failed"; otherwise empty */
 	const char *collection; /* the id of the one that this is a member of; otherwise empty */
 	bool has_code;          /* machine code, which a rebuild can be held against */
+	kb_calibration calibration;
+	bool has_impossible_calibration; /* it exceeds the device's peak; in a collection, some member's does */
+	bool outruns_memory_bus;         /* its tensors could not have crossed the bus in its time; likewise */
 } kb_info;
 
 /*
@@ -341,6 +351,14 @@ typedef struct {
 	} build; /* unknown unless both list machine code */
 	char build_difference[1024];
 	char **old_cautions, **new_cautions; /* drift and the like: lines that end with NULL, or NULL */
+	/* The calibrations, which never change the verdict. */
+	struct {
+		bool is_known;                         /* both sides have one */
+		double bandwidth, arithmetic, latency; /* new time over old; NaN too between a CPU and a GPU */
+		bool explains; /* the verdict is slower or faster, and would not be after dividing by one of those */
+		char sentence[1024]; /* what that means, or why nothing can be said; may be empty */
+	} machine;
+	bool old_outruns_memory_bus, new_outruns_memory_bus;
 } kb_comparison;
 
 /* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */
@@ -380,6 +398,7 @@ typedef struct {
 	size_t claim_count; /* those that were asked for */
 	kb_claim *claims;
 	kb_written attestation;
+	size_t explained; /* of the slower and faster members, those that the machine explains */
 } kb_review;
 
 /* Gets a member with its comparison or its error, the other being NULL. */

@@ -4,7 +4,7 @@
 
 #include "bundle/result.h"
 
-/* Add a line for disturbed or unknown conditions, and for each pattern in the samples. */
+/* Add a line for disturbed or unknown conditions, for figures beyond the device, and for patterns in the samples. */
 kb_status kb_cautions_list(kb_list *out, const kb_result *result, kb_error *err);
 
 /* Name what keeps this run from any verdict, if anything does, as "SIDE had ...". Says whether it did. */

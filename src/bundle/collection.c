@@ -6,6 +6,7 @@
 #include "bundle/attestation.h"
 #include "bundle/store.h"
 #include "bundle/table.h"
+#include "record/calibration.h"
 #include "record/index.h"
 #include "spec/spec.h"
 
@@ -309,6 +310,8 @@ kb_info kb_collection_info(const kb_bundle *self)
 		info.correctness = kb_correctness_worst(info.correctness, member->correctness);
 		info.on_cpu |= member->on_cpu;
 		info.has_code |= member->has_code;
+		info.has_impossible_calibration |= member->has_impossible_calibration;
+		info.outruns_memory_bus |= member->outruns_memory_bus;
 		if (kb_text_equal(info.status, "passed"))
 			info.status = member->status;
 		if (kb_text_equal(member->evidence, "reported"))
@@ -322,6 +325,7 @@ kb_info kb_collection_info(const kb_bundle *self)
 	info.title = kb_result_title(&self->result);
 	info.run_digest = info.collection = info.verdict = "";
 	info.figures = kb_index_figures(NULL);
+	info.calibration = kb_calibration_read(NULL);
 	info.members = self->member_count;
 	info.claims = json_array_size(json_object_get(meta, "claims"));
 	info.subject = kb_json_text(meta, "subject.id");

@@ -6,6 +6,8 @@
 #include "bundle/changes.h"
 #include "bundle/code.h"
 #include "bundle/gate.h"
+#include "bundle/machine.h"
+#include "bundle/peaks.h"
 #include "record/index.h"
 #include "record/statistics.h"
 #include "record/verdict.h"
@@ -31,6 +33,8 @@ kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, 
 	        .new_on_cpu = kb_json_is(new_device, "kind", "cpu"),
 	        .old_figures = kb_result_figures(old_result),
 	        .new_figures = kb_index_figures(NULL),
+	        .machine = {.bandwidth = NAN, .arithmetic = NAN, .latency = NAN},
+	        .old_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, old_result),
 	};
 	kb_escape(self->old_device, sizeof self->old_device, kb_json_text(kb_result_device(old_result), "name"));
 	kb_escape(self->new_device, sizeof self->new_device, kb_json_text(new_device, "name"));
@@ -215,6 +219,7 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	self = *out;
 	self->new_figures = kb_result_figures(new_result);
 	kb_escape(self->correctness, sizeof self->correctness, kb_result_correctness(new_result));
+	self->new_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, new_result);
 	KB_PASS(list_cautions(&self->old_cautions, old_result, err));
 	KB_PASS(list_cautions(&self->new_cautions, new_result, err));
 	compare_builds(self, old_result->meta, new_result->meta);
@@ -224,10 +229,11 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 		explain_failure(self, "new", new_result);
 	} else if (self->verdict != KB_VERDICT_NOT_COMPARABLE) {
 		if (kb_text_equal(kb_result_status(old_result), "passed"))
-			return judge(self, old_result, new_result, err);
-		explain_failure(self, "old", old_result);
+			KB_PASS(judge(self, old_result, new_result, err));
+		else
+			explain_failure(self, "old", old_result);
 	}
-	return KB_OK;
+	return kb_machine_compare(self, old_result, new_result, KB_TOLD_IN_RERUN, err);
 }
 
 kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_bundle *new_bundle, kb_error *err)
@@ -238,6 +244,8 @@ kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_
 	KB_PASS(kb_bundle_check_single(old_bundle, err));
 	KB_PASS(kb_bundle_check_single(new_bundle, err));
 	rc = kb_results_compare(out, &old_bundle->result, &new_bundle->result, err);
+	if (rc == KB_OK)
+		rc = kb_machine_compare(*out, &old_bundle->result, &new_bundle->result, KB_TOLD_IN_COMPARE, err);
 	if (rc == KB_OK)
 		rc = kb_changes_list(*out, old_bundle, new_bundle, err);
 	if (rc != KB_OK) {

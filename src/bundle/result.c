@@ -7,6 +7,7 @@
 #include "bundle/readme.h"
 #include "pin/listing.h"
 #include "pin/proof.h"
+#include "record/calibration.h"
 #include "record/index.h"
 #include "record/plausible.h"
 #include "record/statistics.h"
@@ -252,4 +253,9 @@ kb_figures kb_result_figures(const kb_result *result)
 
 	figures.launches = result->samples.launches;
 	return figures;
+}
+
+kb_calibration kb_result_calibration(const kb_result *result)
+{
+	return kb_calibration_read(json_object_get(result->meta, "calibration"));
 }

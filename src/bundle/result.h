@@ -64,5 +64,6 @@ const char *kb_result_title(const kb_result *result);
 const char *kb_result_status(const kb_result *result);
 const char *kb_result_correctness(const kb_result *result);
 kb_figures kb_result_figures(const kb_result *result);
+kb_calibration kb_result_calibration(const kb_result *result);
 
 #endif

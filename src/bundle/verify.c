@@ -5,6 +5,7 @@
 #include "bundle/attestation.h"
 #include "bundle/code.h"
 #include "bundle/collection.h"
+#include "bundle/peaks.h"
 #include "pin/reference.h"
 
 #include <stdarg.h>
@@ -287,6 +288,10 @@ static kb_info info_of(const kb_bundle *self)
 	                   : verdict[0] != '\0'                             ? verdict
 	                                                                    : "failed",
 	        .subject = kb_json_text(result->meta, "subject.id"),
+	        .calibration = kb_result_calibration(result),
+	        .has_impossible_calibration =
+	                kb_peaks_rule_out(NULL, kb_result_calibration(result), kb_result_device(result)),
+	        .outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, result),
 	};
 }
 

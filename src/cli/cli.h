@@ -10,6 +10,8 @@
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 enum { NAME_WIDTH_MAX = 48 }; /* of a column; a longer name pushes its line out */
 
+#define CLI_OUTRUNS_BUS "faster than the memory bus allows"
+
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum {
@@ -128,6 +130,8 @@ int cli_fail(const kb_error *err);
 /* Of two exit statuses, the one to report. */
 int cli_worst(int a, int b);
 void cli_notify(kb_notice level, const char *message, void *context);
+/* Warn of each run in a bundle whose figures its device could not reach, for a view that has no room to say so. */
+void cli_warn_of_peaks(const kb_bundle *bundle);
 void cli_print_path(const char *path); /* escaped, on a line of standard output */
 
 /* With --json, print one bundle's line. `more` is stolen, and it, `path`, `id` and `err` may be NULL. */
@@ -140,6 +144,7 @@ json_t *cli_claim_json(const kb_claim *claim);
 json_t *cli_claims_json(const kb_bundle *bundle);
 json_t *cli_json_lines(char *const *lines);
 json_t *cli_json_figures(const kb_figures *figures);
+json_t *cli_calibration_json(const kb_info *info); /* null if there is none */
 
 /* Report the outcome of writing a bundle from `input`. `err` is NULL on success. Returns the exit status. */
 int cli_written(const cli_args *args, const char *input, const kb_written *written, const kb_error *err);

@@ -43,6 +43,7 @@ static int cite_one(const cli_args *args, const char *path, void *context)
 	} else if (kb_bundle_cite(&entry, bundle, &self->options, &err) != KB_OK) {
 		status = cli_fail(&err);
 	} else {
+		cli_warn_of_peaks(bundle);
 		fprintf(self->text, "%s%s", self->count++ > 0 ? "\n" : "", entry);
 	}
 	status = cli_json(args, path, kb_bundle_info(bundle)->id, status, NULL, json_pack("{ss?}", "citation", entry));

@@ -9,6 +9,11 @@ int cmd_export(const cli_args *args)
 	char *text;
 
 	if (shelf.catalog != NULL) {
+		size_t count;
+		const kb_listed *runs = kb_catalog_list(&count, shelf.catalog);
+
+		for (size_t i = 0; i < count; i++)
+			cli_warn_of_peaks(runs[i].bundle);
 		kb_catalog_export(&text, shelf.catalog, &options, &err);
 		status = cli_worst(status, cli_deliver(args, text, &err));
 	}

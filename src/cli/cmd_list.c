@@ -20,6 +20,10 @@ static void print_run(const kb_listed *run, int width)
 		printf(", %s", kb_escape(safe, sizeof safe, info->status));
 	else if (strcmp(info->correctness, "passed") != 0)
 		printf(", output %s", info->correctness);
+	if (info->outruns_memory_bus)
+		printf(", " CLI_OUTRUNS_BUS);
+	if (info->has_impossible_calibration)
+		printf(", impossible calibration");
 	if (info->subject[0] != '\0')
 		printf(", a rerun");
 	printf("%s%s\n", run->attestation_count > 0 ? "; attested: " : "", run->attested);
@@ -45,13 +49,13 @@ static json_t *run_json(const kb_listed *run)
 
 	for (size_t i = 0; i < run->attestation_count; i++)
 		json_array_append_new(attestations, cli_attestation_json(run->attestations[i]));
-	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb so}", "name", info->name, "implementation",
+	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb sb so}", "name", info->name, "implementation",
 	                 run->implementation, "group", run->group, "rank",
 	                 run->rank > 0 ? json_integer((json_int_t)run->rank) : NULL, "tied", run->is_tied, "timeNs",
 	                 cli_json_number(run->time_ns.value), "intervalNs",
 	                 cli_json_interval(run->time_ns.low, run->time_ns.high), "status", info->status, "correctness",
 	                 info->correctness, "evidence", info->evidence, "device", info->device, "cpu", info->on_cpu,
-	                 "attestations", attestations);
+	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations);
 }
 
 int cmd_list(const cli_args *args)

@@ -123,7 +123,18 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 		printf("; the margin of %g%% allows %.4f to %.4f\n", 100 * comparison->margin,
 		       1 / (1 + comparison->margin), 1 + comparison->margin);
 	}
+	if (comparison->machine.sentence[0] != '\0')
+		printf("  %-10s %s\n", "machine", comparison->machine.sentence);
 	printf("%s: %s\n", verdict != NULL ? verdict : "FAILED", explanation(comparison));
+}
+
+static json_t *machine_json(const kb_comparison *comparison)
+{
+	if (isnan(comparison->machine.bandwidth))
+		return json_null();
+	return json_pack("{so so so}", "bandwidth", cli_json_number(comparison->machine.bandwidth), "arithmetic",
+	                 cli_json_number(comparison->machine.arithmetic), "latency",
+	                 cli_json_number(comparison->machine.latency));
 }
 
 json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
@@ -137,13 +148,16 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 		                      json_pack("{ss ss ss sb}", "field", found->field, "old", found->old_value, "new",
 		                                found->new_value, "blocks", found->blocks));
 	}
-	return json_pack(
-	        "{ss? so so? ss sf ss s{ss sb so so} s{ss sb so so} so ss?}", "verdict",
-	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
-	        cli_json_interval(comparison->low, comparison->high), "correctness", comparison->correctness, "margin",
-	        comparison->margin, "reason", explanation(comparison), "old", "device", comparison->old_device, "cpu",
-	        comparison->old_on_cpu, "timing", cli_json_figures(&comparison->old_figures), "cautions",
-	        cli_json_lines(comparison->old_cautions), "new", "device", comparison->new_device, "cpu",
-	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
-	        cli_json_lines(comparison->new_cautions), "differences", differences, "build", build_word(comparison));
+	return json_pack("{ss? so so? ss sf ss s{ss sb so so} s{ss sb so so} so ss? so so ss?}", "verdict",
+	                 kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio),
+	                 "interval", cli_json_interval(comparison->low, comparison->high), "correctness",
+	                 comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
+	                 "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
+	                 cli_json_figures(&comparison->old_figures), "cautions",
+	                 cli_json_lines(comparison->old_cautions), "new", "device", comparison->new_device, "cpu",
+	                 comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
+	                 cli_json_lines(comparison->new_cautions), "differences", differences, "build",
+	                 build_word(comparison), "machine", machine_json(comparison), "explainedByMachine",
+	                 comparison->machine.is_known ? json_boolean(comparison->machine.explains) : json_null(),
+	                 "machineNote", comparison->machine.sentence[0] != '\0' ? comparison->machine.sentence : NULL);
 }

@@ -44,6 +44,16 @@ void cli_notify(kb_notice level, const char *message, void *context)
 	cli_say("%s%s", level == KB_NOTICE_WARNING ? "warning: " : "", message);
 }
 
+void cli_warn_of_peaks(const kb_bundle *bundle)
+{
+	const kb_info *info = kb_bundle_info(bundle);
+
+	for (size_t i = 0; i < info->members; i++)
+		cli_warn_of_peaks(kb_bundle_member(bundle, i));
+	if (info->members == 0 && info->outruns_memory_bus)
+		cli_say("warning: %s: is " CLI_OUTRUNS_BUS "; kbundle show says more", info->name);
+}
+
 void cli_print_path(const char *path)
 {
 	char safe[LINE_SIZE];
@@ -120,6 +130,17 @@ json_t *cli_json_figures(const kb_figures *figures)
 	                 json_count(figures->samples), "medianNs", cli_json_number(figures->median_ns), "meanNs",
 	                 cli_json_number(figures->mean_ns), "stdNs", cli_json_number(figures->std_ns), "minimumNs",
 	                 cli_json_number(figures->minimum_ns), "maximumNs", cli_json_number(figures->maximum_ns));
+}
+
+json_t *cli_calibration_json(const kb_info *info)
+{
+	const kb_calibration *found = &info->calibration;
+
+	if (isnan(found->bytes_per_second))
+		return json_null();
+	return json_pack("{so so so sb}", "bytesPerSecond", cli_json_number(found->bytes_per_second), "flopsPerSecond",
+	                 cli_json_number(found->flops_per_second), "latencyNs", cli_json_number(found->latency_ns),
+	                 "impossible", info->has_impossible_calibration);
 }
 
 int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more)

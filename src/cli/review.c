@@ -43,7 +43,11 @@ static void print_comparison(const kb_comparison *found)
 		printf(", output %s", found->correctness);
 	if (found->build == KB_BUILD_DIFFERENT)
 		printf(", another build");
+	if (found->old_outruns_memory_bus || found->new_outruns_memory_bus)
+		printf(", " CLI_OUTRUNS_BUS);
 	printf("%s%s\n", found->reason[0] != '\0' ? "; " : "", found->reason);
+	if (found->machine.is_known && (found->verdict == KB_VERDICT_SLOWER || found->verdict == KB_VERDICT_FASTER))
+		printf("    %s\n", found->machine.sentence);
 }
 
 static void tell_repeats(listener *self)
@@ -127,6 +131,9 @@ static void print_review(const kb_review *review, bool can_resume)
 		puts("there are no claims to judge, so the exit status follows the outputs alone");
 	if (review->on_other_hardware)
 		puts("the hardware differs from the paper's, so outputs and claims were checked, but no time was compared");
+	if (review->explained > 0)
+		printf("the machine may explain %zu of the %zu that are slower or faster\n", review->explained,
+		       review->verdicts[KB_VERDICT_SLOWER] + review->verdicts[KB_VERDICT_FASTER]);
 	if (review->left > 0)
 		puts(can_resume ? "not finished: the same command goes on from here"
 		                : "not finished: with -o a later rerun could go on from here");
@@ -169,11 +176,12 @@ static json_t *review_json(const kb_review *review, json_t *members)
 			json_object_set_new(counts,
 			                    verdict_order[i] != KB_VERDICT_NONE ? word_of(verdict_order[i]) : "failed",
 			                    json_integer((json_int_t)review->verdicts[verdict_order[i]]));
-	return json_pack("{ss? so sn ss sb so so sI sI sO}", "verdict", common_verdict(review), "ratio",
+	return json_pack("{ss? so sn ss sb so so sI sI sO sn sn sI}", "verdict", common_verdict(review), "ratio",
 	                 cli_json_number(review->ratio), "interval", "correctness", review->correctness,
 	                 "otherHardware", review->on_other_hardware, "claims", claims, "verdicts", counts, "notRun",
 	                 (json_int_t)review->blocked + (json_int_t)review->refused, "left", (json_int_t)review->left,
-	                 "members", members);
+	                 "members", members, "machine", "explainedByMachine", "explainedMembers",
+	                 (json_int_t)review->explained);
 }
 
 void cli_attested(const cli_args *args, const kb_written *attestation, json_t *more)

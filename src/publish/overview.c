@@ -51,6 +51,27 @@ static void show_members(screen *self, const kb_bundle *collection)
 	send(self, "output", "");
 }
 
+static void show_cautions(screen *self, const kb_bundle *collection)
+{
+	kb_list too_fast = {0}, impossible = {0};
+
+	for (size_t i = 0; i < collection->member_count; i++) {
+		const kb_info *member = &collection->members[i].info;
+
+		if (member->outruns_memory_bus)
+			kb_list_add(&too_fast, member->name);
+		if (member->has_impossible_calibration)
+			kb_list_add(&impossible, member->name);
+	}
+	kb_buf_puts(&self->line, too_fast.count > 0 ? "faster than the memory bus allows: " : "");
+	send_list(self, "caution", &too_fast, ", ");
+	kb_buf_puts(&self->line, impossible.count > 0 ? "the calibration is impossible: " : "");
+	send_list(self, "caution", &impossible, ", ");
+	self->line.failed |= too_fast.failed || impossible.failed;
+	kb_list_dispose(&too_fast);
+	kb_list_dispose(&impossible);
+}
+
 kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void *context, kb_error *err)
 {
 	const kb_info *info = &collection->info;
@@ -70,6 +91,7 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	send(&self, "rerun of", info->subject);
 	send(&self, "observed", facts.date[0] != '\0' ? facts.date : "unknown");
 	show_members(&self, collection);
+	show_cautions(&self, collection);
 	for (size_t i = 0; i < info->claims; i++) {
 		send(&self, "claim", collection->claims[i].summary);
 		send(&self, "", collection->claims[i].statement);

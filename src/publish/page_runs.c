@@ -1,6 +1,7 @@
 /* The report's table of runs, each row of which opens to that run's evidence. */
 #include "base/text.h"
 #include "bundle/compare.h"
+#include "bundle/machine.h"
 #include "publish/escape.h"
 #include "publish/page.h"
 #include "record/conditions.h"
@@ -57,18 +58,16 @@ static void put_difference(kb_buf *out, const kb_difference *found)
 	kb_put_html(out, found->new_value);
 }
 
-static kb_status put_comparison(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, kb_error *err)
+static void put_comparison(kb_buf *out, const kb_comparison *found)
 {
-	kb_comparison *found;
-	kb_status rc;
-
-	KB_TRY(kb_results_compare(&found, &stored->result, &rerun->result, err));
 	kb_buf_puts(out, "<dl>");
 	put_line(out, "rerun on", found->new_on_cpu ? "the CPU " : "", found->new_device);
 	put_line(out, "its output", found->correctness, "");
 	if (!isnan(found->low))
 		kb_buf_printf(out, "<dt>its ratio<dd>%.4f, 90%% interval %.4f to %.4f", found->ratio, found->low,
 		              found->high);
+	if (found->machine.sentence[0] != '\0')
+		put_line(out, "machine", found->machine.sentence, "");
 	if (found->build != KB_BUILD_UNKNOWN)
 		put_line(out, "its build",
 		         found->build == KB_BUILD_IDENTICAL ? "identical" : "different: ", found->build_difference);
@@ -79,12 +78,19 @@ static kb_status put_comparison(kb_buf *out, const kb_bundle *stored, const kb_b
 	for (char **line = found->new_cautions; line != NULL && *line != NULL; line++)
 		put_line(out, "caution", "in the rerun, ", *line);
 	kb_buf_puts(out, "</dl>");
-done:
-	kb_comparison_free(found);
-	return rc;
 }
 
-static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle *rerun, kb_error *err)
+static void put_remark(kb_buf *out, bool applies, const char *first, const char *second)
+{
+	if (!applies)
+		return;
+	kb_buf_printf(out, " <small class=unsure>%s", first);
+	kb_put_html(out, second);
+	kb_buf_puts(out, "</small>");
+}
+
+static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle *rerun, const kb_comparison *found,
+                             kb_error *err)
 {
 	const json_t *verdict = rerun != NULL ? json_object_get(rerun->result.meta, "verdict") : NULL;
 	const kb_info *info = &run->bundle->info, *last = rerun != NULL ? &rerun->info : info;
@@ -95,11 +101,12 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 		KB_PASS(kb_result_estimate(&again, &rerun->result, err));
 	kb_buf_puts(out, "<summary class=row><span>");
 	kb_put_html(out, run->implementation);
-	if (kb_text_equal(last->status, "passed") && !kb_text_equal(last->correctness, "passed")) {
-		kb_buf_puts(out, " <small class=unsure>output ");
-		kb_put_html(out, last->correctness);
-		kb_buf_puts(out, "</small>");
-	}
+	put_remark(out, kb_text_equal(last->status, "passed") && !kb_text_equal(last->correctness, "passed"), "output ",
+	           last->correctness);
+	put_remark(out, info->outruns_memory_bus || last->outruns_memory_bus, "faster than the memory bus allows", "");
+	put_remark(out, info->has_impossible_calibration || last->has_impossible_calibration, "impossible calibration",
+	           "");
+	put_remark(out, found != NULL && found->machine.explains, "the machine may explain this", "");
 	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
 	              kb_duration_format(times[0], sizeof times[0], rerun != run->bundle ? run->time_ns.value : NAN),
 	              rerun != NULL ? kb_duration_format(times[1], sizeof times[1], again.value) : "");
@@ -115,21 +122,23 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 	return KB_OK;
 }
 
-static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, kb_error *err)
+/* `found` is NULL unless there are both a run and its rerun. */
+static kb_status put_row(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, const kb_comparison *found,
+                         kb_error *err)
 {
 	const kb_bundle *rerun = kb_listed_rerun(run);
 	char anchor[32];
 
 	kb_buf_printf(out, "<details id=run-%.12s%s>", run->bundle->id + strlen("sha256:"),
 	              catalog->count <= OPEN_MAX ? " open" : "");
-	KB_PASS(put_summary(out, run, rerun, err));
+	KB_PASS(put_summary(out, run, rerun, found, err));
 	kb_buf_puts(out, "<div class=body><div class=grid>");
 	kb_chart_launches(out, run->bundle, rerun,
 	                  (size_t)fmin(fmax(POINTS_IN_ALL / 2.0 / (double)catalog->count, POINTS_MIN), POINTS_MAX));
 	kb_chart_distributions(out, run, rerun);
 	kb_buf_puts(out, "</div>");
-	if (rerun != NULL && rerun != run->bundle)
-		KB_PASS(put_comparison(out, run->bundle, rerun, err));
+	if (found != NULL)
+		put_comparison(out, found);
 	if (json_object_get(run->bundle->result.meta, "conditions") != NULL ||
 	    (rerun != NULL && json_object_get(rerun->result.meta, "conditions") != NULL)) {
 		kb_buf_puts(
@@ -147,6 +156,22 @@ static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed
 		kb_buf_printf(out, "<a href=\"#%s\">Its sources</a>", anchor);
 	kb_buf_puts(out, "</div></details>\n");
 	return KB_OK;
+}
+
+static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, kb_error *err)
+{
+	const kb_bundle *rerun = kb_listed_rerun(run);
+	kb_comparison *found = NULL;
+	kb_status rc;
+
+	if (rerun != NULL && rerun != run->bundle) {
+		KB_TRY(kb_results_compare(&found, &run->bundle->result, &rerun->result, err));
+		KB_TRY(kb_machine_compare(found, &run->bundle->result, &rerun->result, KB_TOLD_IN_REPORT, err));
+	}
+	rc = put_row(out, catalog, run, found, err);
+done:
+	kb_comparison_free(found);
+	return rc;
 }
 
 /* In a long table, links lead to the rows that a reviewer looks for. */

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/cautions.h"
+#include "bundle/peaks.h"
 #include "publish/histogram.h"
 #include "publish/overview.h"
+#include "record/calibration.h"
 #include "record/conditions.h"
 #include "record/index.h"
 #include "spec/recipe.h"
@@ -245,6 +247,23 @@ static void show_protocol(screen *self)
 	send(self, "protocol");
 }
 
+static void show_calibration(screen *self)
+{
+	const kb_info *info = &self->bundle->info;
+	char texts[3][KB_RATE_SIZE];
+
+	if (!kb_calibration_exists(info->calibration))
+		return;
+	kb_buf_printf(&self->line, "%scopy %s, arithmetic %s, %s latency %s",
+	              info->has_impossible_calibration ? "impossible: " : "",
+	              kb_rate_format(texts[0], info->calibration.bytes_per_second, "B/s"),
+	              kb_rate_format(texts[1], info->calibration.flops_per_second, "FLOP/s"),
+	              info->on_cpu ? "memory" : "launch",
+	              kb_duration_format(texts[2], sizeof texts[2], info->calibration.latency_ns));
+	kb_buf_puts(&self->line, info->on_cpu ? ", on one core" : "");
+	send(self, "calibration");
+}
+
 static void show_environment(screen *self)
 {
 	const json_t *device = kb_result_device(&self->bundle->result);
@@ -256,6 +275,7 @@ static void show_environment(screen *self)
 	item(self, "", json_object_get(device, "powerLimitWatts"), " W");
 	kb_buf_puts(&self->line, json_is_true(json_object_get(device, "mig")) ? ", MIG" : "");
 	send(self, "device");
+	show_calibration(self);
 	if (json_object_get(self->meta, "conditions") != NULL)
 		kb_conditions_describe(&self->line, json_object_get(self->meta, "conditions"));
 	send(self, "conditions");

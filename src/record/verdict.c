@@ -72,10 +72,20 @@ static const char *obstacle(const kb_side *old_side, const kb_side *new_side)
 	return "";
 }
 
+kb_verdict kb_verdict_of_interval(double low, double high, double margin)
+{
+	double least = 1 / (1 + margin), most = 1 + margin;
+
+	if (low >= least && high <= most)
+		return KB_VERDICT_EQUIVALENT;
+	if (low > most)
+		return KB_VERDICT_SLOWER;
+	return high < least ? KB_VERDICT_FASTER : KB_VERDICT_INCONCLUSIVE;
+}
+
 kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin)
 {
 	kb_judgement out = {.verdict = KB_VERDICT_INCONCLUSIVE, .low = NAN, .high = NAN};
-	double least = 1 / (1 + margin), most = 1 + margin;
 
 	out.ratio = exp(log_moments(new_side).mean - log_moments(old_side).mean);
 	out.reason = obstacle(old_side, new_side);
@@ -89,12 +99,7 @@ kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, 
 		welch_interval(&out, old_side, new_side);
 	else
 		summary_interval(&out, old_side, log_moments(new_side));
-	if (out.low >= least && out.high <= most)
-		out.verdict = KB_VERDICT_EQUIVALENT;
-	else if (out.low > most)
-		out.verdict = KB_VERDICT_SLOWER;
-	else if (out.high < least)
-		out.verdict = KB_VERDICT_FASTER;
+	out.verdict = kb_verdict_of_interval(out.low, out.high, margin);
 	return out;
 }
 

@@ -26,6 +26,8 @@ typedef struct {
 } kb_judgement;
 
 kb_judgement kb_verdict_judge(const kb_side *old_side, const kb_side *new_side, double margin);
+/* Its last step. */
+kb_verdict kb_verdict_of_interval(double low, double high, double margin);
 
 /* The mean of a side's logarithms, with its squared error and degrees of freedom. Those are NaN without three launches.
  */

@@ -81,6 +81,7 @@ static kb_status time_in_turn(seat *seats, kb_bench *bench, const kb_part *part,
 	for (size_t i = 0; i < part->count; i++) {
 		KB_PASS(admit(&seats[i], bench, part->members[i], err));
 		seats[i].job.cache = &bench->caches[i];
+		seats[i].job.shared_reading = &bench->reading;
 		seats[i].job.neighbours = part->count - 1;
 		if (is_seated(&seats[i]))
 			KB_PASS(absorb(&seats[i].refusal,

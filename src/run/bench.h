@@ -12,6 +12,7 @@ typedef struct {
 	const json_t *settings;
 	const kb_ledger *ledger;
 	kb_probe probe;
+	kb_reading reading;
 	kb_cache *caches; /* one for each place in a part, which mostly has the same implementation from part to part */
 	size_t cache_count;
 } kb_bench;

@@ -28,12 +28,14 @@ static json_t *positive(double value)
 
 static json_t *entry_of(const kb_gpu *gpu)
 {
-	return json_pack("{ss so so so so* so* so* so* so*}", "kind", "cuda", "name", kb_json_clipped(gpu->name, 200),
-	                 "architecture", json_sprintf("sm_%d%d", gpu->major, gpu->minor), "computeCapability",
-	                 json_sprintf("%d.%d", gpu->major, gpu->minor), "smCount", positive(gpu->sm_count), "mig",
-	                 gpu->mig != KB_MIG_UNKNOWN ? json_boolean(gpu->mig == KB_MIG_ON) : NULL, "memoryBytes",
-	                 positive((double)gpu->memory_bytes), "l2Bytes", positive(gpu->l2_bytes), "powerLimitWatts",
-	                 positive(gpu->power_limit_mw / 1000.0));
+	return json_pack(
+	        "{ss so so so so* so* so* so* so* so* so*}", "kind", "cuda", "name", kb_json_clipped(gpu->name, 200),
+	        "architecture", json_sprintf("sm_%d%d", gpu->major, gpu->minor), "computeCapability",
+	        json_sprintf("%d.%d", gpu->major, gpu->minor), "smCount", positive(gpu->sm_count), "mig",
+	        gpu->mig != KB_MIG_UNKNOWN ? json_boolean(gpu->mig == KB_MIG_ON) : NULL, "memoryBytes",
+	        positive((double)gpu->memory_bytes), "l2Bytes", positive(gpu->l2_bytes), "powerLimitWatts",
+	        positive(gpu->power_limit_mw / 1000.0), "peakBytesPerSecond", positive(gpu->peak_bytes_per_second),
+	        "peakFlopsPerSecond", positive(gpu->peak_flops_per_second));
 }
 
 static long first_like(const kb_probe *probe, const json_t *like)

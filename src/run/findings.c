@@ -39,6 +39,7 @@ static kb_status count_rerun(kb_findings *self, size_t member, kb_error *err)
 	KB_TRY(kb_results_compare(&comparison, &stored->result, &rerun->result, err));
 	self->is_told[member] = true;
 	review->verdicts[comparison->verdict]++;
+	review->explained += comparison->machine.explains;
 	review->on_other_hardware |= rerun->on_other_hardware;
 	snprintf(review->correctness, sizeof review->correctness, "%s",
 	         kb_correctness_worst(review->correctness, comparison->correctness));

@@ -52,7 +52,8 @@ static kb_status run_candidate(kb_outlet *outlet, const batch *self, kb_series *
 	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
 	KB_PASS(find_problem(problem, self, candidate, err));
 	options.candidate = path;
-	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &series->cache}, &options, err);
+	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &series->cache, &series->reading},
+	                   &options, err);
 }
 
 /* The clone is the one given, or the nearest folder above the candidates that has problems. */

@@ -6,6 +6,7 @@
 #include "bundle/bundle.h"
 #include "bundle/manifests.h"
 #include "pin/reference.h"
+#include "record/calibration.h"
 #include "record/index.h"
 #include "record/statistics.h"
 #include "run/audit.h"
@@ -21,6 +22,9 @@
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+/* How old the calibration that ended one case may be, to serve the next case too. */
+enum { READING_AGE_MAX_S = 10 };
 
 /* Only the last name is recorded, because the rest may be the user's. */
 static kb_status grant(kb_job *job, const char *given, kb_error *err)
@@ -206,6 +210,32 @@ static kb_status get_ready(kb_job *job, kb_error *err)
 	return runner->prepare != NULL && !job->builds_only ? runner->prepare(job, err) : KB_OK;
 }
 
+/* A run is worth keeping without a calibration, so failing to take one is only a warning. */
+static kb_status take_reading(kb_reading *out, const kb_job *job, double since, kb_error *err)
+{
+	*out = job->shared_reading != NULL ? *job->shared_reading : (kb_reading){0};
+	KB_PASS(kb_calibrate(out, &job->device, since, err));
+	if (job->shared_reading != NULL)
+		*job->shared_reading = *out;
+	if (out->problem[0] != '\0')
+		kb_notify(job->options, KB_NOTICE_WARNING,
+		          "the device cannot be calibrated, so the run has no calibration: %s", out->problem);
+	return KB_OK;
+}
+
+static kb_status store_calibration(kb_job *job, kb_error *err)
+{
+	kb_reading after;
+
+	if (job->before.problem[0] != '\0')
+		return KB_OK;
+	KB_PASS(take_reading(&after, job, job->launched, err));
+	if (after.problem[0] != '\0')
+		return KB_OK;
+	return kb_json_set(job->result.meta, "calibration", kb_calibration_json(job->before.figures, after.figures),
+	                   err);
+}
+
 static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 {
 	const kb_runner *runner = runner_of(job->result.meta);
@@ -216,9 +246,12 @@ static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 	snprintf(name, sizeof name, "launch %d", launch + 1);
 	if (runner->ready != NULL)
 		KB_PASS(runner->ready(job, launch, err));
+	if (launch == 0)
+		KB_PASS(take_reading(&job->before, job, kb_clock_s() - READING_AGE_MAX_S, err));
 	kb_monitor_begin(&job->monitor, job->device.uuid);
 	rc = runner->launch(job, name, launch, err);
 	conditions = kb_monitor_end(&job->monitor);
+	job->launched = kb_clock_s();
 	if (job->device.is_gpu && rc == KB_OK)
 		rc = kb_json_push(job->result.meta, "conditions", json_incref(conditions), err);
 	json_decref(conditions);
@@ -232,6 +265,7 @@ static kb_status conclude(kb_job *job, kb_error *err)
 {
 	const kb_runner *runner = runner_of(job->result.meta);
 
+	KB_PASS(store_calibration(job, err));
 	KB_PASS(runner->finish(job, err));
 	KB_PASS(kb_code_check_unchanged(job, err));
 	KB_PASS(collect_artifacts(job, err));
@@ -276,6 +310,7 @@ static kb_status absorb(kb_job *job, kb_status rc, kb_error *err)
 	kb_error_format(&job->failure, KB_ERUN, "%s", kb_buf_text(&message));
 	kb_buf_dispose(&message);
 	kb_samples_dispose(&job->result.samples);
+	json_object_del(job->result.meta, "calibration");
 	if (!kb_text_equal(job->correctness, "failed"))
 		job->correctness = "unchecked";
 	return KB_OK;

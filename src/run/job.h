@@ -4,6 +4,7 @@
 
 #include "bundle/result.h"
 #include "import/program.h"
+#include "run/calibrate.h"
 #include "run/device.h"
 #include "run/monitor.h"
 #include "run/sandbox.h"
@@ -42,7 +43,10 @@ typedef struct {
 	double step_s;    /* what the last program took */
 	const char *seed; /* for the next program, in place of the plan's */
 	kb_monitor monitor;
-	kb_error failure; /* its status is KB_OK unless the case failed */
+	kb_reading *shared_reading; /* the last calibration among the cases of one command; may be NULL */
+	kb_reading before;          /* the calibration before the launches */
+	double launched;            /* when the last launch ended, by kb_clock_s */
+	kb_error failure;           /* its status is KB_OK unless the case failed */
 	const char *status;
 	const char *correctness;
 	double max_absolute_error, max_relative_error; /* NaN until output has been compared */

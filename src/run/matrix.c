@@ -45,8 +45,9 @@ kb_status kb_run_matrix(kb_outlet *outlet, const kb_case *whole, const kb_option
 	json_array_foreach (cases, i, written) {
 		outlet->label = kb_json_text(written, "name");
 		kb_series_announce(&series, outlet->label);
-		rc = kb_run_case(outlet, &(kb_case){whole->path, written, whole->settings, NULL, &series.cache},
-		                 &series.options, err);
+		rc = kb_run_case(
+		        outlet, &(kb_case){whole->path, written, whole->settings, NULL, &series.cache, &series.reading},
+		        &series.options, err);
 		/* What stops the first case before anything is packed, such as a changed source, would stop them all.
 		 */
 		if (rc != KB_OK && outlet->count == 0 && series.cache.key[0] == '\0')

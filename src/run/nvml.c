@@ -26,6 +26,7 @@ bool kb_nvml_open(kb_nvml *out)
 	kb_symbol_load(&out->ecc_mode, library, "nvmlDeviceGetEccMode");
 	kb_symbol_load(&out->power_limit, library, "nvmlDeviceGetEnforcedPowerLimit");
 	kb_symbol_load(&out->clock, library, "nvmlDeviceGetClockInfo");
+	kb_symbol_load(&out->highest_clock, library, "nvmlDeviceGetMaxClockInfo");
 	kb_symbol_load(&out->temperature, library, "nvmlDeviceGetTemperature");
 	if (!kb_symbol_load(&out->reasons, library, "nvmlDeviceGetCurrentClocksEventReasons"))
 		kb_symbol_load(&out->reasons, library, "nvmlDeviceGetCurrentClocksThrottleReasons");

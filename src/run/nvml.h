@@ -16,6 +16,7 @@ typedef struct {
 	int (*ecc_mode)(void *device, unsigned *current, unsigned *pending);
 	int (*power_limit)(void *device, unsigned *milliwatts);
 	int (*clock)(void *device, int type, unsigned *megahertz);
+	int (*highest_clock)(void *device, int type, unsigned *megahertz);
 	int (*temperature)(void *device, int sensor, unsigned *celsius);
 	int (*reasons)(void *device, unsigned long long *mask);
 	int (*processes)(void *device, unsigned *count, void *entries);

@@ -1,41 +1,16 @@
 #include "run/probe.h"
 
+#include "run/driver.h"
 #include "run/nvml.h"
 #include "run/process.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-/* From cuda.h, which need not be installed. The simulated GPU is built with the real one. */
-enum { ATTRIBUTE_SM_COUNT = 16, ATTRIBUTE_L2_BYTES = 38, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+/* From cuda.h. */
 enum { CUDA_STUB = 34, CUDA_NO_DEVICE = 100, CUDA_DRIVER_MISMATCH = 803 };
 
 enum { PROBE_TIMEOUT_S = 120 };
-
-typedef struct {
-	int (*init)(unsigned flags);
-	int (*version)(int *version);
-	int (*count)(int *count);
-	int (*get)(int *device, int ordinal);
-	int (*name)(char *name, int size, int device);
-	int (*attribute)(int *value, int attribute, int device);
-	int (*memory)(size_t *bytes, int device);
-	int (*uuid)(unsigned char (*uuid)[16], int device);
-} cuda_api;
-
-static bool load_cuda(cuda_api *cuda, void *library)
-{
-	if (!kb_symbol_load(&cuda->uuid, library, "cuDeviceGetUuid_v2"))
-		kb_symbol_load(&cuda->uuid, library, "cuDeviceGetUuid");
-	return kb_symbol_load(&cuda->init, library, "cuInit") &&
-	       kb_symbol_load(&cuda->version, library, "cuDriverGetVersion") &&
-	       kb_symbol_load(&cuda->count, library, "cuDeviceGetCount") &&
-	       kb_symbol_load(&cuda->get, library, "cuDeviceGet") &&
-	       kb_symbol_load(&cuda->name, library, "cuDeviceGetName") &&
-	       kb_symbol_load(&cuda->attribute, library, "cuDeviceGetAttribute") &&
-	       kb_symbol_load(&cuda->memory, library, "cuDeviceTotalMem_v2");
-}
 
 static void explain(kb_probe *out, int code)
 {
@@ -51,19 +26,40 @@ static void explain(kb_probe *out, int code)
 	out->count = 0;
 }
 
-static int describe_gpu(kb_gpu *gpu, const cuda_api *cuda, int ordinal)
+/* Memory moves two words a cycle. A GPU that shares the host's memory reports a bus that is not the whole of it. */
+static double peak_bytes_per_second(const kb_driver *cuda, int device)
+{
+	int integrated, khz, bits;
+
+	if (cuda->attribute(&integrated, KB_ATTRIBUTE_INTEGRATED, device) != 0 || integrated != 0 ||
+	    cuda->attribute(&khz, KB_ATTRIBUTE_MEMORY_KHZ, device) != 0 ||
+	    cuda->attribute(&bits, KB_ATTRIBUTE_BUS_BITS, device) != 0)
+		return 0;
+	return 2 * 1e3 * khz * bits / 8;
+}
+
+/* The fp32 multiply-adds that an SM starts in a cycle, by the CUDA programming guide. 0 for a newer architecture. */
+static int lanes_of(const kb_gpu *gpu)
+{
+	if (gpu->major == 7 || ((gpu->major == 6 || gpu->major == 8) && gpu->minor == 0))
+		return 64;
+	return gpu->major >= 5 && gpu->major <= 12 ? 128 : 0;
+}
+
+static int describe_gpu(kb_gpu *gpu, const kb_driver *cuda, int ordinal)
 {
 	unsigned char uuid[16];
 	int device, code;
 
 	if ((code = cuda->get(&device, ordinal)) != 0 ||
 	    (code = cuda->name(gpu->name, sizeof gpu->name - 1, device)) != 0 ||
-	    (code = cuda->attribute(&gpu->major, ATTRIBUTE_MAJOR, device)) != 0 ||
-	    (code = cuda->attribute(&gpu->minor, ATTRIBUTE_MINOR, device)) != 0 ||
-	    (code = cuda->attribute(&gpu->sm_count, ATTRIBUTE_SM_COUNT, device)) != 0 ||
-	    (code = cuda->attribute(&gpu->l2_bytes, ATTRIBUTE_L2_BYTES, device)) != 0 ||
+	    (code = cuda->attribute(&gpu->major, KB_ATTRIBUTE_MAJOR, device)) != 0 ||
+	    (code = cuda->attribute(&gpu->minor, KB_ATTRIBUTE_MINOR, device)) != 0 ||
+	    (code = cuda->attribute(&gpu->sm_count, KB_ATTRIBUTE_SM_COUNT, device)) != 0 ||
+	    (code = cuda->attribute(&gpu->l2_bytes, KB_ATTRIBUTE_L2_BYTES, device)) != 0 ||
 	    (code = cuda->memory(&gpu->memory_bytes, device)) != 0)
 		return code;
+	gpu->peak_bytes_per_second = peak_bytes_per_second(cuda, device);
 	if (strstr(gpu->name, " MIG ") != NULL)
 		gpu->mig = KB_MIG_ON;
 	if (cuda->uuid == NULL || cuda->uuid(&uuid, device) != 0)
@@ -76,13 +72,12 @@ static int describe_gpu(kb_gpu *gpu, const cuda_api *cuda, int ordinal)
 
 static void ask_driver(kb_probe *out)
 {
-	void *library = dlopen("libcuda.so.1", RTLD_NOW);
-	cuda_api cuda;
+	kb_driver cuda;
+	const char *problem = kb_driver_open(&cuda);
 	int code;
 
-	if (library == NULL || !load_cuda(&cuda, library)) {
-		snprintf(out->problem, sizeof out->problem, "%s",
-		         library == NULL ? "there is no NVIDIA driver (libcuda.so.1)" : "the NVIDIA driver is too old");
+	if (problem != NULL) {
+		snprintf(out->problem, sizeof out->problem, "%s", problem);
 		return;
 	}
 	if ((code = cuda.init(0)) == 0 && (code = cuda.version(&out->cuda_version)) == 0)
@@ -97,7 +92,7 @@ static void ask_driver(kb_probe *out)
 
 static void ask_about(kb_gpu *gpu, const kb_nvml *nvml)
 {
-	unsigned current, pending, milliwatts;
+	unsigned current, pending, milliwatts, megahertz;
 	kb_nvml_gpu found;
 
 	if (!kb_nvml_find(&found, nvml, gpu->uuid))
@@ -110,6 +105,8 @@ static void ask_about(kb_gpu *gpu, const kb_nvml *nvml)
 		gpu->mig = current != 0 ? KB_MIG_ON : KB_MIG_OFF;
 	if (nvml->power_limit != NULL && nvml->power_limit(found.card, &milliwatts) == 0)
 		gpu->power_limit_mw = milliwatts;
+	if (nvml->highest_clock != NULL && nvml->highest_clock(found.card, KB_NVML_CLOCK_SM, &megahertz) == 0)
+		gpu->peak_flops_per_second = 2 * 1e6 * megahertz * gpu->sm_count * lanes_of(gpu);
 }
 
 static void ask_nvml(kb_probe *out)

@@ -13,6 +13,7 @@ typedef struct {
 	int major, minor, sm_count, l2_bytes;
 	size_t memory_bytes;
 	unsigned power_limit_mw;
+	double peak_bytes_per_second, peak_flops_per_second;
 	enum { KB_MIG_UNKNOWN, KB_MIG_OFF, KB_MIG_ON } mig;
 } kb_gpu;
 

@@ -262,7 +262,10 @@ static kb_status check_output_place(const kb_job *job, kb_error *err)
 
 kb_status kb_run_case(kb_outlet *outlet, const kb_case *what, const kb_options *options, kb_error *err)
 {
-	kb_job job = {.options = options, .cache = what->cache, .builds_only = options->build_only};
+	kb_job job = {.options = options,
+	              .cache = what->cache,
+	              .shared_reading = what->reading,
+	              .builds_only = options->build_only};
 	kb_repository repository = {0};
 	bool fits, found = false;
 	json_t *spec = NULL;

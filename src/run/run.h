@@ -21,6 +21,7 @@ typedef struct {
 	const json_t *settings; /* from kb_settings_read */
 	const char *name;       /* of a problem's bundle; NULL makes one up */
 	kb_cache *cache;        /* not NULL for one of many cases, which is not timed again if it has a bundle */
+	kb_reading *reading;    /* likewise: the last calibration among them */
 } kb_case;
 
 /* Check the spec as kb_run_case would. Errors do not name the path, here and below. */

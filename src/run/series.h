@@ -11,6 +11,7 @@ typedef struct {
 	size_t total, done;
 	kb_options options; /* for the cases: as given, but each warning is passed on once */
 	kb_cache cache;
+	kb_reading reading;
 	json_t *warned;
 } kb_series;
 

@@ -56,6 +56,15 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 	case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
 		*value = sim::L2_BYTES;
 		break;
+	case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+		*value = 0;
+		break;
+	case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
+		*value = 2619000;
+		break;
+	case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
+		*value = 5120;
+		break;
 	case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
 		*value = gpu.major;
 		break;

@@ -53,6 +53,11 @@ void read_line(Script &script, std::istringstream line)
 		line >> index;
 		(word == "throttle" ? script.gpus.at(index).throttle : script.gpus.at(index).others) =
 		        read_numbers(line);
+	} else if (word == "rates") {
+		line >> index;
+		Rates &rates = script.gpus.at(index).rates;
+
+		line >> rates.bytes_per_second >> rates.flops_per_second >> rates.latency_ns;
 	} else if (word == "visitor") {
 		line >> index;
 		script.gpus.at(index).has_visitor = true;

@@ -3,6 +3,7 @@
 //   gpu SMS MAJOR MINOR WATTS NAME   one GPU, in CUDA's order; a NAME with " MIG " in it is a slice
 //   kernel_ns NS...                  the time of a kernel with a cold L2 cache, for each launch in turn
 //   launch_ns NS                     what it takes the host to start a kernel; 0 by default
+//   rates GPU BYTES FLOPS NS         what that GPU copies and computes in a second, and its launch latency
 //   throttle GPU MASK...             that GPU's clock event reasons, for each launch in turn
 //   others GPU COUNT...              likewise, the other processes on it
 //   visitor GPU                      another process is there while a launch runs, and not before or after
@@ -22,11 +23,16 @@ namespace sim
 constexpr int L2_BYTES = 1 << 20;
 constexpr size_t MEMORY_BYTES = size_t{80} << 30;
 
+struct Rates {
+	double bytes_per_second = 1.5e12, flops_per_second = 4e13, latency_ns = 2500;
+};
+
 struct Gpu {
 	std::string name;
 	int sms = 0, major = 0, minor = 0;
 	unsigned watts = 0;
 	std::vector<uint64_t> throttle, others;
+	Rates rates;
 	bool has_visitor = false;
 	std::array<unsigned char, 16> uuid{};
 

@@ -1,4 +1,5 @@
-/* Prints the table of error rates in doc/verdict.md, by putting simulated launches through the library's verdict. */
+/* Prints the tables of error rates in doc/verdict.md, by putting simulated launches through the library's verdict. */
+#include "record/calibration.h"
 #include "record/plausible.h"
 #include "record/verdict.h"
 
@@ -9,6 +10,8 @@
 enum { TRIALS = 5000, LAUNCHES = 5, SUMMARY_SAMPLES = 100 };
 
 #define MARGIN 0.05
+#define LAUNCH_NOISE 0.01
+#define CALIBRATION_NOISE 0.005
 #define TIME_NS 2.66e6
 
 /* `noise` and `machines` are standard deviations of a logarithm: from launch to launch, and from machine to machine. */
@@ -71,14 +74,78 @@ static void print_row(const scenario *what, bool from_summary)
 	putchar('\n');
 }
 
+/* One side on a machine of its own. Its three speeds are drawn `together` or each alone, and `bound` sets its time. */
+static kb_calibration measure_calibrated(double values[LAUNCHES], double time, double machines, bool together,
+                                         kb_resource bound, unsigned short state[3])
+{
+	double slowness[KB_RESOURCES], seen[KB_RESOURCES];
+
+	for (size_t i = 0; i < KB_RESOURCES; i++) {
+		slowness[i] = together && i > 0 ? slowness[0] : exp(machines * normal(state));
+		seen[i] = slowness[i] * exp(CALIBRATION_NOISE * normal(state));
+	}
+	measure(values, time * slowness[bound], &(scenario){.noise = LAUNCH_NOISE}, state);
+	return (kb_calibration){1 / seen[KB_BANDWIDTH], 1 / seen[KB_ARITHMETIC], seen[KB_LATENCY]};
+}
+
+/* Shares of the reruns, in percent. */
+typedef struct {
+	double reproduced, explained, accounted_for, unexplained, inconclusive;
+} outcomes;
+
+static outcomes simulate_calibrated(double ratio, double machines, bool together)
+{
+	const double share = 100.0 / TRIALS;
+	unsigned short state[3] = {1, 2, 3};
+	outcomes found = {0};
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		kb_resource bound = (kb_resource)(trial % KB_RESOURCES);
+		double before[LAUNCHES], after[LAUNCHES];
+		kb_calibration old_side = measure_calibrated(before, TIME_NS, machines, together, bound, state);
+		kb_calibration new_side = measure_calibrated(after, TIME_NS * ratio, machines, together, bound, state);
+		kb_judgement judged =
+		        kb_verdict_judge(&(kb_side){.values = before, .launches = LAUNCHES, .resolution = 1},
+		                         &(kb_side){.values = after, .launches = LAUNCHES, .resolution = 1}, MARGIN);
+		kb_allowance allowance =
+		        kb_slowdown_allow(kb_calibration_slowdown(old_side, new_side), judged.low, judged.high, MARGIN);
+
+		if (judged.verdict == KB_VERDICT_EQUIVALENT) {
+			found.reproduced += share;
+		} else if (judged.verdict == KB_VERDICT_INCONCLUSIVE) {
+			found.inconclusive += share;
+		} else if (kb_allowance_explains(allowance, judged.verdict)) {
+			found.explained += share;
+			found.accounted_for += allowance.verdict == KB_VERDICT_EQUIVALENT ? share : 0;
+		} else {
+			found.unexplained += share;
+		}
+	}
+	return found;
+}
+
+static void print_calibrated_row(double machines, bool together)
+{
+	outcomes honest = simulate_calibrated(1, machines, together),
+	         shifted = simulate_calibrated(1.1, machines, together);
+
+	printf("| %s | %g%% | %.2f%% | %.2f%% | %.2f%% | %.2f%% | %.2f%% |\n", together ? "together" : "apart",
+	       100 * machines, honest.reproduced + honest.explained, honest.inconclusive, honest.unexplained,
+	       shifted.explained, shifted.accounted_for);
+}
+
 int main(void)
 {
 	static const scenario scenarios[] = {{1, 0.01, 0},       {1.05, 0.01, 0},  {1 / 1.05, 0.01, 0}, {1.1, 0.01, 0},
 	                                     {1 / 1.1, 0.01, 0}, {1, 0.03, 0},     {1, 0.01, 0.01},     {1, 0.01, 0.03},
 	                                     {1.1, 0.01, 0.01},  {1.1, 0.01, 0.03}};
+	static const double machines[] = {0.01, 0.03, 0.1};
 
 	for (int from_summary = 0; from_summary <= 1; from_summary++)
 		for (size_t i = 0; i < KB_COUNT(scenarios); i++)
 			print_row(&scenarios[i], from_summary);
+	for (int together = 1; together >= 0; together--)
+		for (size_t i = 0; i < KB_COUNT(machines); i++)
+			print_calibrated_row(machines[i], together);
 	return 0;
 }

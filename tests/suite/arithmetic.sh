@@ -39,7 +39,7 @@ test_both_intervals_agree_with_SciPy_on_random_sides() {
 
 test_the_error_rates_are_low_and_as_documented() {
 	"$BUILD/tests/rates" >table
-	grep -E '^\| (samples|summary) \|' "$TOP/doc/verdict.md" | diff - table
+	grep -E '^\| (samples|summary|together|apart) \|' "$TOP/doc/verdict.md" | diff - table
 	# usage: reproduced RULE RATIO CONDITION
 	reproduced() {
 		grep -F "| $1 | $2 | 1% | 0% |" table | awk -F '|' "{ rate = \$6 + 0 } END { exit !(NR == 1 && $3) }"

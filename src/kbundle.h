@@ -358,6 +358,7 @@ typedef struct {
 		bool explains; /* the verdict is slower or faster, and would not be after dividing by one of those */
 		char sentence[1024]; /* what that means, or why nothing can be said; may be empty */
 	} machine;
+	const char *output_note; /* why the output is unchecked, or empty; static */
 	bool old_outruns_memory_bus, new_outruns_memory_bus;
 } kb_comparison;
 

@@ -34,6 +34,7 @@ kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, 
 	        .old_figures = kb_result_figures(old_result),
 	        .new_figures = kb_index_figures(NULL),
 	        .machine = {.bandwidth = NAN, .arithmetic = NAN, .latency = NAN},
+	        .output_note = "",
 	        .old_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, old_result),
 	};
 	kb_escape(self->old_device, sizeof self->old_device, kb_json_text(kb_result_device(old_result), "name"));
@@ -219,6 +220,9 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	self = *out;
 	self->new_figures = kb_result_figures(new_result);
 	kb_escape(self->correctness, sizeof self->correctness, kb_result_correctness(new_result));
+	if (!kb_result_is_measured(old_result) && kb_text_equal(self->correctness, "unchecked") &&
+	    kb_text_equal(kb_result_status(new_result), "passed"))
+		self->output_note = KB_NO_STORED_OUTPUT;
 	self->new_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, new_result);
 	KB_PASS(list_cautions(&self->old_cautions, old_result, err));
 	KB_PASS(list_cautions(&self->new_cautions, new_result, err));

@@ -5,6 +5,8 @@
 #include "bundle/result.h"
 #include "record/estimate.h"
 
+#define KB_NO_STORED_OUTPUT "an imported record has no stored output to check against"
+
 /* A comparison that so far knows the old run and the new device. It is inconclusive and unchecked. */
 kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const json_t *new_device,
                               kb_error *err);

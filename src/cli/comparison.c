@@ -115,7 +115,8 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 	if (build_word(comparison) != NULL)
 		printf("  %-10s %s%s%s\n", "build", build_word(comparison),
 		       comparison->build_difference[0] != '\0' ? ": " : "", comparison->build_difference);
-	printf("  %-10s %s\n", "output", comparison->correctness);
+	printf("  %-10s %s%s%s\n", "output", comparison->correctness, comparison->output_note[0] != '\0' ? ": " : "",
+	       comparison->output_note);
 	if (!isnan(comparison->ratio)) {
 		printf("  %-10s %.4f", "ratio", comparison->ratio);
 		if (!isnan(comparison->low))

@@ -2,6 +2,7 @@
 #include "publish/page.h"
 
 #include "base/text.h"
+#include "bundle/compare.h"
 #include "publish/escape.h"
 #include "publish/facts.h"
 
@@ -78,6 +79,26 @@ static void put_verdict_counts(kb_buf *out, const kb_catalog *catalog)
 	kb_buf_dispose(&words);
 }
 
+/* Otherwise a rerun without a failure could be taken for a check of the results. */
+static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(&catalog->runs[i]);
+
+		count += !kb_result_is_measured(&run->result) &&
+		         kb_text_equal((rerun != NULL ? rerun : run)->info.correctness, "unchecked");
+	}
+	if (count > 0)
+		kb_buf_printf(
+		        out,
+		        "<p class=unsure>The output of %zu run%s is unchecked, because " KB_NO_STORED_OUTPUT
+		        ". Its rerun shows that the code runs and how long it takes, not what it computed for its "
+		        "author.</p>",
+		        count, kb_plural(count));
+}
+
 static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *only, const char *title)
 {
 	bool vouched = true, on_cpu = false;
@@ -103,6 +124,7 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 		        out,
 		        "<p class=unsure>The files are intact, but no id or key was given to check them against.</p>");
 	put_verdict_counts(out, catalog);
+	put_unchecked_imports(out, catalog);
 	kb_buf_puts(out, "</header>\n");
 	kb_list_dispose(&authors);
 }

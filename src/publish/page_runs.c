@@ -62,7 +62,8 @@ static void put_comparison(kb_buf *out, const kb_comparison *found)
 {
 	kb_buf_puts(out, "<dl>");
 	put_line(out, "rerun on", found->new_on_cpu ? "the CPU " : "", found->new_device);
-	put_line(out, "its output", found->correctness, "");
+	put_line(out, "its output", found->correctness, found->output_note[0] != '\0' ? ": " : "");
+	kb_put_html(out, found->output_note);
 	if (!isnan(found->low))
 		kb_buf_printf(out, "<dt>its ratio<dd>%.4f, 90%% interval %.4f to %.4f", found->ratio, found->low,
 		              found->high);
@@ -92,6 +93,8 @@ static void put_remark(kb_buf *out, bool applies, const char *first, const char 
 static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle *rerun, const kb_comparison *found,
                              kb_error *err)
 {
+	/* By whether the stored run, and then the rerun, was on a CPU. */
+	static const char *const other_devices[2][2] = {{"another GPU", "a CPU"}, {"a GPU", "another CPU"}};
 	const json_t *verdict = rerun != NULL ? json_object_get(rerun->result.meta, "verdict") : NULL;
 	const kb_info *info = &run->bundle->info, *last = rerun != NULL ? &rerun->info : info;
 	kb_estimate again = {NAN, NAN, NAN};
@@ -103,6 +106,8 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 	kb_put_html(out, run->implementation);
 	put_remark(out, kb_text_equal(last->status, "passed") && !kb_text_equal(last->correctness, "passed"), "output ",
 	           last->correctness);
+	put_remark(out, found != NULL && rerun->on_other_hardware, "rerun on ",
+	           other_devices[info->on_cpu][last->on_cpu]);
 	put_remark(out, info->outruns_memory_bus || last->outruns_memory_bus, "faster than the memory bus allows", "");
 	put_remark(out, info->has_impossible_calibration || last->has_impossible_calibration, "impossible calibration",
 	           "");

@@ -7,7 +7,7 @@
 #include "run/process.h"
 
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -109,13 +109,20 @@ static uint64_t walk(const char *memory, uint64_t state, uint64_t multiplier, ui
 
 #if defined(__x86_64__) || defined(__aarch64__)
 
-/* A power of two, and within its bounds at least four times the last cache. */
+/*
+ * A power of two, and within its bounds at least four times the L3 cache that one core can use. On AMD's processors
+ * sysconf would give that of all chiplets together.
+ */
 static size_t memory_bytes(void)
 {
-	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-	size_t bytes = MEMORY_MIN;
+	size_t bytes = MEMORY_MIN, cache;
+	kb_buf kib = {0};
+	kb_error ignored;
 
-	while (cache > 0 && bytes < 4 * (size_t)cache && bytes < MEMORY_MAX)
+	kb_file_read(&kib, "/sys/devices/system/cpu/cpu0/cache/index3/size", KB_CHUNK, &ignored);
+	cache = 1024 * strtoul(kb_buf_text(&kib), NULL, 10);
+	kb_buf_dispose(&kib);
+	while (bytes < 4 * cache && bytes < MEMORY_MAX)
 		bytes *= 2;
 	return bytes;
 }

@@ -28,7 +28,7 @@ bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>/dev/null || SA
 
 kbundle() {
 	case ${1-} in
-	run | rerun | rebuild) command kbundle "$@" "${SANDBOX[@]}" ;;
+	run | rerun | rebuild | reproduce) command kbundle "$@" "${SANDBOX[@]}" ;;
 	*) command kbundle "$@" ;;
 	esac
 }

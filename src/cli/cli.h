@@ -239,6 +239,9 @@ void cli_attested(const cli_args *args, const kb_written *attestation, json_t *m
 int cli_comparison_status(const kb_comparison *comparison);
 void cli_comparison_print(const kb_comparison *comparison, bool rerun);
 json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun);
+/* Print a rerun as text or JSON, and return its exit status. `more` is stolen, and may be NULL. */
+int cli_rerun_report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison,
+                     json_t *more);
 
 /* main.c */
 
@@ -252,6 +255,7 @@ int cmd_verify(const cli_args *args);
 int cmd_unpack(const cli_args *args);
 int cmd_show(const cli_args *args);
 int cmd_rerun(const cli_args *args);
+int cmd_reproduce(const cli_args *args);
 int cmd_compare(const cli_args *args);
 int cmd_rebuild(const cli_args *args);
 int cmd_init(const cli_args *args);

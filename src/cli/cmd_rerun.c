@@ -5,20 +5,6 @@ typedef struct {
 	kb_options options;
 } settings;
 
-static int report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison)
-{
-	json_t *more = cli_comparison_json(comparison, true);
-
-	if (comparison->verdict == KB_VERDICT_NONE)
-		cli_say("%s: %s", path, comparison->reason);
-	if (args->value[OPT_JSON] == NULL) {
-		cli_print_path(path);
-		cli_comparison_print(comparison, true);
-	}
-	cli_attested(args, &comparison->attestation, more);
-	return cli_json(args, path, id, cli_comparison_status(comparison), NULL, more);
-}
-
 static int rerun_one(const cli_args *args, const char *path, void *context)
 {
 	const settings *self = context;
@@ -35,7 +21,7 @@ static int rerun_one(const cli_args *args, const char *path, void *context)
 	    args->value[OPT_SLURM] != NULL || args->value[OPT_PART] != NULL || args->value[OPT_ONLY] != NULL)
 		status = cli_review(args, path, bundle, &self->options);
 	else if (kb_rerun(&comparison, bundle, &self->options, &err) == KB_OK)
-		status = report(args, path, id, comparison);
+		status = cli_rerun_report(args, path, id, comparison, NULL);
 	else
 		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
 	kb_comparison_free(comparison);

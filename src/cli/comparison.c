@@ -162,3 +162,20 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 	                 comparison->machine.is_known ? json_boolean(comparison->machine.explains) : json_null(),
 	                 "machineNote", comparison->machine.sentence[0] != '\0' ? comparison->machine.sentence : NULL);
 }
+
+int cli_rerun_report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison,
+                     json_t *more)
+{
+	json_t *all = cli_comparison_json(comparison, true);
+
+	if (comparison->verdict == KB_VERDICT_NONE)
+		cli_say("%s: %s", path, comparison->reason);
+	if (args->value[OPT_JSON] == NULL) {
+		cli_print_path(path);
+		cli_comparison_print(comparison, true);
+	}
+	cli_attested(args, &comparison->attestation, all);
+	if (more != NULL)
+		json_object_update_new(all, more);
+	return cli_json(args, path, id, cli_comparison_status(comparison), NULL, all);
+}

@@ -51,6 +51,9 @@ static const cli_command commands[] = {
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
         {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | REVIEW | WITH(OPT_ANY_HARDWARE),
          "Repeat a bundle's timing here and compare; with -o, attest it"},
+        {"reproduce", cmd_reproduce, "RECORD... -o DIR", 1, -1,
+         TIMING | PROBLEMS | WITH(OPT_ANY_HARDWARE) | WITH(OPT_FORCE) | WITH(OPT_JSON),
+         "Import published timings, rerun and attest each, and write one report"},
         {"compare", cmd_compare, "OLD NEW", 2, 2, WITH(OPT_JSON), "Judge whether two bundles' timings are equivalent"},
         {"report", cmd_report, "BUNDLE... -o FILE", 1, -1, DOCUMENT | PICKING,
          "Write one HTML page of bundles and their attestations"},
@@ -97,7 +100,7 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: kbundle COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
 	for (size_t i = 0; i < CLI_COUNT(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nkbundle COMMAND --help lists its options, and kbundle(1) the exit statuses.\n", out);
 }
 

@@ -7,7 +7,7 @@ test_help_and_the_manual_list_every_verb_and_option() {
 	exits 0 kbundle --help
 	mv out verbs
 	sed 's/\\-/-/g' "$TOP/doc/kbundle.1" >manual
-	for verb in keygen init run pack import verify unpack show doctor rebuild rerun compare; do
+	for verb in keygen init run pack import verify unpack show doctor rebuild rerun reproduce compare; do
 		has verbs "  $verb "
 		has manual ".SS $verb"
 		exits 0 command kbundle "$verb" --help

@@ -67,7 +67,7 @@ test_bash_completes_commands_and_options() {
 		_kbundle kbundle "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
 		echo "${COMPREPLY[*]}"
 	}
-	equal "$(offered re)" 'rebuild rerun report'
+	equal "$(offered re)" 'rebuild rerun reproduce report'
 	equal "$(offered rerun x --s)" '--samples --slurm --sbatch --secret-key'
 	equal "$(offered cite --format b)" 'bibtex biblatex'
 	equal "$(offered verify some)" ''

@@ -1,0 +1,219 @@
+/* import, verify, rerun -o and report in one command. */
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* One bundle that the import made. */
+typedef struct {
+	kb_written written;
+	const char *input;
+	const char *outcome; /* static; NULL until its rerun has been tried */
+	double seconds;
+} record;
+
+typedef struct {
+	const cli_args *args;
+	char imported[PATH_MAX], attestations[PATH_MAX], report[PATH_MAX];
+	const kb_seckey *key;
+	const char *input; /* the one that is being imported */
+	record *records;
+	size_t count;
+	cli_shelf shelf;
+	int status;
+} session;
+
+static void note(session *self, int status)
+{
+	self->status = cli_worst(self->status, status);
+}
+
+static void note_error(session *self, const char *path, const char *id, const kb_error *err)
+{
+	note(self, cli_json(self->args, path, id, cli_fail(err), err, NULL));
+}
+
+/* The seed, type and margin say what was published, and so go to the import. The other settings go to the rerun. */
+static kb_options options_for(const char **settings, const session *self, bool is_import)
+{
+	kb_options options = cli_options(self->args);
+
+	options.key = self->key;
+	options.output_folder = is_import ? self->imported : self->attestations;
+	options.protocol = is_import ? options.protocol : NULL;
+	options.settings = settings;
+	for (const char *const *pair = self->args->settings; *pair != NULL; pair += 2)
+		if ((strcmp(*pair, "seed") == 0 || strcmp(*pair, "dtype") == 0 || strcmp(*pair, "margin") == 0) ==
+		    is_import) {
+			*settings++ = pair[0];
+			*settings++ = pair[1];
+		}
+	*settings = NULL;
+	return options;
+}
+
+static void add_record(const kb_written *written, const kb_error *error, void *context)
+{
+	session *self = context;
+	record *grown;
+
+	if (error != NULL)
+		note_error(self, self->input, NULL, error);
+	if (written == NULL)
+		return;
+	/* A record that is given twice is rerun once. */
+	for (size_t i = 0; i < self->count; i++)
+		if (strcmp(self->records[i].written.id, written->id) == 0)
+			return;
+	if ((grown = reallocarray(self->records, self->count + 1, sizeof *grown)) == NULL) {
+		note_error(self, self->input, NULL, &(kb_error){KB_ESYSTEM, "out of memory"});
+		return;
+	}
+	self->records = grown;
+	grown[self->count++] = (record){.written = *written, .input = self->input};
+}
+
+/* All come first, so that a bad record is named before any long work. */
+static void import_all(session *self)
+{
+	const char *settings[CLI_COUNT(self->args->settings)];
+	kb_options options = options_for(settings, self, true);
+	kb_error err;
+
+	for (int i = 0; i < self->args->count && !cli_interrupted(); i++) {
+		self->input = self->args->operands[i];
+		if (kb_import(self->input, &options, add_record, self, &err) != KB_OK)
+			add_record(NULL, &err, self);
+	}
+}
+
+/* Verify what this command wrote by the id that it got, and keep it for the report. NULL if that fails. */
+static const kb_bundle *verify(session *self, const kb_written *written)
+{
+	kb_trust trust = {.id = written->id, .clones = self->args->list[OPT_REPO]};
+	int status = EXIT_UNCHECKED;
+	kb_bundle *bundle = cli_open(&status, self->args, written->path, &trust);
+
+	if (bundle == NULL || !cli_shelf_add(&self->shelf, bundle)) {
+		note(self, status);
+		return NULL;
+	}
+	cli_say("verified %s", written->path);
+	return bundle;
+}
+
+static double clock_s(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void rerun(session *self, record *one)
+{
+	const char *settings[CLI_COUNT(self->args->settings)];
+	kb_options options = options_for(settings, self, false);
+	const kb_bundle *bundle = verify(self, &one->written);
+	double started = clock_s();
+	kb_comparison *found;
+	kb_error err;
+
+	one->outcome = "not run";
+	if (bundle == NULL)
+		return;
+	if (kb_rerun(&found, bundle, &options, &err) != KB_OK) {
+		note_error(self, one->written.path, one->written.id, &err);
+		return;
+	}
+	one->seconds = clock_s() - started;
+	one->outcome = found->verdict != KB_VERDICT_NONE ? kb_verdict_name(found->verdict, true) : "FAILED";
+	note(self, cli_rerun_report(self->args, one->written.path, one->written.id, found,
+	                            json_pack("{so so}", "record", cli_json_path(one->input), "seconds",
+	                                      cli_json_number(one->seconds))));
+	if (found->attestation.path[0] != '\0')
+		verify(self, &found->attestation);
+	if (self->args->value[OPT_JSON] == NULL)
+		putchar('\n');
+	kb_comparison_free(found);
+}
+
+static void print_outcomes(const session *self)
+{
+	for (size_t i = 0; i < self->count; i++) {
+		printf("%-14s %5.0f s  ", self->records[i].outcome, self->records[i].seconds);
+		cli_print_path(strrchr(self->records[i].written.path, '/') + 1);
+	}
+}
+
+static void write_report(session *self)
+{
+	const kb_bundle *const *bundles = (const kb_bundle *const *)self->shelf.bundles;
+	kb_options all = KB_OPTIONS_INIT;
+	char *page = NULL;
+	kb_error err;
+
+	if (kb_catalog_open(&self->shelf.catalog, bundles, self->shelf.count, &all, &err) != KB_OK ||
+	    kb_catalog_report(&page, self->shelf.catalog, &err) != KB_OK ||
+	    kb_text_save(self->report, page, self->args->value[OPT_FORCE] != NULL, &err) != KB_OK)
+		note_error(self, self->report, NULL, &err);
+	else if (self->args->value[OPT_JSON] != NULL)
+		note(self,
+		     cli_json(self->args, self->report, NULL, self->status, NULL, json_pack("{sb}", "report", true)));
+	else
+		cli_print_path(self->report);
+	free(page);
+}
+
+/* Says what is wrong, if anything is. */
+static bool choose_places(session *self)
+{
+	const char *folder = self->args->value[OPT_OUTPUT];
+
+	if (folder == NULL) {
+		cli_say("reproduce: name the folder to write with -o DIR");
+		return false;
+	}
+	if (snprintf(self->attestations, PATH_MAX, "%s/attestations", folder) >= PATH_MAX) {
+		cli_say("reproduce: the path of -o is too long");
+		return false;
+	}
+	snprintf(self->imported, PATH_MAX, "%s/imported", folder);
+	snprintf(self->report, PATH_MAX, "%s/report.html", folder);
+	if (self->args->value[OPT_FORCE] == NULL && access(self->report, F_OK) == 0) {
+		cli_say("%s: exists; name another folder with -o, or replace the report with -f", self->report);
+		return false;
+	}
+	return true;
+}
+
+int cmd_reproduce(const cli_args *args)
+{
+	session self = {.args = args};
+	kb_seckey *key = NULL;
+
+	if (!choose_places(&self))
+		return EXIT_UNCHECKED;
+	/* Never minisign's default key, as for rerun. */
+	if ((self.status = cli_key_load(&key, args, false)) != EXIT_OK)
+		return self.status;
+	self.key = key;
+	import_all(&self);
+	for (size_t i = 0; i < self.count && !cli_interrupted(); i++) {
+		cli_say("record %zu of %zu, from %s", i + 1, self.count, self.records[i].input);
+		rerun(&self, &self.records[i]);
+	}
+	if (self.count == 0 && self.status == EXIT_OK)
+		note_error(&self, NULL, NULL, &(kb_error){KB_EINPUT, "reproduce: there is no result to rerun"});
+	if (self.shelf.count > 0 && !cli_interrupted()) {
+		if (args->value[OPT_JSON] == NULL)
+			print_outcomes(&self);
+		write_report(&self);
+	}
+	cli_shelf_dispose(&self.shelf);
+	free(self.records);
+	kb_seckey_free(key);
+	return self.status;
+}

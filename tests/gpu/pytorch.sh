@@ -1,30 +1,62 @@
 # shellcheck shell=sh disable=SC2154 # check sets the variables
-# The torch runner's part of check.
+# The parts of check that need PyTorch.
 
 problems=$top/tests/kernels/pytorch
 
-round_trip rmsnorm "$top/kernels/rmsnorm"
-run 'torch.compile, checked against eager' 0 "$out" "$top/kernels/rmsnorm/rmsnorm.py" --compile --check --launches 3
-run "bf16 by KernelBench's protocol" 0 "$scratch" "$problems/linear.py" --dtype bf16 --protocol kernelbench-2025-12 \
-	--launches 1
-run 'a Triton candidate' 0 "$scratch" "$problems/add.py" --candidate "$problems/add_triton.py" --launches 1
-run 'no launch latency' 0 "$scratch" "$problems/linear.py" --method 2 --launches 1
-
-# usage: against_do_bench PROBLEM SIZE
-against_do_bench() {
-	problem=$scratch/$1-$2.py
-	sed "s/^SIZE = .*/SIZE = $2/" "$problems/$1.py" >"$problem"
-	run "time $1 at $2" 0 "$scratch" "$problem" --launches 3 || return
+# usage: against_other_timers BOUND PROBLEM SIZE
+against_other_timers() {
+	problem=$scratch/$2-$3.py
+	sed "s/^SIZE = .*/SIZE = $3/" "$problems/$2.py" >"$problem"
+	run "time $2 at $3" 0 "$out" "$problem" --launches 3 || return
 	"$kbundle" show --json "$(cat "$scratch/out")" >"$scratch/shown.json"
-	if figures=$("$python" "$top/tests/gpu/do_bench.py" "$problem" "$scratch/shown.json" 2>"$scratch/err"); then
-		pass "$1 at $2: $figures"
+	in_time "other timers on $2" "$python" "$top/tests/gpu/timers.py" "$problem" "$scratch/shown.json" || return
+	if [ "$status" = 0 ]; then
+		pass "bound by $1: $(cat "$scratch/out")"
 	else
-		flunk "$1 at $2: ${figures:-$(tail -n 1 "$scratch/err")}"
+		flunk "bound by $1: $(cat "$scratch/out") $(tail -n 1 "$scratch/err")"
 	fi
 }
 
-# On an H100 these should take from about 100 us to several ms: one kernel, and a chain of small and large ones.
-for size in ${KBUNDLE_SIZES:-5120 16384}; do
-	against_do_bench add "$size"
-	against_do_bench linear $((size / 4))
-done
+# By an H100's peaks these should take about 0.6 ms, 2 ms and a few microseconds.
+check_timers() {
+	against_other_timers memory add "${KBUNDLE_SIZE:-12288}"
+	against_other_timers arithmetic matmul "${KBUNDLE_SIZE:-4096}"
+	against_other_timers 'launch latency' add 1
+}
+
+check_records() {
+	records=${KBUNDLE_RECORDS:-${top%/*}/shared/data/records}
+	clone=${KBUNDLE_KERNELBENCH:-${top%/*}/KernelBench}
+	if [ ! -d "$records" ] || [ ! -d "$clone" ]; then
+		skip 'records; name their folder in KBUNDLE_RECORDS, and a clone of KernelBench in KBUNDLE_KERNELBENCH'
+		return
+	fi
+	# Those that can get a verdict on an H100 with HBM3 go first.
+	set --
+	for record in "$records"/*; do
+		if grep -q H100_Modal "$record"; then set -- "$record" "$@"; else set -- "$@" "$record"; fi
+	done
+	# By reference, so that what is saved holds none of KernelBench's code.
+	step "reproduce $# records" '0 4 5 6 7' reproduce "$@" --repo "$clone" --by-reference --any-hardware --device cuda \
+		-o "$out/records" -f ${sandbox:+"$sandbox"} -s "$key" --python "$python"
+	grep -E '^[a-zA-Z -]+ [0-9]+ s  ' "$scratch/out"
+}
+
+check_pytorch() {
+	run 'torch.compile, checked against eager' 0 "$out" "$top/kernels/rmsnorm/rmsnorm.py" --compile --check --launches 3
+	run "bf16 by KernelBench's protocol" 0 "$scratch" "$problems/linear.py" --dtype bf16 --protocol kernelbench-2025-12 \
+		--launches 1
+	run 'a Triton candidate' 0 "$scratch" "$problems/add.py" --candidate "$problems/add_triton.py" --launches 1
+	run 'no launch latency' 0 "$scratch" "$problems/linear.py" --method 2 --launches 1
+}
+
+# usage: check_with_torch PART
+check_with_torch() {
+	case $1 in
+	timers) check_timers ;;
+	records) check_records ;;
+	pytorch) check_pytorch ;;
+	faulty-torch) faulty_kernels torch ;;
+	inline-cuda) round_trip rmsnorm "$top/kernels/rmsnorm" ;;
+	esac
+}

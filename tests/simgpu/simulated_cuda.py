@@ -47,6 +47,7 @@ class Device:
         self.host_ns = 0
         self.flushed = self.timing = self.has_run = False
         self.waited = None
+        self.flushes = 0
 
     def new_stream(self):
         self.streams.append(Stream())
@@ -59,6 +60,7 @@ class Device:
     def flush(self, size):
         log(f"flush {size}")
         self.queue(self.first, 90_000)
+        self.flushes += 1
         self.flushed = size >= 2 * L2_BYTES
 
     def spin(self, cycles):
@@ -135,7 +137,20 @@ def install(torch, names, times, launch_ns):
         """PyTorch's own code would go on to call the driver."""
         return not sys._getframe(1).f_globals["__name__"].startswith(("torch", "triton"))
 
-    torch.Tensor.to, torch.empty = to, empty
+    @contextlib.contextmanager
+    def profile(activities):
+        """A kernel is taken to follow each flush, unless there is only one."""
+        assert activities == [torch.profiler.ProfilerActivity.CUDA]
+        before, events = device.flushes, []
+        yield SimpleNamespace(events=lambda: events)
+        count, kind = device.flushes - before, torch.autograd.DeviceType.CUDA
+        for number in range(count):
+            for name, start, us in [("fill", 0, 90), ("kernel", 100, device.kernel_ns / 1e3)][: min(count, 2)]:
+                start += number * 1e6
+                span = torch.autograd.profiler_util.Interval(start, start + us)
+                events.append(SimpleNamespace(name=name, device_type=kind, time_range=span))
+
+    torch.Tensor.to, torch.empty, torch.profiler.profile = to, empty, profile
     vars(torch.cuda).update(
         Event=Event,
         is_available=is_available,

@@ -99,14 +99,24 @@ test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	edit copy/kernels/relu-attention/kbundle.json "$SMALL_ATTENTION | .protocol.launches = 3"
 	edit copy/kernels/matmul/kbundle.json '.matrix.axes.n = [20, 33] | .protocol = {launches: 1, warmup: 0, samples: 1}'
 	commit copy
-	exits 0 copy/tests/gpu/check saved native
-	has saved/check.log '16 passed, 0 failed' 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
+	exits 0 copy/tests/gpu/check saved calibration softmax native
+	has saved/check.log '24 passed, 0 failed' "the copy's share of the peak: 0.447" 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
 	: >copy/tests/faulty/native/expected.txt
 	KBUNDLE_PYTHON=false exits 1 copy/tests/gpu/check "$PWD/saved"
-	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - the torch runner' ' 1 skipped'
+	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - timers' ' 5 skipped'
 	lacks saved/check.log "$PWD"
+}
+
+test_the_check_for_real_GPUs_fails_a_wrong_calibration_and_names_what_the_time_cut_off() {
+	machine "$SXM" 'rates 0 4e12 6e13 2500'
+	exits 1 "$TOP/tests/gpu/check" saved calibration
+	has saved/check.log "not ok - the copy's share of the peak: 1.193" ' 1 failed'
+	machine "$SXM" 'hang cuLaunchKernel'
+	KBUNDLE_KEY=$KEY KBUNDLE_SECONDS=2 exits 1 "$TOP/tests/gpu/check" late
+	has late/check.log 'cut off - calibrate' 'not ok - records did not end in time' \
+		'0 passed, 4 failed, 0 skipped; unfinished: calibration softmax timers records native'
 }
 
 test_the_check_passes_on_a_real_GPU() {

@@ -101,11 +101,30 @@ test_the_check_for_real_GPUs_passes_with_the_simulated_PyTorch() {
 	sed -i 's/^\(ROWS\|SIZE\) = .*/\1 = 4/' copy/kernels/rmsnorm/rmsnorm.py copy/tests/kernels/pytorch/add.py
 	edit copy/kernels/rmsnorm/kbundle.json '.protocol.launches = 1'
 	commit copy
-	KBUNDLE_PYTHON=$PYTHON KBUNDLE_SIZES=8 exits 0 copy/tests/gpu/check saved pytorch
-	has saved/check.log '14 passed, 0 failed, 0 skipped' 'add at 8: kbundle 5000.0 us, do_bench 5000.0 us, +0.00%'
-	echo '{"timing": {"meanNs": 5101000}}' >shown.json
-	exits 1 "$PYTHON" copy/tests/gpu/do_bench.py copy/tests/kernels/pytorch/add.py shown.json
-	has out '+2.02%'
+	bench_repo KernelBench
+	# The check names no protocol, and these records' commit is not one that kbundle knows.
+	sed -i 's/--by-reference/& --protocol kernelbench-2025-12 --launches 1/' copy/tests/gpu/pytorch.sh
+	mkdir -p shared/data/records
+	kbundle import "KernelBench/$TIMINGS" --only level1/1 -s "$KEY" -o first
+	kbundle export first --format kernelindex -o shared/data/records/linear.json
+	KBUNDLE_PYTHON=$PYTHON KBUNDLE_SIZE=8 exits 0 copy/tests/gpu/check saved timers records pytorch inline-cuda
+	has saved/check.log '17 passed, 0 failed, 0 skipped' 'ok - reproduce 1 records' \
+		'bound by arithmetic: kbundle 5000.00 us; do_bench 5000.00 us, +0.00%, within the goal of 1%; CUPTI 5000.00 us, +0.00%'
+	lacks saved/check.log "$PWD"
+	lacks saved/records 'class Model'
+}
+
+test_the_comparison_of_timers_reports_a_missed_goal_and_fails_beyond_its_limit() {
+	needs_module triton
+	machine "$SXM" 'kernel_ns 1000000'
+	simulated_python
+	sed 's/^SIZE = .*/SIZE = 2/' "$PROBLEMS/matmul.py" >problem.py
+	echo '{"timing": {"medianNs": 1015000}}' >shown.json
+	exits 0 "$PYTHON" "$TOP/tests/gpu/timers.py" problem.py shown.json
+	has out 'do_bench 1000.00 us, +1.50%, MISSES the goal of 1%; CUPTI 1000.00 us, +1.50%, MISSES'
+	echo '{"timing": {"medianNs": 1021000}}' >shown.json
+	exits 1 "$PYTHON" "$TOP/tests/gpu/timers.py" problem.py shown.json
+	has out '+2.10%'
 }
 
 run_tests

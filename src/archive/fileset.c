@@ -26,30 +26,24 @@ static kb_status pump(kb_file *file, bool git_blob, kb_source source, kb_sink si
 	kb_hash sha256, blob = {0};
 	uint64_t left = file->size;
 	size_t got;
-	kb_status rc;
 
 	kb_hash_begin_sha256(&sha256);
 	if (git_blob)
 		kb_hash_begin_git(&blob, "blob", file->size);
 	do {
-		KB_TRY(kb_cancel_check(err));
-		KB_TRY(kb_source_fill(chunk, &got, sizeof chunk, source, err));
+		KB_PASS(kb_cancel_check(err));
+		KB_PASS(kb_source_fill(chunk, &got, sizeof chunk, source, err));
 		if (got > left || (got < sizeof chunk && got != left))
-			KB_TRY(kb_file_changed(file->path, err));
+			KB_PASS(kb_file_changed(file->path, err));
 		left -= got;
 		kb_meter_add(got);
 		kb_hash_add(&sha256, chunk, got);
 		kb_hash_add(&blob, chunk, got);
 		if (sink.write != NULL)
-			KB_TRY(sink.write(chunk, got, sink.context, err));
+			KB_PASS(sink.write(chunk, got, sink.context, err));
 	} while (got == sizeof chunk);
-	KB_TRY(kb_hash_end(file->sha256, &sha256, err));
-	if (git_blob)
-		rc = kb_hash_end(file->git_blob, &blob, err);
-done:
-	kb_hash_dispose(&sha256);
-	kb_hash_dispose(&blob);
-	return rc;
+	KB_PASS(kb_hash_end(file->sha256, &sha256, err));
+	return git_blob ? kb_hash_end(file->git_blob, &blob, err) : KB_OK;
 }
 
 kb_status kb_file_hash(kb_file *file, unsigned want, kb_source source, kb_error *err)

@@ -22,7 +22,7 @@ void kb_hash_add(kb_hash *hash, const void *data, size_t len)
 {
 	if (hash->size != 0 && (hash->size == SHA_DIGEST_LENGTH ? SHA1_Update(&hash->state.sha1, data, len)
 	                                                        : SHA256_Update(&hash->state.sha256, data, len)) != 1)
-		kb_hash_dispose(hash);
+		hash->size = 0;
 }
 
 kb_status kb_hash_end(char *hex, kb_hash *hash, kb_error *err)
@@ -32,16 +32,10 @@ kb_status kb_hash_end(char *hex, kb_hash *hash, kb_error *err)
 	bool done = len != 0 && (len == SHA_DIGEST_LENGTH ? SHA1_Final(digest, &hash->state.sha1)
 	                                                  : SHA256_Final(digest, &hash->state.sha256)) == 1;
 
-	kb_hash_dispose(hash);
 	if (!done)
 		return kb_fail(err, KB_ESYSTEM, "libcrypto cannot compute a digest");
 	sodium_bin2hex(hex, 2 * len + 1, digest, len);
 	return KB_OK;
-}
-
-void kb_hash_dispose(kb_hash *hash)
-{
-	hash->size = 0;
 }
 
 kb_status kb_sha256(char hex[KB_SHA256_HEX + 1], const void *data, size_t len, kb_error *err)

@@ -24,9 +24,8 @@ void kb_hash_begin_sha256(kb_hash *hash);
 /* Start the id of a git object of this type and size. */
 void kb_hash_begin_git(kb_hash *hash, const char *type, uint64_t size);
 void kb_hash_add(kb_hash *hash, const void *data, size_t len);
-/* Write the digits and a NUL, and dispose of `hash`. */
+/* Write the digits and a NUL. A hash holds no resources, so one may also be left unfinished. */
 kb_status kb_hash_end(char *hex, kb_hash *hash, kb_error *err);
-void kb_hash_dispose(kb_hash *hash);
 
 kb_status kb_sha256(char hex[KB_SHA256_HEX + 1], const void *data, size_t len, kb_error *err);
 /* The same with "sha256:" in front. */

@@ -143,7 +143,6 @@ kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const 
 	generator source;
 	batch elements;
 	kb_hash hash;
-	kb_status rc;
 
 	KB_PASS(kb_sodium_start(err));
 	generator_start(&source, input, tensor.dtype, seed);
@@ -155,13 +154,10 @@ kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const 
 		for (int64_t i = 0; i < count; i++)
 			kb_set(&tensor, i, source.draw(&source));
 		kb_hash_add(&hash, &elements, len);
-		KB_TRY(kb_cancel_check(err));
-		KB_TRY(sink.write(&elements, len, sink.context, err));
+		KB_PASS(kb_cancel_check(err));
+		KB_PASS(sink.write(&elements, len, sink.context, err));
 	}
-	rc = kb_hash_end(sha256, &hash, err);
-done:
-	kb_hash_dispose(&hash);
-	return rc;
+	return kb_hash_end(sha256, &hash, err);
 }
 
 /* A NaN never agrees, and an infinity only with itself. */

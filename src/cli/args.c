@@ -84,13 +84,21 @@ static int code_of(int option)
 	return options[option].letter != 0 ? options[option].letter : FIRST_LONG + option;
 }
 
+static bool is_among(int option, const cli_option *list)
+{
+	for (; list != NULL && *list != OPT_COUNT; list++)
+		if ((int)*list == option)
+			return true;
+	return false;
+}
+
 static void print_help(const cli_command *command)
 {
 	printf("usage: kbundle %s [OPTION]... %s\n%s.\n\n", command->name, command->operands, command->summary);
 	for (int i = 0; i < OPT_COUNT; i++) {
 		char letter[8] = "    ", form[48];
 
-		if (!(command->options & WITH(i)))
+		if (!is_among(i, command->options))
 			continue;
 		if (options[i].letter != 0)
 			snprintf(letter, sizeof letter, "-%c, ", options[i].letter);
@@ -105,7 +113,7 @@ static void fill_tables(struct option *longs, char *shorts, const cli_command *c
 	*longs++ = (struct option){"help", no_argument, NULL, 'h'};
 	shorts = stpcpy(shorts, ":h");
 	for (int i = 0; i < OPT_COUNT; i++) {
-		if (!(command->options & WITH(i)))
+		if (!is_among(i, command->options))
 			continue;
 		*longs++ = (struct option){options[i].name, options[i].argument != NULL, NULL, code_of(i)};
 		if (options[i].letter != 0)
@@ -133,7 +141,7 @@ static bool take_option(cli_args *out, const cli_command *command, int code, con
 {
 	int i = 0;
 
-	while (i < OPT_COUNT && (code_of(i) != code || !(command->options & WITH(i))))
+	while (i < OPT_COUNT && (code_of(i) != code || !is_among(i, command->options)))
 		i++;
 	if (i == OPT_COUNT) {
 		char letter[] = {'-', (char)optopt, '\0'};
@@ -211,7 +219,8 @@ void cli_args_dispose(cli_args *args)
 		free((void *)args->list[i]);
 }
 
-void cli_args_repeat(const cli_args *args, uint64_t mask, void (*word)(const char *text, void *context), void *context)
+void cli_args_repeat(const cli_args *args, const cli_option *left_out, void (*word)(const char *text, void *context),
+                     void *context)
 {
 	char name[32];
 
@@ -220,7 +229,7 @@ void cli_args_repeat(const cli_args *args, uint64_t mask, void (*word)(const cha
 
 		snprintf(name, sizeof name, "--%s", options[i].name);
 		for (const char *const *value = args->list[i] != NULL ? args->list[i] : one;
-		     mask & WITH(i) && *value != NULL; value++) {
+		     !is_among(i, left_out) && *value != NULL; value++) {
 			word(name, context);
 			if (options[i].argument != NULL)
 				word(*value, context);

@@ -91,9 +91,8 @@ typedef enum {
 	OPT_COUNT
 } cli_option;
 
-_Static_assert(OPT_COUNT <= 64, "a command's options are bits of one word");
-
-#define WITH(option) (UINT64_C(1) << (option))
+/* A list of options, which ends with OPT_COUNT. */
+#define CLI_OPTIONS(...) ((const cli_option[]){__VA_ARGS__, OPT_COUNT})
 
 typedef struct {
 	const char *value[OPT_COUNT]; /* NULL if absent, and "" for a flag */
@@ -109,8 +108,8 @@ typedef struct {
 	const char *name;
 	int (*run)(const cli_args *args); /* returns the exit status */
 	const char *operands;
-	int least, most; /* operands; `most` is -1 for any number */
-	uint64_t options;
+	int least, most;           /* operands; `most` is -1 for any number */
+	const cli_option *options; /* NULL if it has none */
 	const char *summary;
 } cli_command;
 
@@ -118,8 +117,9 @@ typedef struct {
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv);
 void cli_args_dispose(cli_args *args);
 kb_options cli_options(const cli_args *args);
-/* Call `word` with each word that would give the options in `mask` again. */
-void cli_args_repeat(const cli_args *args, uint64_t mask, void (*word)(const char *text, void *context), void *context);
+/* Call `word` with each word that would give the options again, but for those in `left_out`. */
+void cli_args_repeat(const cli_args *args, const cli_option *left_out, void (*word)(const char *text, void *context),
+                     void *context);
 
 /* print.c */
 

@@ -6,61 +6,59 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SIGNING (WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | WITH(OPT_OUTPUT))
-#define VOUCHING (WITH(OPT_ID) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_KEY_TEXT))
-#define TRUST (VOUCHING | WITH(OPT_JSON))
-#define PICKING (WITH(OPT_ONLY) | WITH(OPT_WHERE))
-#define DOCUMENT (VOUCHING | WITH(OPT_FILE) | WITH(OPT_FORCE))
-#define REVIEW \
-	(WITH(OPT_ONLY) | WITH(OPT_CLAIM) | WITH(OPT_BUDGET) | WITH(OPT_SLURM) | WITH(OPT_SBATCH) | WITH(OPT_PART))
-#define COUNTS (WITH(OPT_PROTOCOL) | WITH(OPT_LAUNCHES) | WITH(OPT_WARMUP) | WITH(OPT_SAMPLES))
-#define LIMITS (WITH(OPT_TIMEOUT) | WITH(OPT_MAX_MEMORY) | WITH(OPT_MAX_OUTPUT) | WITH(OPT_MAX_SCRATCH))
-#define BUILDING (WITH(OPT_NO_SANDBOX) | WITH(OPT_PYTHON) | WITH(OPT_REPO) | WITH(OPT_MOUNT) | LIMITS)
-#define TIMING (BUILDING | WITH(OPT_DEVICE) | WITH(OPT_HUB_CACHE) | WITH(OPT_IMAGE) | COUNTS | SIGNING)
-#define PROBLEMS (WITH(OPT_ONLY) | WITH(OPT_BY_REFERENCE) | WITH(OPT_DTYPE) | WITH(OPT_SEED) | WITH(OPT_MARGIN))
+#define SIGNING OPT_SECRET_KEY, OPT_PASSWORD_FILE, OPT_OUTPUT
+#define VOUCHING OPT_ID, OPT_PUBLIC_KEY, OPT_KEY_TEXT
+#define TRUST VOUCHING, OPT_JSON
+#define PICKING OPT_ONLY, OPT_WHERE
+#define DOCUMENT VOUCHING, OPT_FILE, OPT_FORCE
+#define REVIEW OPT_ONLY, OPT_CLAIM, OPT_BUDGET, OPT_SLURM, OPT_SBATCH, OPT_PART
+#define COUNTS OPT_PROTOCOL, OPT_LAUNCHES, OPT_WARMUP, OPT_SAMPLES
+#define LIMITS OPT_TIMEOUT, OPT_MAX_MEMORY, OPT_MAX_OUTPUT, OPT_MAX_SCRATCH
+#define BUILDING OPT_NO_SANDBOX, OPT_PYTHON, OPT_REPO, OPT_MOUNT, LIMITS
+#define TIMING BUILDING, OPT_DEVICE, OPT_HUB_CACHE, OPT_IMAGE, COUNTS, SIGNING
+#define PROBLEMS OPT_ONLY, OPT_BY_REFERENCE, OPT_DTYPE, OPT_SEED, OPT_MARGIN
 #define TORCH \
-	(WITH(OPT_CANDIDATE) | WITH(OPT_INCLUDE) | WITH(OPT_COMPILE) | WITH(OPT_BACKEND) | WITH(OPT_MODE) | \
-	 WITH(OPT_CHECK) | WITH(OPT_ATOL) | WITH(OPT_RTOL) | WITH(OPT_TF32) | WITH(OPT_IN_PLACE))
+	OPT_CANDIDATE, OPT_INCLUDE, OPT_COMPILE, OPT_BACKEND, OPT_MODE, OPT_CHECK, OPT_ATOL, OPT_RTOL, OPT_TF32, \
+	        OPT_IN_PLACE
 
 static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,
-         WITH(OPT_UNENCRYPTED) | WITH(OPT_FORCE) | WITH(OPT_PUBLIC_KEY) | WITH(OPT_SECRET_KEY) |
-                 WITH(OPT_PASSWORD_FILE),
+         CLI_OPTIONS(OPT_UNENCRYPTED, OPT_FORCE, OPT_PUBLIC_KEY, OPT_SECRET_KEY, OPT_PASSWORD_FILE),
          "Make a pair of minisign keys"},
-        {"init", cmd_init, "[DIR]", 0, 1, 0, "Write a first kbundle.json for what a folder holds"},
+        {"init", cmd_init, "[DIR]", 0, 1, NULL, "Write a first kbundle.json for what a folder holds"},
         {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
-         TIMING | PROBLEMS | TORCH | WITH(OPT_JSON) | WITH(OPT_ALLOW_DIRTY) | WITH(OPT_ANONYMOUS) | WITH(OPT_STAGE) |
-                 WITH(OPT_BUILD_ONLY) | WITH(OPT_ARCH) | WITH(OPT_METHOD),
+         CLI_OPTIONS(TIMING, PROBLEMS, TORCH, OPT_JSON, OPT_ALLOW_DIRTY, OPT_ANONYMOUS, OPT_STAGE, OPT_BUILD_ONLY,
+                     OPT_ARCH, OPT_METHOD),
          "Build, check and time a kernel, and seal the run in a bundle"},
-        {"pack", cmd_pack, "DIR", 1, 1, SIGNING | WITH(OPT_JSON) | WITH(OPT_ATTACH) | WITH(OPT_COMPRESS),
+        {"pack", cmd_pack, "DIR", 1, 1, CLI_OPTIONS(SIGNING, OPT_JSON, OPT_ATTACH, OPT_COMPRESS),
          "Sign a staged or unpacked folder"},
-        {"import", cmd_import, "FILE...", 1, -1,
-         SIGNING | PROBLEMS | WITH(OPT_REPO) | WITH(OPT_PROTOCOL) | WITH(OPT_JSON),
+        {"import", cmd_import, "FILE...", 1, -1, CLI_OPTIONS(SIGNING, PROBLEMS, OPT_REPO, OPT_PROTOCOL, OPT_JSON),
          "Make bundles of results from KernelIndex, KernelBench, nvbench or Google Benchmark"},
-        {"collect", cmd_collect, "BUNDLE...", 1, -1, SIGNING | WITH(OPT_CLAIMS) | WITH(OPT_COMPRESS) | WITH(OPT_JSON),
+        {"collect", cmd_collect, "BUNDLE...", 1, -1, CLI_OPTIONS(SIGNING, OPT_CLAIMS, OPT_COMPRESS, OPT_JSON),
          "Put a paper's bundles and claims in one file"},
-        {"verify", cmd_verify, "BUNDLE...", 1, -1, TRUST | WITH(OPT_REPO),
+        {"verify", cmd_verify, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
-        {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, TRUST | WITH(OPT_OUTPUT) | WITH(OPT_MEMBERS),
+        {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, CLI_OPTIONS(TRUST, OPT_OUTPUT, OPT_MEMBERS),
          "Check a bundle and write it as a folder"},
-        {"show", cmd_show, "BUNDLE...", 1, -1, TRUST | WITH(OPT_ONLY), "Summarise a bundle"},
-        {"list", cmd_list, "BUNDLE...", 1, -1, TRUST | PICKING, "Group runs that can be compared, and rank each group"},
-        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, TRUST | WITH(OPT_ONLY) | WITH(OPT_DEVICE) | WITH(OPT_PYTHON),
+        {"show", cmd_show, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY), "Summarise a bundle"},
+        {"list", cmd_list, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, PICKING),
+         "Group runs that can be compared, and rank each group"},
+        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON),
          "Say what this machine can do, or lacks for a bundle"},
-        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, TRUST | WITH(OPT_ONLY) | BUILDING,
+        {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY, BUILDING),
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
-        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, TRUST | TIMING | REVIEW | WITH(OPT_ANY_HARDWARE),
+        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, TIMING, REVIEW, OPT_ANY_HARDWARE),
          "Repeat a bundle's timing here and compare; with -o, attest it"},
         {"reproduce", cmd_reproduce, "RECORD... -o DIR", 1, -1,
-         TIMING | PROBLEMS | WITH(OPT_ANY_HARDWARE) | WITH(OPT_FORCE) | WITH(OPT_JSON),
+         CLI_OPTIONS(TIMING, PROBLEMS, OPT_ANY_HARDWARE, OPT_FORCE, OPT_JSON),
          "Import published timings, rerun and attest each, and write one report"},
-        {"compare", cmd_compare, "OLD NEW", 2, 2, WITH(OPT_JSON), "Judge whether two bundles' timings are equivalent"},
-        {"report", cmd_report, "BUNDLE... -o FILE", 1, -1, DOCUMENT | PICKING,
+        {"compare", cmd_compare, "OLD NEW", 2, 2, CLI_OPTIONS(OPT_JSON),
+         "Judge whether two bundles' timings are equivalent"},
+        {"report", cmd_report, "BUNDLE... -o FILE", 1, -1, CLI_OPTIONS(DOCUMENT, PICKING),
          "Write one HTML page of bundles and their attestations"},
-        {"cite", cmd_cite, "BUNDLE...", 1, -1,
-         DOCUMENT | WITH(OPT_JSON) | WITH(OPT_FORMAT) | WITH(OPT_DOI) | WITH(OPT_URL),
+        {"cite", cmd_cite, "BUNDLE...", 1, -1, CLI_OPTIONS(DOCUMENT, OPT_JSON, OPT_FORMAT, OPT_DOI, OPT_URL),
          "Write a citation: bibtex, biblatex, text, cff, zenodo or appendix"},
-        {"export", cmd_export, "BUNDLE...", 1, -1, DOCUMENT | PICKING | WITH(OPT_FORMAT),
+        {"export", cmd_export, "BUNDLE...", 1, -1, CLI_OPTIONS(DOCUMENT, PICKING, OPT_FORMAT),
          "Write the results as csv, kernelindex or latex"},
 };
 

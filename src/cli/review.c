@@ -6,9 +6,7 @@
 #include <string.h>
 
 /* What only the command that submits the tasks needs. */
-#define NOT_FOR_TASKS \
-	(WITH(OPT_SLURM) | WITH(OPT_SBATCH) | WITH(OPT_BUDGET) | WITH(OPT_SECRET_KEY) | WITH(OPT_PASSWORD_FILE) | \
-	 WITH(OPT_JSON))
+#define NOT_FOR_TASKS CLI_OPTIONS(OPT_SLURM, OPT_SBATCH, OPT_BUDGET, OPT_SECRET_KEY, OPT_PASSWORD_FILE, OPT_JSON)
 
 static const kb_verdict verdict_order[] = {KB_VERDICT_EQUIVALENT,   KB_VERDICT_SLOWER,         KB_VERDICT_FASTER,
                                            KB_VERDICT_INCONCLUSIVE, KB_VERDICT_NOT_COMPARABLE, KB_VERDICT_NONE};
@@ -210,7 +208,7 @@ static const char **worker_command(json_t *words, const cli_args *args, const ch
 	add_word(realpath("/proc/self/exe", program) != NULL ? program : "kbundle", words);
 	add_word("rerun", words);
 	add_word(realpath(path, absolute) != NULL ? absolute : path, words);
-	cli_args_repeat(args, ~NOT_FOR_TASKS, add_word, words);
+	cli_args_repeat(args, NOT_FOR_TASKS, add_word, words);
 	add_word("--part", words);
 	list = calloc(json_array_size(words) + 1, sizeof *list);
 	for (size_t i = 0; list != NULL && i < json_array_size(words); i++)

@@ -151,7 +151,8 @@ void kb_pubkey_free(kb_pubkey *key)
 }
 
 /* The first half of a libsodium secret key is the seed that both halves follow from. */
-static kb_status seckey_new(kb_seckey **out, const uint8_t *number, const uint8_t *seed, kb_error *err)
+static kb_status seckey_new(kb_seckey **out, const uint8_t *number, const uint8_t *seed, bool is_from_file,
+                            kb_error *err)
 {
 	uint8_t public[crypto_sign_PUBLICKEYBYTES];
 
@@ -159,6 +160,7 @@ static kb_status seckey_new(kb_seckey **out, const uint8_t *number, const uint8_
 		return kb_fail_memory(err);
 	crypto_sign_seed_keypair(public, (*out)->key, seed);
 	pubkey_init(&(*out)->public, number, public);
+	(*out)->is_from_file = is_from_file;
 	return KB_OK;
 }
 
@@ -170,7 +172,7 @@ kb_status kb_seckey_generate(kb_seckey **out, kb_error *err)
 	*out = NULL;
 	KB_PASS(kb_sodium_start(err));
 	randombytes_buf(random, sizeof random);
-	rc = seckey_new(out, random, random + KB_KEY_NUMBER_SIZE, err);
+	rc = seckey_new(out, random, random + KB_KEY_NUMBER_SIZE, false, err);
 	sodium_memzero(random, sizeof random);
 	return rc;
 }
@@ -242,7 +244,7 @@ kb_status kb_seckey_load(kb_seckey **out, const char *path, kb_password_fn passw
 	KB_TRY(kb_text_load(&text, path, KEY_FILE_MAX, err));
 	rc = open_secret(&file, kb_buf_text(&text), password, context, err);
 	if (rc == KB_OK)
-		rc = seckey_new(out, file.masked.number, file.masked.key, err);
+		rc = seckey_new(out, file.masked.number, file.masked.key, true, err);
 	/* An unencrypted key has no checksum, but its halves must agree. */
 	if (rc == KB_OK && sodium_memcmp((*out)->key, file.masked.key, sizeof file.masked.key) != 0) {
 		kb_seckey_free(*out);

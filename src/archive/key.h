@@ -19,6 +19,7 @@ struct kb_pubkey {
 struct kb_seckey {
 	kb_pubkey public;
 	uint8_t key[crypto_sign_SECRETKEYBYTES];
+	bool is_from_file; /* otherwise this process made it, and no earlier bundle can have it */
 };
 
 kb_status kb_sodium_start(kb_error *err);

@@ -36,6 +36,15 @@ static bool is_same_case(const kb_result *found, const kb_job *job)
 	       kb_gate_devices_match(kb_result_device(found), job->device.entry);
 }
 
+/* A single-use key is new in every command, so one who signs that way has asked for no signer in particular. */
+static bool is_own_signature(const kb_fileset *files, const kb_seckey *key, kb_error *err)
+{
+	kb_pubkey signer;
+
+	return kb_bag_check_signature(&signer, files, err) == KB_OK &&
+	       (key == NULL || !key->is_from_file || kb_text_equal(signer.base64, key->public.base64));
+}
+
 /* If `path` is a bundle or a staged folder of this case, enter it in `found` under its name. */
 static kb_status try_path(json_t *found, const char *path, const kb_job *job, kb_error *err)
 {
@@ -43,11 +52,10 @@ static kb_status try_path(json_t *found, const char *path, const kb_job *job, kb
 	bool staged = job->options->stage_folder != NULL;
 	kb_result result = {0};
 	char id[KB_ID_SIZE];
-	kb_pubkey signer;
 	kb_status rc = KB_OK;
 
 	if (kb_fileset_read(&files, path, err) == KB_OK && kb_bag_check_contents(&files, staged, err) == KB_OK &&
-	    (staged || kb_bag_check_signature(&signer, &files, err) == KB_OK) &&
+	    (staged || is_own_signature(&files, job->options->key, err)) &&
 	    kb_payload_check(&result, &files, err) == KB_OK && is_same_case(&result, job)) {
 		kb_bag_id(id, &files);
 		rc = kb_json_set(

@@ -95,6 +95,20 @@ test_failures_are_packed_the_rest_go_on_and_a_second_start_resumes() {
 	equal "$(grep -c 'not as committed' err)" 1
 }
 
+test_a_second_start_with_another_key_times_every_case_again() {
+	sweep '.matrix.axes.n = [14]'
+	exits 0 bundle repo
+	kbundle keygen -W -s other.key -p other.pub
+	exits 0 kbundle run repo -s other.key -o bundles
+	lacks err before
+	mv out second
+	xargs kbundle verify -p other.pub <second
+	exits 0 kbundle run repo -s other.key -o bundles
+	cmp out second
+	exits 0 kbundle run repo -o bundles
+	equal "$(grep -c 'timed before' err)" 2
+}
+
 test_shapes_and_values_that_are_no_numbers() {
 	# shellcheck disable=SC2016 # for the benchmark's shell
 	sweep '.matrix = {shapes: [{n: 1, m: 5}, {n: 2, m: 6}], axes: {kind: ["a b", 0.5]}}

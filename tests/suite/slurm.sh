@@ -109,7 +109,7 @@ test_a_budget_leaves_the_array_queued_and_Ctrl_C_cancels_it() {
 	rm err
 	in_background --sbatch=--hold
 	kill -INT $!
-	wait $! || true
+	exits 130 wait $!
 	is_queue_empty
 }
 

@@ -168,13 +168,14 @@ test_text_from_a_bundle_sends_no_control_sequence() {
 	edit bag/data/bundle.json ".toolchain.cc = \"$nasty\" | .mounts = [.title] | .software.cpu = .title | .audit = {passed: [.title]}"
 	resign bag
 	b=bag
-	{
-		for verb in verify show doctor rebuild rerun; do
-			review $verb || true
-			review $verb --json || true
+	for expected in 0:verify 0:show 0:doctor 2:rebuild 1:rerun; do
+		for json in '' --json; do
+			exits "${expected%:*}" review "${expected#*:}" $json
+			cat out err >>screen
 		done
-		kbundle compare bag bundles/*.tar || true
-	} >screen 2>&1
+	done
+	exits 6 kbundle compare bag bundles/*.tar
+	cat out err >>screen
 	has screen '\x1b[2J' 'error: \x1b]0;x'
 	equal "$(grep -caP '[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202e}]' screen)" 0
 }

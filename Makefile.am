@@ -141,7 +141,11 @@ dist_doc_DATA = \
 	doc/pytorch.md doc/report.png doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
 	doc/verify.py
 
-check_PROGRAMS = tests/mutate tests/probe tests/rates
+check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
+tests_units_SOURCES = \
+	tests/unit/calibration.c tests/unit/comparability.c tests/unit/main.c tests/unit/statistics.c tests/unit/unit.h \
+	tests/unit/verdict.c
+tests_units_LDADD = libinner.la -lcmocka
 tests_mutate_SOURCES = tests/mutate.c
 tests_mutate_LDADD = libinner.la
 tests_probe_SOURCES = tests/probe.c

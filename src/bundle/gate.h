@@ -1,4 +1,4 @@
-/* What differs between two runs, and whether that keeps their timings from being compared. */
+/* What differs between two runs, and whether that keeps their timings from being compared. Part of rule 1. */
 #ifndef KB_BUNDLE_GATE_H
 #define KB_BUNDLE_GATE_H
 

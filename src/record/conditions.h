@@ -6,7 +6,8 @@
 
 extern const kb_field kb_condition_fields[];
 
-/* Name what keeps these launches from a verdict: a thermal or hardware slowdown, or a shared GPU. Else add nothing. */
+/* Name what keeps these launches from a verdict: a thermal or hardware slowdown, or a shared GPU. Else add nothing.
+ * This is part of rule 1, and never changes. */
 void kb_conditions_explain(kb_buf *out, const json_t *conditions);
 
 /* The throttle reasons of one launch that matter, in words. */

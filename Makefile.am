@@ -143,9 +143,10 @@ dist_doc_DATA = \
 
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
 tests_units_SOURCES = \
-	tests/unit/calibration.c tests/unit/comparability.c tests/unit/main.c tests/unit/statistics.c tests/unit/unit.h \
-	tests/unit/verdict.c
+	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/main.c \
+	tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
 tests_units_LDADD = libinner.la -lcmocka
+tests_units_LDFLAGS = -Wl,--wrap=free -Wl,--wrap=reallocarray
 tests_mutate_SOURCES = tests/mutate.c
 tests_mutate_LDADD = libinner.la
 tests_probe_SOURCES = tests/probe.c

@@ -20,15 +20,30 @@ void *kb_array_reserve(void *array, size_t *capacity, size_t count, size_t item_
 	return grown;
 }
 
+/* Not with realloc, which would leave a copy of a key or password behind in the block that it frees. */
+static bool grow(kb_buf *buf, size_t needed)
+{
+	size_t capacity = buf->capacity;
+	char *grown = kb_array_reserve(NULL, &capacity, needed, 1);
+
+	if (grown == NULL)
+		return false;
+	if (buf->data != NULL) {
+		memcpy(grown, buf->data, buf->len);
+		explicit_bzero(buf->data, buf->len);
+	}
+	free(buf->data);
+	buf->data = grown;
+	buf->capacity = capacity;
+	return true;
+}
+
 void kb_buf_add(kb_buf *buf, const void *data, size_t len)
 {
-	char *grown = kb_array_reserve(buf->data, &buf->capacity, buf->len + len + 1, 1);
-
-	if (grown == NULL) {
+	if ((buf->data == NULL || len >= buf->capacity - buf->len) && !grow(buf, buf->len + len + 1)) {
 		buf->failed = true;
 		return;
 	}
-	buf->data = grown;
 	if (len > 0)
 		memcpy(buf->data + buf->len, data, len);
 	buf->len += len;
@@ -54,14 +69,15 @@ void kb_buf_printf(kb_buf *buf, const char *format, ...)
 		return;
 	}
 	kb_buf_add(buf, text, (size_t)len);
+	explicit_bzero(text, (size_t)len);
 	free(text);
 }
 
 void kb_buf_truncate(kb_buf *buf, size_t len)
 {
 	if (len < buf->len) {
+		explicit_bzero(buf->data + len, buf->len - len);
 		buf->len = len;
-		buf->data[len] = '\0';
 	}
 }
 

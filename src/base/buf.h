@@ -1,6 +1,7 @@
 /*
  * Growing byte buffers and string lists. Both start as {0}. Running out of memory is remembered, so a
- * caller appends freely and checks once before using the result.
+ * caller appends freely and checks once before using the result. Keys and passwords pass through buffers, so a buffer
+ * wipes whatever it lets go of.
  */
 #ifndef KB_BASE_BUF_H
 #define KB_BASE_BUF_H
@@ -20,7 +21,7 @@ void kb_buf_truncate(kb_buf *buf, size_t len);
 void kb_buf_replace(kb_buf *buf, const char *from, const char *to);
 const char *kb_buf_text(const kb_buf *buf); /* never NULL */
 kb_status kb_buf_check(const kb_buf *buf, kb_error *err);
-void kb_buf_dispose(kb_buf *buf); /* wipes it, since keys pass through buffers */
+void kb_buf_dispose(kb_buf *buf);
 
 typedef struct {
 	char **items; /* NULL-terminated like argv, or NULL while empty */

@@ -18,6 +18,7 @@
 json_t *json_of(const char *text);
 
 /* Each returns the number of tests that failed. */
+int test_buffers(void);
 int test_calibration(void);
 int test_comparability(void);
 int test_statistics(void);

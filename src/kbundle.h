@@ -1,8 +1,9 @@
 /*
  * libkbundle: time a kernel, seal the run in a signed bundle, verify it offline and rerun it.
  *
- * The library neither prints nor exits. Outputs come first in an argument list and `err` last. Structures
- * that the library allocates may gain members at the end. Text that comes from a bundle is passed on as it
+ * The library neither prints nor exits. Outputs come first in an argument list and `err` last. Only
+ * kb_options, and the structures that the library hands out one at a time by pointer, may gain members, at the end:
+ * kb_info, kb_comparison, kb_review and kb_finding. Text that comes from a bundle is passed on as it
  * is, except in errors, checks and notices: put it through kb_escape before it reaches a terminal.
  */
 #ifndef KBUNDLE_H
@@ -228,7 +229,10 @@ KB_API kb_status kb_bundle_find(const char *path, kb_path_fn found, void *contex
 
 typedef enum { KB_NOTICE_PROGRESS, KB_NOTICE_WARNING } kb_notice;
 
-/* Start from KB_OPTIONS_INIT. Every other member may stay zero, except that signing needs `key`. */
+/*
+ * Start from KB_OPTIONS_INIT. Every other member may stay zero, except that signing needs `key`. The library reads only
+ * the first `size` bytes, so a program keeps working, without being compiled again, when members are added.
+ */
 typedef struct {
 	size_t size;
 	const kb_seckey *key;

@@ -1,4 +1,5 @@
 /* From an author's bundles and claims file to a collection. */
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/collection.h"
 #include "spec/spec.h"
@@ -143,24 +144,25 @@ static kb_status add_claim(json_t *meta, const json_t *written, const gathering 
 	return KB_OK;
 }
 
-kb_status kb_collect(kb_written *out, const char *const *paths, const kb_options *options, kb_error *err)
+kb_status kb_collect(kb_written *out, const char *const *paths, const kb_options *given, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	json_t *paper = NULL, *meta = NULL, *written;
 	gathering all = {0};
 	kb_status rc;
 	size_t i;
 
 	*out = (kb_written){0};
-	KB_TRY(read_paper(&paper, options->claims, err));
+	KB_TRY(read_paper(&paper, options.claims, err));
 	KB_TRY(gather(&all, paths, err));
 	if ((meta = describe(paper, &all)) == NULL)
 		KB_TRY(kb_fail_memory(err));
 	json_array_foreach (json_object_get(paper, "claims"), i, written) {
-		rc = add_claim(meta, written, &all, options, err);
-		KB_TRY(kb_within(rc, err, "%s", options->claims));
+		rc = add_claim(meta, written, &all, &options, err);
+		KB_TRY(kb_within(rc, err, "%s", options.claims));
 	}
-	KB_TRY(kb_collection_write(out, meta, all.members, all.count, NULL, options, err));
-	kb_notify(options, KB_NOTICE_PROGRESS, "collected %zu bundle%s", all.count, kb_plural(all.count));
+	KB_TRY(kb_collection_write(out, meta, all.members, all.count, NULL, &options, err));
+	kb_notify(&options, KB_NOTICE_PROGRESS, "collected %zu bundle%s", all.count, kb_plural(all.count));
 done:
 	for (i = 0; i < all.opened_count; i++)
 		kb_bundle_free(all.opened[i]);

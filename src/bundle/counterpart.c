@@ -1,15 +1,17 @@
 /* Which runs answer to a pattern, or to each other. */
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/identity.h"
 #include "spec/settings.h"
 
-bool kb_bundle_is_picked(const kb_bundle *run, const kb_options *options)
+bool kb_bundle_is_picked(const kb_bundle *run, const kb_options *given)
 {
+	const kb_options options = kb_options_complete(given);
 	char label[KB_LABEL_SIZE];
 
-	return kb_name_is_picked(options, run->info.name) ||
-	       kb_name_is_picked(options, kb_result_implementation(label, &run->result));
+	return kb_name_is_picked(&options, run->info.name) ||
+	       kb_name_is_picked(&options, kb_result_implementation(label, &run->result));
 }
 
 static bool has_same(const kb_bundle *a, const kb_bundle *b, const char *path)

@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "bundle/bundle.h"
 
 #include "archive/bag.h"
@@ -86,8 +87,9 @@ static kb_status attach(kb_fileset *files, const char *given, const kb_options *
 	return KB_OK;
 }
 
-kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options, kb_error *err)
+kb_status kb_pack(kb_written *out, const char *folder, const kb_options *given, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	kb_fileset files = {.want = kb_result_want, .presumes = true};
 	kb_pubkey signer;
 	kb_status rc;
@@ -100,11 +102,11 @@ kb_status kb_pack(kb_written *out, const char *folder, const kb_options *options
 	if (kb_bag_is_signed(&files))
 		KB_TRY(kb_bag_check_signature(&signer, &files, err));
 	if (files.ignored > 0)
-		kb_notify(options, KB_NOTICE_WARNING, "%s: left out %zu macOS file%s, such as %s", folder,
+		kb_notify(&options, KB_NOTICE_WARNING, "%s: left out %zu macOS file%s, such as %s", folder,
 		          files.ignored, kb_plural(files.ignored), files.first_ignored);
-	for (const char *const *given = options->attach; given != NULL && *given != NULL; given++)
-		KB_TRY(attach(&files, *given, options, err));
-	rc = kb_payload_write(out, &files, options, err);
+	for (const char *const *file = options.attach; file != NULL && *file != NULL; file++)
+		KB_TRY(attach(&files, *file, &options, err));
+	rc = kb_payload_write(out, &files, &options, err);
 done:
 	kb_fileset_dispose(&files);
 	return kb_within(rc, err, "%s", folder);

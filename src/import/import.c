@@ -1,4 +1,5 @@
 /* Telling the kinds of input apart, by their content. */
+#include "base/options.h"
 #include "base/text.h"
 #include "import/dialect.h"
 #include "import/importer.h"
@@ -61,16 +62,17 @@ static kb_status open_clone(kb_importer *self, kb_error *err)
 	return self->clone.head != NULL ? KB_OK : kb_fail(err, KB_EINPUT, "%s: the clone has no commit", clones[0]);
 }
 
-kb_status kb_import(const char *path, const kb_options *options, kb_written_fn each, void *context, kb_error *err)
+kb_status kb_import(const char *path, const kb_options *given, kb_written_fn each, void *context, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	kb_importer self = {
-	        .path = path, .options = options, .each = each, .context = context, .warned = json_object()};
+	        .path = path, .options = &options, .each = each, .context = context, .warned = json_object()};
 	bool is_folder = kb_path_is_folder(path);
 	char file[PATH_MAX];
 	kb_buf text = {0};
 	kb_status rc;
 
-	KB_TRY(kb_settings_read(&self.settings, options, err));
+	KB_TRY(kb_settings_read(&self.settings, &options, err));
 	KB_TRY(open_clone(&self, err));
 	KB_TRY(kb_path_join(file, is_folder ? path : "", is_folder ? KB_EVAL_RESULTS : path, err));
 	if (is_folder && !kb_path_exists(file))

@@ -1,5 +1,6 @@
 #include "publish/catalog.h"
 
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/identity.h"
 
@@ -196,16 +197,17 @@ done:
 	return rc;
 }
 
-kb_status kb_catalog_open(kb_catalog **out, const kb_bundle *const *bundles, size_t count, const kb_options *options,
+kb_status kb_catalog_open(kb_catalog **out, const kb_bundle *const *bundles, size_t count, const kb_options *given,
                           kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	kb_catalog *self = calloc(1, sizeof *self);
 	kb_status rc;
 
 	*out = NULL;
 	if (self == NULL)
 		return kb_fail_memory(err);
-	KB_TRY(fill(self, bundles, count, options, err));
+	KB_TRY(fill(self, bundles, count, &options, err));
 	KB_TRY(kb_catalog_rank(self, err));
 	KB_TRY(kb_list_check(&self->texts, err));
 	*out = self;

@@ -1,6 +1,7 @@
 /* Citations for a reference list, and the choice of format. */
 #include "publish/cite.h"
 
+#include "base/options.h"
 #include "base/text.h"
 #include "publish/escape.h"
 
@@ -116,23 +117,24 @@ static const struct {
 } formats[] = {{"bibtex", cite_bibtex, true}, {"biblatex", cite_biblatex, true}, {"text", cite_text, true},
                {"cff", kb_cite_cff, true},    {"zenodo", kb_cite_zenodo, false}, {"appendix", kb_cite_appendix, true}};
 
-kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *options, kb_error *err)
+kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *given, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	kb_facts facts = {0};
 	kb_buf text = {0};
 	size_t i = 0;
 	kb_status rc;
 
-	while (options->format != NULL && i < KB_COUNT(formats) && !kb_text_equal(options->format, formats[i].name))
+	while (options.format != NULL && i < KB_COUNT(formats) && !kb_text_equal(options.format, formats[i].name))
 		i++;
 	if (i == KB_COUNT(formats))
 		KB_TRY(kb_fail(err, KB_EINPUT, "--format %s: expected bibtex, biblatex, text, cff, zenodo or appendix",
-		               options->format));
-	KB_TRY(kb_facts_gather(&facts, bundle, options, err));
-	formats[i].write(&text, &facts, options);
+		               options.format));
+	KB_TRY(kb_facts_gather(&facts, bundle, &options, err));
+	formats[i].write(&text, &facts, &options);
 	if (facts.address.len == 0 && formats[i].needs_address)
 		kb_notify(
-		        options, KB_NOTICE_WARNING,
+		        &options, KB_NOTICE_WARNING,
 		        "an id is not an address: it checks a copy, but leads to none; deposit the file, and give --doi or --url");
 done:
 	kb_facts_dispose(&facts);

@@ -1,5 +1,6 @@
 #include "publish/export.h"
 
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/compare.h"
 #include "bundle/identity.h"
@@ -90,8 +91,9 @@ static void export_latex(kb_buf *out, const kb_catalog *catalog)
 	kb_latex_table_end(out);
 }
 
-kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const kb_options *options, kb_error *err)
+kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const kb_options *given, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	static const struct {
 		const char *name;
 		void (*write)(kb_buf *out, const kb_catalog *catalog);
@@ -100,9 +102,9 @@ kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const kb_opti
 
 	*out = NULL;
 	for (size_t i = 0; i < KB_COUNT(formats); i++)
-		if (options->format == NULL || kb_text_equal(options->format, formats[i].name)) {
+		if (options.format == NULL || kb_text_equal(options.format, formats[i].name)) {
 			formats[i].write(&text, catalog);
 			return kb_text_hand_over(out, &text, KB_OK, err);
 		}
-	return kb_fail(err, KB_EINPUT, "--format %s: expected csv, kernelindex or latex", options->format);
+	return kb_fail(err, KB_EINPUT, "--format %s: expected csv, kernelindex or latex", options.format);
 }

@@ -1,4 +1,5 @@
 /* What this machine has, beside what a bundle needs. */
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/gate.h"
@@ -246,11 +247,11 @@ static void tell_space(const doctor *self)
 	tell(self, (kb_finding){.item = "scratch space", .found = text});
 }
 
-kb_status kb_doctor(const kb_bundle *bundle, const kb_options *options, kb_finding_fn each, void *context,
-                    kb_error *err)
+kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding_fn each, void *context, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	doctor self = {.meta = bundle != NULL ? bundle->result.meta : NULL,
-	               .options = options,
+	               .options = &options,
 	               .each = each,
 	               .context = context};
 	kb_status rc;

@@ -1,4 +1,5 @@
 /* Compiling a bundle's sources again, and holding the result against its machine code. */
+#include "base/options.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "bundle/code.h"
@@ -110,9 +111,10 @@ done:
 	return rc;
 }
 
-kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *options, kb_error *err)
+kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *given, kb_error *err)
 {
-	kb_job job = {.options = options, .stored = bundle->result.meta, .builds_only = true};
+	const kb_options options = kb_options_complete(given);
+	kb_job job = {.options = &options, .stored = bundle->result.meta, .builds_only = true};
 	json_t *settings = NULL;
 	kb_status rc;
 
@@ -127,7 +129,7 @@ kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *o
 	job.device.entry = json_deep_copy(kb_result_device(&bundle->result));
 	job.device.software = kb_host_software();
 	job.device.is_gpu = !bundle->info.on_cpu;
-	KB_TRY(kb_settings_read(&settings, options, err));
+	KB_TRY(kb_settings_read(&settings, &options, err));
 	KB_TRY(kb_replay_open(&job, bundle, settings, err));
 	KB_TRY(kb_job_execute(&job, err));
 	rc = judge(files, &job, err);

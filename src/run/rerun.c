@@ -1,6 +1,7 @@
 /* From a bundle to a verdict, and perhaps an attestation. */
 #include "run/rerun.h"
 
+#include "base/options.h"
 #include "base/text.h"
 #include "bundle/attestation.h"
 #include "bundle/compare.h"
@@ -133,16 +134,17 @@ static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bu
 	return kb_rerun_end(out, job, bundle, err);
 }
 
-kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *options, kb_error *err)
+kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *given, kb_error *err)
 {
-	kb_job job = {.options = options, .stored = bundle->result.meta};
+	const kb_options options = kb_options_complete(given);
+	kb_job job = {.options = &options, .stored = bundle->result.meta};
 	json_t *settings = NULL;
 	kb_status rc;
 
 	*out = NULL;
 	KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(kb_replay_check_vouched(bundle, err));
-	KB_TRY(kb_rerun_settings(&settings, options, err));
+	KB_TRY(kb_rerun_settings(&settings, &options, err));
 	KB_TRY(kb_rerun_gate(out, &job, bundle, err));
 	if (*out == NULL)
 		rc = run_again(out, &job, bundle, settings, err);

@@ -1,4 +1,5 @@
 /* Rerunning a collection: what is done already, what runs here or under Slurm, and what the budget leaves. */
+#include "base/options.h"
 #include "base/text.h"
 #include "run/bench.h"
 #include "run/findings.h"
@@ -218,35 +219,37 @@ static kb_status run_under_slurm(review *self, kb_error *err)
 	return rc;
 }
 
-kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_options *options, kb_member_fn each,
+kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_options *given, kb_member_fn each,
                         void *context, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	review self = {.collection = collection,
 	               .findings = {.collection = collection, .each = each, .context = context}};
 	kb_status rc;
 
 	*out = NULL;
-	if (options->worker != NULL && options->key == NULL)
+	if (options.worker != NULL && options.key == NULL)
 		KB_TRY(kb_fail(err, KB_EINPUT, "--slurm needs -o, with a folder that the nodes share"));
-	KB_TRY(open_review(&self, options, options->key != NULL, err));
+	KB_TRY(open_review(&self, &options, options.key != NULL, err));
 	KB_TRY(kb_findings_open(&self.findings, err));
 	KB_TRY(sort_parts(&self, err));
-	KB_TRY(options->worker != NULL ? run_under_slurm(&self, err) : run_here(&self, err));
-	rc = kb_findings_conclude(out, &self.findings, &self.agenda, options, err);
+	KB_TRY(options.worker != NULL ? run_under_slurm(&self, err) : run_here(&self, err));
+	rc = kb_findings_conclude(out, &self.findings, &self.agenda, &options, err);
 done:
 	close_review(&self,
 	             *out == NULL || !self.agenda.is_whole || (*out)->left + (*out)->blocked + (*out)->refused > 0);
 	return kb_within(rc, err, "%s", collection->path);
 }
 
-kb_status kb_review_part(const kb_bundle *collection, const char *part, const kb_options *options, kb_error *err)
+kb_status kb_review_part(const kb_bundle *collection, const char *part, const kb_options *given, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	review self = {.collection = collection};
 	char number[32];
 	size_t i = 0;
 	kb_status rc;
 
-	KB_TRY(open_review(&self, options, true, err));
+	KB_TRY(open_review(&self, &options, true, err));
 	for (; i < self.agenda.count; i++) {
 		snprintf(number, sizeof number, "%zu", self.agenda.parts[i].number);
 		if (kb_text_equal(number, part))

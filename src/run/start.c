@@ -1,4 +1,5 @@
 /* What a path given to run is: a spec, one with a matrix, a problem, or a folder of generated candidates. */
+#include "base/options.h"
 #include "base/text.h"
 #include "run/series.h"
 #include "spec/kernelbench.h"
@@ -56,8 +57,9 @@ static bool holds_candidates(const char *folder)
 	return found;
 }
 
-kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context, kb_error *err)
+kb_status kb_run_each(const char *path, const kb_options *given, kb_written_fn each, void *context, kb_error *err)
 {
+	const kb_options options = kb_options_complete(given);
 	bool is_folder = kb_path_is_folder(path), is_generation;
 	char file[PATH_MAX];
 	kb_outlet outlet = {each, context, file, 0};
@@ -73,9 +75,9 @@ kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn
 		               path);
 	if (!is_generation && access(file, R_OK) != 0)
 		return kb_fail_errno(err, file);
-	KB_PASS(kb_settings_read(&settings, options, err));
-	rc = is_generation ? kb_run_generation(&outlet, path, settings, options, err)
-	                   : run_file(&outlet, file, settings, options, err);
+	KB_PASS(kb_settings_read(&settings, &options, err));
+	rc = is_generation ? kb_run_generation(&outlet, path, settings, &options, err)
+	                   : run_file(&outlet, file, settings, &options, err);
 	json_decref(settings);
 	return kb_within(rc, err, "%s", is_generation ? path : file);
 }

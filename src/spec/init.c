@@ -1,5 +1,6 @@
 /* A first spec, from what a folder holds. */
 #include "base/canonical.h"
+#include "base/options.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "spec/makefile.h"
@@ -185,9 +186,10 @@ static kb_status guess_spec(guess *self, const char *folder, kb_error *err)
 	return guess_command(self, err);
 }
 
-kb_status kb_init(kb_written *out, const char *folder, const kb_options *options, kb_error *err)
+kb_status kb_init(kb_written *out, const char *folder, const kb_options *given, kb_error *err)
 {
-	guess self = {.options = options};
+	const kb_options options = kb_options_complete(given);
+	guess self = {.options = &options};
 	kb_output output = KB_OUTPUT_INIT;
 	char path[PATH_MAX];
 	kb_buf text = {0};

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# What was written against the first release, or by it, keeps working.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+fixtures() {
+	cc -D_GNU_SOURCE -o client "$TOP/tests/released/client.c" -L"$PLAIN/.libs" -Wl,-rpath,"$PLAIN/.libs" -lkbundle
+	lines_repo repo '1.5 2.5' '1.6 2.4' '1.4 2.6'
+	change repo '.protocol.margin = 0.025'
+	kbundle rerun -p "$PUB" "$(bundle repo)" -o again
+}
+
+client() {
+	"$FIXTURES/client" "$FIXTURES"/bundles/*.tar "$FIXTURES"/again/*.tar "$@"
+}
+
+test_a_program_of_that_release_runs_on_this_library_with_options_of_any_size() {
+	exits 0 client
+	has out 'verdict reproduced, picked 1' '</html>' '@'
+	mv out whole
+	exits 0 client short
+	cmp out whole
+}
+
+test_no_member_has_moved_and_only_the_structures_that_may_grow_have_grown() {
+	needs clang
+	python3 "$TOOLS/layout.py" "$TOP/tests/released/kbundle.h" >released.c
+	for header in tests/released src; do
+		cc -I"$TOP/$header" -o layout released.c
+		./layout >"${header##*/}.txt"
+	done
+	has released.txt 'offsetof(kb_options, compression)' 'sizeof(kb_listed)' 'KB_VERDICT_SLOWER 2' 'KB_BUILD_DIFFERENT 2'
+	diff released.txt src.txt
+}
+
+run_tests

@@ -23,9 +23,10 @@ nodist_libinner_la_SOURCES = embedded.c
 libinner_la_SOURCES = \
 	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c src/base/digest.h \
 	src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h src/base/file.c src/base/file.h \
-	src/base/json.c src/base/json.h src/base/meter.c src/base/meter.h src/base/options.c src/base/options.h \
-	src/base/output.c src/base/output.h src/base/parallel.c src/base/parallel.h src/base/stream.c \
-	src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c src/base/tree.h \
+	src/base/format.c src/base/format.h src/base/json.c src/base/json.h src/base/meter.c src/base/meter.h \
+	src/base/options.c src/base/options.h src/base/output.c src/base/output.h src/base/parallel.c \
+	src/base/parallel.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c \
+	src/base/tree.h \
 	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/compress.c \
 	src/archive/compress.h src/archive/decompress.c src/archive/decompress.h src/archive/extract.c \
 	src/archive/fileset.c src/archive/fileset.h src/archive/intake.c src/archive/key.c src/archive/key.h \

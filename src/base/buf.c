@@ -62,7 +62,7 @@ void kb_buf_printf(kb_buf *buf, const char *format, ...)
 	int len;
 
 	va_start(args, format);
-	len = vasprintf(&text, format, args);
+	len = kb_vformat_new(&text, format, args);
 	va_end(args);
 	if (len < 0) {
 		buf->failed = true;
@@ -142,7 +142,7 @@ void kb_list_printf(kb_list *list, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
+	if (kb_vformat_new(&text, format, args) < 0)
 		text = NULL;
 	va_end(args);
 	list_take(list, text);

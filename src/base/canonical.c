@@ -23,7 +23,7 @@ static uint64_t shortest_digits(int *exponent, double value)
 		char text[48], *at = text;
 		uint64_t digits = 0;
 
-		snprintf(text, sizeof text, "%.*e", precision, value);
+		kb_format(text, sizeof text, "%.*e", precision, value);
 		for (; *at != 'e'; at++)
 			if (*at >= '0' && *at <= '9')
 				digits = digits * 10 + (uint64_t)(*at - '0');

@@ -30,7 +30,7 @@ void kb_error_format(kb_error *err, kb_status status, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw, sizeof raw, format, args);
+	kb_vformat(raw, sizeof raw, format, args);
 	va_end(args);
 	err->status = status;
 	set_message(err->message, raw);
@@ -42,7 +42,7 @@ void kb_error_prepend(kb_error *err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(context, sizeof context, format, args);
+	kb_vformat(context, sizeof context, format, args);
 	va_end(args);
 	kb_error_format(err, err->status, "%s: %s", context, err->message);
 }
@@ -68,7 +68,7 @@ void kb_notify(const kb_options *options, kb_notice level, const char *format, .
 	if (options->notify == NULL)
 		return;
 	va_start(args, format);
-	vsnprintf(raw, sizeof raw, format, args);
+	kb_vformat(raw, sizeof raw, format, args);
 	va_end(args);
 	set_message(message, raw);
 	options->notify(level, message, options->context);

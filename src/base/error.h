@@ -2,11 +2,11 @@
 #ifndef KB_BASE_ERROR_H
 #define KB_BASE_ERROR_H
 
+#include "base/format.h"
 #include "kbundle.h"
 
 #include <errno.h>
 
-#define KB_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define KB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Return a failure to the caller. */

@@ -183,7 +183,7 @@ char *kb_duration_format(char *out, size_t size, double ns)
 	if (isnan(ns))
 		snprintf(out, size, "-");
 	else
-		snprintf(out, size, "%.*f %s", unit == 0 ? 0 : 1 + (ns < 99.995) + (ns < 9.9995), ns, units[unit]);
+		kb_format(out, size, "%.*f %s", unit == 0 ? 0 : 1 + (ns < 99.995) + (ns < 9.9995), ns, units[unit]);
 	return out;
 }
 

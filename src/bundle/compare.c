@@ -145,7 +145,7 @@ kb_status kb_result_warn_if_noisy(const kb_result *result, const kb_options *opt
 		if ((launches = kb_verdict_launches_needed(&side, margin, LAUNCHES_MOST)) != 0)
 			snprintf(by_launches, sizeof by_launches, ", or --launches %zu", launches);
 		if (needed <= KB_MARGIN_MAX)
-			snprintf(by_margin, sizeof by_margin, ", or --margin %g", ceil(needed * 100) / 100);
+			kb_format(by_margin, sizeof by_margin, ", or --margin %g", ceil(needed * 100) / 100);
 		kb_notify(options, KB_NOTICE_WARNING,
 		          "%s: too noisy to be reproduced reliably within %g%%; try a quieter machine%s%s",
 		          kb_json_text(result->meta, "name"), 100 * margin, by_launches, by_margin);

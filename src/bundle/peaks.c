@@ -45,7 +45,7 @@ char *kb_rate_format(char out[KB_RATE_SIZE], double per_second, const char *unit
 
 	for (; per_second >= 999.5 && i + 1 < KB_COUNT(prefixes); i++)
 		per_second /= 1000;
-	snprintf(out, KB_RATE_SIZE, "%.3g %s%s", per_second, prefixes[i], unit);
+	kb_format(out, KB_RATE_SIZE, "%.3g %s%s", per_second, prefixes[i], unit);
 	return out;
 }
 

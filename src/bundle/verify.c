@@ -35,7 +35,7 @@ static void KB_PRINTF(3) report(kb_check *check, kb_outcome outcome, const char 
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw, sizeof raw, format, args);
+	kb_vformat(raw, sizeof raw, format, args);
 	va_end(args);
 	check->outcome = outcome;
 	kb_escape(check->detail, sizeof check->detail, raw);

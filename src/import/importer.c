@@ -88,7 +88,7 @@ void kb_importer_warn(kb_importer *importer, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof text, format, args);
+	kb_vformat(text, sizeof text, format, args);
 	va_end(args);
 	if (json_object_get(importer->warned, text) != NULL)
 		return;

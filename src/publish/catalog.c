@@ -74,7 +74,7 @@ static bool has_value(const kb_bundle *run, const char *key, const char *pattern
 	for (size_t i = 0; i < KB_COUNT(known); i++)
 		found |= kb_text_equal(key, known[i][0]) && kb_text_matches(pattern, known[i][1]);
 	if (json_is_number(axis))
-		snprintf(label, sizeof label, "%.0f", json_number_value(axis));
+		kb_format(label, sizeof label, "%.0f", json_number_value(axis));
 	found |= axis != NULL && kb_text_matches(pattern, json_is_string(axis) ? json_string_value(axis) : label);
 	json_decref(axes);
 	return found;

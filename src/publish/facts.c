@@ -52,7 +52,7 @@ static void gather_run(kb_facts *self, const kb_bundle *run)
 	gather_software(self, meta);
 	add_new(&self->workloads, kb_result_workload(&run->result));
 	add_new(&self->implementations, kb_result_implementation(text, &run->result));
-	snprintf(text, sizeof text, "%g%%", 100 * kb_json_number(meta, "protocol.margin"));
+	kb_format(text, sizeof text, "%g%%", 100 * kb_json_number(meta, "protocol.margin"));
 	add_new(&self->margins, text);
 	json_array_foreach (json_object_get(meta, "pins"), i, pin)
 		if (kb_text_is_hex(kb_json_text(pin, "commit"), KB_SHA1_HEX) &&

@@ -217,7 +217,7 @@ void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundl
 	include(&range, time / (1 + margin), time * (1 + margin));
 	range = padded(range, 0.05);
 	if (has_band)
-		snprintf(text, sizeof text, ", <span class=band>margin of %g%%</span>", 100 * margin);
+		kb_format(text, sizeof text, ", <span class=band>margin of %g%%</span>", 100 * margin);
 	start_figure(out, "Distribution", samples[1]->launches > 0, text, "");
 	if (has_band)
 		put_band(out, place(range, time / (1 + margin)), place(range, time * (1 + margin)), 0, PLOT_HEIGHT);

@@ -223,13 +223,13 @@ static void tell_duration(const doctor *self, const kb_bundle *bundle)
 	char text[256];
 
 	if (json_is_true(json_object_get(self->meta, "builtOnly")))
-		snprintf(text, sizeof text, "rebuild about %.0f s, as on the author's machine", build);
+		kb_format(text, sizeof text, "rebuild about %.0f s, as on the author's machine", build);
 	else if (!isnan(build + run))
-		snprintf(text, sizeof text, "rebuild about %.0f s and rerun about %.0f s, as on the author's machine",
-		         build, build + run);
+		kb_format(text, sizeof text, "rebuild about %.0f s and rerun about %.0f s, as on the author's machine",
+		          build, build + run);
 	else if (!isnan(samples))
-		snprintf(text, sizeof text, "about %.0f s of samples on that device, besides start-up and compiling",
-		         samples);
+		kb_format(text, sizeof text, "about %.0f s of samples on that device, besides start-up and compiling",
+		          samples);
 	else
 		snprintf(text, sizeof text, "unknown");
 	tell(self, (kb_finding){.item = "duration", .needed = text});
@@ -242,8 +242,8 @@ static void tell_space(const doctor *self)
 
 	if (statvfs(self->sandbox.scratch, &disk) != 0)
 		return;
-	snprintf(text, sizeof text, "%.0f GiB free under TMPDIR",
-	         floor((double)disk.f_bavail * (double)disk.f_frsize / (1 << 30)));
+	kb_format(text, sizeof text, "%.0f GiB free under TMPDIR",
+	          floor((double)disk.f_bavail * (double)disk.f_frsize / (1 << 30)));
 	tell(self, (kb_finding){.item = "scratch space", .found = text});
 }
 

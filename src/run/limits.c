@@ -49,7 +49,7 @@ static char *format_size(char out[32], double bytes)
 
 	for (bytes /= 1024; bytes >= 1024 && units[unit + 1] != '\0'; unit++)
 		bytes /= 1024;
-	snprintf(out, 32, "%.4g %ciB", bytes, units[unit]);
+	kb_format(out, 32, "%.4g %ciB", bytes, units[unit]);
 	return out;
 }
 

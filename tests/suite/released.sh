@@ -22,6 +22,17 @@ test_a_program_of_that_release_runs_on_this_library_with_options_of_any_size() {
 	cmp out whole
 }
 
+test_numbers_have_a_point_in_a_program_whose_locale_has_a_comma() {
+	needs localedef
+	mkdir locales
+	localedef -i de_DE -f UTF-8 locales/de_DE.UTF-8
+	client >plain
+	LOCPATH=$PWD/locales exits 0 env LC_ALL=de_DE.UTF-8 "$FIXTURES/client" "$FIXTURES"/{bundles,again}/*.tar
+	has err 'a half is 0,5'
+	has out '<svg' 'margin of 2.5%'
+	cmp out plain
+}
+
 test_no_member_has_moved_and_only_the_structures_that_may_grow_have_grown() {
 	needs clang
 	python3 "$TOOLS/layout.py" "$TOP/tests/released/kbundle.h" >released.c

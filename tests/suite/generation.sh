@@ -101,9 +101,9 @@ test_a_folder_is_timed_past_failures_and_resumes() {
 	generated 1 10 'return y, n'
 	generated 2 0 'return y, n'
 
-	# Interrupt the second candidate. Job control keeps SIGINT from being ignored in the background.
-	set -m
-	"$BUILD/kbundle" run $RUN --python "$PYTHON" -s "$KEY" -o bundles "${QUICK[@]}" "${SANDBOX[@]}" >first 2>log &
+	# Interrupt the second candidate. A command in the background starts with SIGINT ignored.
+	env --default-signal=INT "$BUILD/kbundle" run $RUN --python "$PYTHON" -s "$KEY" -o bundles "${QUICK[@]}" \
+		"${SANDBOX[@]}" >first 2>log &
 	until grep -q 'sample1: on' log; do
 		kill -0 $!
 		sleep 0.05

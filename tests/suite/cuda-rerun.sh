@@ -40,7 +40,8 @@ test_a_run_records_the_GPU_and_exactly_the_kernels_time() {
 	holds bag/data/samples.json '[.launches[].ns | unique[] / 1000 | round] == [2650, 2661, 2655, 2672, 2648]'
 	holds bag/data/bundle.json '.devices == [{kind: "cuda", name: "NVIDIA H100 80GB HBM3", architecture: "sm_90",
 		computeCapability: "9.0", smCount: 132, mig: false, memoryBytes: 85899345920, l2Bytes: 1048576,
-		powerLimitWatts: 700}] and .software.driver == "simulated" and .correctness.result == "passed" and
+		powerLimitWatts: 700,
+		peakBytesPerSecond: 3352320000000, peakFlopsPerSecond: 66908160000000}] and .software.driver == "simulated" and .correctness.result == "passed" and
 		(.protocol | .timer == "cuda_events" and .flushL2 and .resolutionNs == 500)'
 	nvcc --version >version
 	has version "V$(jq -r .software.cudaToolkit bag/data/bundle.json)" \

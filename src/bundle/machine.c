@@ -3,9 +3,13 @@
 #include "bundle/gate.h"
 #include "bundle/peaks.h"
 #include "record/calibration.h"
+#include "record/index.h"
 #include "record/verdict.h"
 
 #include <math.h>
+
+/* From here on a change is told as a factor, since "100% slower" reads as a standstill. */
+enum { PERCENT_MAX = 50 };
 
 typedef struct {
 	const char *old_run, *new_run;
@@ -32,6 +36,7 @@ typedef struct {
 	const kb_comparison *found;
 	const wording *words;
 	kb_slowdown slowdown;
+	double launches_in_time; /* how many empty launches would take as long as the new run */
 } sentence;
 
 /* False if the ratio of times is 1 to the nearest percent. */
@@ -41,8 +46,10 @@ static bool put_change(kb_buf *out, double ratio)
 
 	if (percent == 0)
 		kb_buf_puts(out, "as fast");
+	else if (percent >= PERCENT_MAX)
+		kb_buf_printf(out, "%.3g times %s", 1 + percent / 100, ratio > 1 ? "slower" : "faster");
 	else
-		kb_buf_printf(out, "%.6g%% %s", percent, ratio > 1 ? "slower" : "faster");
+		kb_buf_printf(out, "%.0f%% %s", percent, ratio > 1 ? "slower" : "faster");
 	return percent != 0;
 }
 
@@ -72,25 +79,57 @@ static void put_all_three(sentence *self)
 }
 
 /* A calibration cannot tell what limits the kernel, so each conclusion names its condition. */
-static void put_condition(sentence *self, kb_resource resource)
+static void put_condition(sentence *self, kb_resource resource, const char *extent)
 {
-	kb_buf_printf(&self->text, " if the kernel is bound by %s", resources[resource][self->found->new_on_cpu].bound);
+	kb_buf_printf(&self->text, " if the kernel is %sbound by %s", extent,
+	              resources[resource][self->found->new_on_cpu].bound);
+	if (resource == KB_LATENCY && !self->found->new_on_cpu && extent[0] == '\0' && self->launches_in_time >= 2)
+		kb_buf_printf(&self->text, ", as it would be with about %.0f launches in each call",
+		              self->launches_in_time);
+}
+
+/* The first job that differs the same way as the runs do, and by more; else KB_RESOURCES. */
+static kb_resource find_larger_change(const sentence *self)
+{
+	kb_resource resource = KB_BANDWIDTH;
+
+	while (resource < KB_RESOURCES && !(log(self->slowdown.of[resource]) / log(self->found->ratio) > 1))
+		resource++;
+	return resource;
 }
 
 static void put_difference(sentence *self, kb_allowance allowance)
 {
+	kb_resource larger = find_larger_change(self);
+
 	kb_buf_printf(&self->text, "%s is ", self->words->new_run);
 	put_change(&self->text, self->found->ratio);
-	if (!self->found->machine.explains) {
+	if (self->found->machine.explains) {
+		kb_buf_puts(&self->text, "; ");
+		put_clause(self, allowance.resource);
+		kb_buf_puts(&self->text, allowance.verdict == KB_VERDICT_EQUIVALENT ? ", which accounts for it"
+		                                                                    : ", which may account for it");
+		put_condition(self, allowance.resource, "");
+	} else if (larger != KB_RESOURCES) {
+		kb_buf_puts(&self->text, "; ");
+		put_clause(self, larger);
+		kb_buf_puts(&self->text, ", which is too much to explain it, but could be its cause");
+		put_condition(self, larger, "only partly ");
+	} else {
 		kb_buf_puts(&self->text, ", and the machine does not explain it: ");
 		put_all_three(self);
-		return;
 	}
-	kb_buf_puts(&self->text, "; ");
-	put_clause(self, allowance.resource);
-	kb_buf_puts(&self->text, allowance.verdict == KB_VERDICT_EQUIVALENT ? ", which accounts for it"
-	                                                                    : ", which may account for it");
-	put_condition(self, allowance.resource);
+}
+
+/* A device whose own two readings differ by more than the margin cannot be told from another that closely. */
+static void put_unsteadiness(sentence *self, const char *run, const kb_result *result)
+{
+	double drift = kb_calibration_drift(json_object_get(result->meta, "calibration"));
+
+	if (drift > 1 + self->found->margin)
+		kb_buf_printf(&self->text,
+		              "; the calibration of %s is rough, since its two readings differ by up to %.3g%%", run,
+		              round(100 * (drift - 1)));
 }
 
 /* A faster machine can make up for a slower kernel. Latency is left out: hosts differ in it, and few kernels mind. */
@@ -104,7 +143,7 @@ static void put_hidden_slowdown(sentence *self)
 	if (kb_verdict_of_interval(found->low / least, found->high / least, found->margin) != KB_VERDICT_SLOWER)
 		return;
 	kb_buf_puts(&self->text, "; the faster machine hides a slowdown");
-	put_condition(self, resource);
+	put_condition(self, resource, "");
 }
 
 static void put_finding(sentence *self, kb_allowance allowance)
@@ -120,7 +159,7 @@ static void put_finding(sentence *self, kb_allowance allowance)
 		put_hidden_slowdown(self);
 	} else if (found->reason[0] == '\0' && allowance.verdict == KB_VERDICT_EQUIVALENT) {
 		kb_buf_puts(&self->text, "; allowing for that, the interval is within the margin");
-		put_condition(self, allowance.resource);
+		put_condition(self, allowance.resource, "");
 	}
 }
 
@@ -168,7 +207,12 @@ kb_status kb_machine_compare(kb_comparison *out, const kb_result *old_result, co
 			kb_allowance allowance = kb_slowdown_allow(self.slowdown, out->low, out->high, out->margin);
 
 			out->machine.explains = kb_allowance_explains(allowance, out->verdict);
+			self.launches_in_time =
+			        kb_index_statistic_ns(new_result->record, kb_index_primary(new_result->record)) /
+			        after.latency_ns;
 			put_finding(&self, allowance);
+			put_unsteadiness(&self, self.words->old_run, old_result);
+			put_unsteadiness(&self, self.words->new_run, new_result);
 		}
 	}
 	kb_escape(out->machine.sentence, sizeof out->machine.sentence, kb_buf_text(&self.text));

@@ -42,6 +42,20 @@ kb_calibration kb_calibration_read(const json_t *stored)
 	               : KB_CALIBRATION_NONE;
 }
 
+double kb_calibration_drift(const json_t *stored)
+{
+	static const char *const jobs[] = {"bandwidth", "arithmetic", "latency"};
+	double largest = 1;
+
+	for (size_t i = 0; i < KB_COUNT(jobs); i++) {
+		double ratio = kb_json_number(json_object_get(stored, "afterOverBefore"), jobs[i]);
+
+		if (ratio > 0)
+			largest = fmax(largest, fmax(ratio, 1 / ratio));
+	}
+	return largest;
+}
+
 kb_slowdown kb_calibration_slowdown(kb_calibration old_side, kb_calibration new_side)
 {
 	return (kb_slowdown){{[KB_BANDWIDTH] = old_side.bytes_per_second / new_side.bytes_per_second,

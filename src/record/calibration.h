@@ -25,6 +25,9 @@ json_t *kb_calibration_json(kb_calibration before, kb_calibration after);
 /* There is none if `stored` is NULL, malformed or of another version. */
 kb_calibration kb_calibration_read(const json_t *stored);
 
+/* The largest factor, 1 or more, by which a job differed between the two readings of a stored calibration. */
+double kb_calibration_drift(const json_t *stored);
+
 kb_slowdown kb_calibration_slowdown(kb_calibration old_side, kb_calibration new_side);
 
 /* What becomes of a verdict once its interval is divided by the slowdown that fits it best. */

@@ -69,16 +69,16 @@ test_a_difference_is_put_down_to_the_machine_only_if_a_job_differs_alike() {
 	holds out '.verdict == "faster" and .explainedByMachine and (.machine | map_values(. * 1e4 | round)) ==
 		{bandwidth: 10000, arithmetic: 9231, latency: 10000} and (.machineNote | contains("does arithmetic 8% faster"))'
 	exits 4 kbundle compare "$author" "$(gpu_run 110 3e12 6e13 2750)"
-	has out 'launches a kernel 10% slower' 'bound by launch latency'
+	has out 'launches a kernel 10% slower' 'bound by launch latency, as it would be with about 40 launches in each call'
 
-	# The same machine, one that is faster, and one so much slower that the kernel must have become faster.
+	# The same machine, one that is faster, and one so much slower that no factor fits.
 	exits 4 kbundle compare "$author" "$(gpu_run 110)"
 	has out "the machine does not explain it: the new run's GPU copies memory as fast as the old run's, does arithmetic as fast"
-	for rates in '3.3e12 6.6e13 2000' '1.5e12 3e13 5000'; do
-		# shellcheck disable=SC2086 # three numbers
-		exits 4 kbundle compare "$author" "$(gpu_run 110 $rates)" --json
-		holds out '.verdict == "slower" and .explainedByMachine == false'
-	done
+	exits 4 kbundle compare "$author" "$(gpu_run 110 3.3e12 6.6e13 2000)" --json
+	holds out '.explainedByMachine == false and (.machineNote | contains("the machine does not explain it"))'
+	exits 4 kbundle compare "$author" "$(gpu_run 110 1.5e12 3e13 5000)" --json
+	holds out '.explainedByMachine == false and
+		(.machineNote | contains("copies memory 2 times slower") and contains("only partly bound by memory bandwidth"))'
 
 	exits 0 kbundle compare "$author" "$(gpu_run 100 3.3e12)" --json
 	holds out '.explainedByMachine == false and (.machineNote | contains("hides a slowdown if the kernel is bound by memory"))'
@@ -90,6 +90,10 @@ test_a_wide_interval_is_worded_with_more_doubt() {
 	lines_repo wide 112 120 128
 	exits 4 kbundle compare "$author" "$(bundle wide --device cuda)"
 	has out 'which may account for it'
+	lacks out rough
+	forged "$author" '.calibration.afterOverBefore.arithmetic = 0.8'
+	exits 0 kbundle compare forged "$author"
+	has out 'the calibration of the old run is rough, since its two readings differ by up to 25%'
 	machine "$SXM" 'rates 0 2.857e12 6e13 2500'
 	lines_repo edge 104 105 106
 	exits 6 kbundle compare "$author" "$(bundle edge --device cuda)" --json

@@ -5,6 +5,7 @@
 #include "run/ticker.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The bytes that pass between kbundle and harness/kbundle_torch/turn.py. */
@@ -15,6 +16,7 @@ static const struct {
 	char code;
 	const char *text;
 } phases[] = {
+        {SAYS_LOADED, "taking its turn"},
         {'p', "loading the problem"},
         {'i', "making the inputs"},
         {'m', "loading the model"},
@@ -149,15 +151,17 @@ static char last_word(const waiter *one)
 }
 
 /* The text is kbundle's own, because the case's code can write to the same socket. */
-static void show_progress(kb_job *job, const waiter *one)
+static void show_progress(kb_job *job, const waiter *one, bool is_ahead)
 {
 	const char *phase = one->process.exit.out.len == 0 ? "importing PyTorch" : NULL;
-	char name[KB_TASK_NAME_SIZE];
+	char name[KB_TASK_NAME_SIZE], step[2 * KB_TASK_NAME_SIZE];
 
 	for (size_t i = 0; i < KB_COUNT(phases); i++)
 		if (phases[i].code == last_word(one))
 			phase = phases[i].text;
-	kb_ticker_tick(&job->standby->ticker, job->options, kb_task_name(name, one->task), phase);
+	kb_task_name(name, one->task);
+	snprintf(step, sizeof step, "%s%s%s", is_ahead ? "getting " : "", name, is_ahead ? " ready" : "");
+	kb_ticker_tick(&job->standby->ticker, job->options, step, phase);
 }
 
 /* Pause one that has got as far as it was told to, and dismiss one that cannot get there. */
@@ -194,7 +198,7 @@ static kb_status wait_for_all(kb_job *job, kb_error *err)
 			}
 		if (count == 0)
 			return KB_OK;
-		show_progress(job, busy[0]);
+		show_progress(job, busy[0], busy[0]->task.kind == KB_TASK_LAUNCH);
 		kb_process_listen(processes, count);
 		for (size_t i = 0; i < count; i++)
 			KB_PASS(tend(self, busy[i], err));
@@ -257,7 +261,7 @@ kb_status kb_standby_run(kb_job *job, kb_torch_task task, kb_error *err)
 	kb_process_tell(&one->process, TELL_GO);
 	while (rc == KB_OK && kb_process_is_running(&one->process)) {
 		keep_to_budget(job->standby, one);
-		show_progress(job, one);
+		show_progress(job, one, false);
 		rc = kb_process_advance(&one->process, err);
 	}
 	return kb_task_finish(job, task, slot_of(job->standby, one), &one->process, rc, err);

@@ -459,6 +459,9 @@ KB_API void kb_catalog_describe_attestations(const kb_catalog *catalog, const kb
 /* By `options->format`: "csv" (the default), "kernelindex" or "latex". */
 KB_API kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const kb_options *options, kb_error *err);
 
+/* Add a paragraph of plain text to the head of the report, such as what was left out of it and why. */
+KB_API kb_status kb_catalog_remark(kb_catalog *catalog, const char *text, kb_error *err);
+
 /* One HTML page that needs no network or script. */
 KB_API kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err);
 

@@ -6,11 +6,18 @@
 #include <time.h>
 #include <unistd.h>
 
-/* One bundle that the import made. */
+#define WHAT_VERIFIED_MEANS \
+	"The runs were imported from published records by whoever made this page. \"Verified\" means that each record's " \
+	"digests hold and that any sources are those of the stated commit. That those sources gave the published " \
+	"figures is inferred from the commit, and is not proven."
+
+/* One result of the import. */
 typedef struct {
-	kb_written written;
+	kb_written written; /* empty if it was refused */
 	const char *input;
-	const char *outcome; /* static; NULL until its rerun has been tried */
+	const char *outcome; /* a word or two, for the table at the end */
+	const char
+	        *obstacle; /* for the report, if there is no attestation; an error's text may name the user's folders */
 	double seconds;
 } record;
 
@@ -57,22 +64,30 @@ static kb_options options_for(const char **settings, const session *self, bool i
 static void add_record(const kb_written *written, const kb_error *error, void *context)
 {
 	session *self = context;
-	record *grown;
+	record added = {.input = self->input, .outcome = "not imported", .obstacle = "could not be imported"}, *grown;
 
 	if (error != NULL)
 		note_error(self, self->input, NULL, error);
-	if (written == NULL)
-		return;
-	/* A record that is given twice is rerun once. */
-	for (size_t i = 0; i < self->count; i++)
-		if (strcmp(self->records[i].written.id, written->id) == 0)
-			return;
+	if (written != NULL) {
+		added = (record){*written, self->input, "not run", "could not be rerun on this machine", 0};
+		/* A record that is given twice is rerun once. */
+		for (size_t i = 0; i < self->count; i++)
+			if (strcmp(self->records[i].written.id, written->id) == 0)
+				return;
+	}
 	if ((grown = reallocarray(self->records, self->count + 1, sizeof *grown)) == NULL) {
 		note_error(self, self->input, NULL, &(kb_error){KB_ESYSTEM, "out of memory"});
 		return;
 	}
 	self->records = grown;
-	grown[self->count++] = (record){.written = *written, .input = self->input};
+	grown[self->count++] = added;
+}
+
+static const char *name_of(const record *one)
+{
+	const char *path = one->written.path[0] != '\0' ? one->written.path : one->input, *slash = strrchr(path, '/');
+
+	return slash != NULL && slash[1] != '\0' ? slash + 1 : path;
 }
 
 /* All come first, so that a bad record is named before any long work. */
@@ -121,7 +136,6 @@ static void rerun(session *self, record *one)
 	kb_comparison *found;
 	kb_error err;
 
-	one->outcome = "not run";
 	if (bundle == NULL)
 		return;
 	if (kb_rerun(&found, bundle, &options, &err) != KB_OK) {
@@ -133,8 +147,10 @@ static void rerun(session *self, record *one)
 	note(self, cli_rerun_report(self->args, one->written.path, one->written.id, found,
 	                            json_pack("{so so}", "record", cli_json_path(one->input), "seconds",
 	                                      cli_json_number(one->seconds))));
-	if (found->attestation.path[0] != '\0')
-		verify(self, &found->attestation);
+	if (found->attestation.path[0] == '\0')
+		one->obstacle = "was not rerun, because this machine does not have its GPU";
+	else if (verify(self, &found->attestation) != NULL)
+		one->obstacle = NULL;
 	if (self->args->value[OPT_JSON] == NULL)
 		putchar('\n');
 	kb_comparison_free(found);
@@ -144,8 +160,21 @@ static void print_outcomes(const session *self)
 {
 	for (size_t i = 0; i < self->count; i++) {
 		printf("%-14s %5.0f s  ", self->records[i].outcome, self->records[i].seconds);
-		cli_print_path(strrchr(self->records[i].written.path, '/') + 1);
+		cli_print_path(name_of(&self->records[i]));
 	}
+}
+
+static kb_status add_remarks(const session *self, kb_error *err)
+{
+	kb_status rc = kb_catalog_remark(self->shelf.catalog, WHAT_VERIFIED_MEANS, err);
+	char text[PATH_MAX];
+
+	for (size_t i = 0; rc == KB_OK && i < self->count; i++)
+		if (self->records[i].obstacle != NULL) {
+			snprintf(text, sizeof text, "%s %s.", name_of(&self->records[i]), self->records[i].obstacle);
+			rc = kb_catalog_remark(self->shelf.catalog, text, err);
+		}
+	return rc;
 }
 
 static void write_report(session *self)
@@ -156,7 +185,7 @@ static void write_report(session *self)
 	kb_error err;
 
 	if (kb_catalog_open(&self->shelf.catalog, bundles, self->shelf.count, &all, &err) != KB_OK ||
-	    kb_catalog_report(&page, self->shelf.catalog, &err) != KB_OK ||
+	    add_remarks(self, &err) != KB_OK || kb_catalog_report(&page, self->shelf.catalog, &err) != KB_OK ||
 	    kb_text_save(self->report, page, self->args->value[OPT_FORCE] != NULL, &err) != KB_OK)
 		note_error(self, self->report, NULL, &err);
 	else if (self->args->value[OPT_JSON] != NULL)
@@ -202,12 +231,18 @@ int cmd_reproduce(const cli_args *args)
 	self.key = key;
 	import_all(&self);
 	for (size_t i = 0; i < self.count && !cli_interrupted(); i++) {
+		if (self.records[i].written.path[0] == '\0')
+			continue;
 		cli_say("record %zu of %zu, from %s", i + 1, self.count, self.records[i].input);
 		rerun(&self, &self.records[i]);
 	}
 	if (self.count == 0 && self.status == EXIT_OK)
 		note_error(&self, NULL, NULL, &(kb_error){KB_EINPUT, "reproduce: there is no result to rerun"});
-	if (self.shelf.count > 0 && !cli_interrupted()) {
+	if (self.shelf.count > 0 && cli_interrupted()) {
+		cli_say("what was done so far is in %s, and kbundle report makes a page of it",
+		        args->value[OPT_OUTPUT]);
+	} else if (self.shelf.count > 0) {
+		cli_say("others can verify these bundles with -P %s", kb_pubkey_base64(kb_seckey_public(key)));
 		if (args->value[OPT_JSON] == NULL)
 			print_outcomes(&self);
 		write_report(&self);

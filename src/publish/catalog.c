@@ -225,6 +225,7 @@ void kb_catalog_free(kb_catalog *catalog)
 	free((void *)catalog->attestations);
 	free(catalog->runs);
 	kb_list_dispose(&catalog->texts);
+	kb_list_dispose(&catalog->remarks);
 	free(catalog);
 }
 

@@ -12,6 +12,7 @@ struct kb_catalog {
 	kb_listed *runs; /* an attestation counts as one only if its subject is absent */
 	size_t count;
 	kb_list texts; /* which `runs` point to */
+	kb_list remarks;
 };
 
 /* Such as "5 reproduced, 1 slower", by each run's last attestation. */

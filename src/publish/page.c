@@ -71,7 +71,7 @@ static void put_verdict_counts(kb_buf *out, const kb_catalog *catalog)
 	if (rerun > 0)
 		kb_buf_printf(out, ", %zu of them rerun: %s.</p>", rerun, kb_buf_text(&words));
 	else
-		kb_buf_puts(out, ", as stored by their author. There is no rerun in this report.</p>");
+		kb_buf_puts(out, ", as stored. There is no rerun in this report.</p>");
 	if (alone > 0)
 		kb_buf_puts(
 		        out,
@@ -91,12 +91,10 @@ static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
 		         kb_text_equal((rerun != NULL ? rerun : run)->info.correctness, "unchecked");
 	}
 	if (count > 0)
-		kb_buf_printf(
-		        out,
-		        "<p class=unsure>The output of %zu run%s is unchecked, because " KB_NO_STORED_OUTPUT
-		        ". Its rerun shows that the code runs and how long it takes, not what it computed for its "
-		        "author.</p>",
-		        count, kb_plural(count));
+		kb_buf_printf(out,
+		              "<p class=unsure>The output of %zu run%s is unchecked, because " KB_NO_STORED_OUTPUT
+		              ". A rerun can show only that the code runs, and how long it takes.</p>",
+		              count, kb_plural(count));
 }
 
 static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *only, const char *title)
@@ -125,6 +123,11 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 		        "<p class=unsure>The files are intact, but no id or key was given to check them against.</p>");
 	put_verdict_counts(out, catalog);
 	put_unchecked_imports(out, catalog);
+	for (size_t i = 0; i < catalog->remarks.count; i++) {
+		kb_buf_puts(out, "<p class=unsure>");
+		kb_put_html(out, catalog->remarks.items[i]);
+		kb_buf_puts(out, "</p>");
+	}
 	kb_buf_puts(out, "</header>\n");
 	kb_list_dispose(&authors);
 }
@@ -235,6 +238,12 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	        "not the differences between machines. Samples far above the rest are drawn at a chart's edge.</p></footer></main></body></html>\n",
 	        kb_version());
 	return KB_OK;
+}
+
+kb_status kb_catalog_remark(kb_catalog *catalog, const char *text, kb_error *err)
+{
+	kb_list_add(&catalog->remarks, text);
+	return kb_list_check(&catalog->remarks, err);
 }
 
 kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err)

@@ -6,6 +6,7 @@
 #include "bundle/attestation.h"
 #include "bundle/compare.h"
 #include "bundle/gate.h"
+#include "record/index.h"
 #include "run/architecture.h"
 #include "run/privacy.h"
 #include "run/replay.h"
@@ -16,6 +17,12 @@
 #include "spec/spec.h"
 
 #define NOTHING_TO_RUN "holds a reported result, with no sources and recipe to run"
+
+static const char *way_to_sources(const kb_bundle *bundle)
+{
+	return kb_index_is_kernelbench(bundle->result.record) ? "; import it with --repo and a clone of KernelBench"
+	                                                      : "";
+}
 
 bool kb_bundle_is_runnable(const kb_bundle *bundle)
 {
@@ -33,14 +40,15 @@ kb_status kb_rerun_gate(kb_comparison **blocked, kb_job *job, const kb_bundle *b
 	KB_PASS(kb_device_choose(&job->device, job->options->device, !bundle->info.on_cpu, stored, err));
 	if (!job->options->any_hardware && !kb_gate_devices_match(stored, here->entry)) {
 		KB_PASS(kb_comparison_start(blocked, &bundle->result, here->entry, err));
-		snprintf((*blocked)->reason, sizeof(*blocked)->reason, "%s%snothing was run; %s", here->problem,
+		snprintf((*blocked)->reason, sizeof(*blocked)->reason, "%s%snothing was run; %s%s", here->problem,
 		         here->problem[0] != '\0' ? "; " : "",
 		         kb_bundle_is_runnable(bundle) ? "--any-hardware runs it all the same"
-		                                       : "the bundle " NOTHING_TO_RUN);
+		                                       : "the bundle " NOTHING_TO_RUN,
+		         kb_bundle_is_runnable(bundle) ? "" : way_to_sources(bundle));
 		return kb_gate_devices(*blocked, stored, here->entry, err);
 	}
 	if (!kb_bundle_is_runnable(bundle))
-		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN);
+		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN "%s", way_to_sources(bundle));
 	if (!kb_result_has_protocol(&bundle->result) && job->options->protocol == NULL)
 		return kb_fail(err, KB_EINPUT,
 		               "states no protocol; name one with --protocol (" KB_PRESET_NAMES

@@ -19,14 +19,14 @@ libkbundle_la_LIBADD = libinner.la
 libkbundle_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
 libinner_la_LIBADD = $(DEPS_LIBS) -lm -lpthread
-nodist_libinner_la_SOURCES = embedded.c
+nodist_libinner_la_SOURCES = embedded_files.c
 libinner_la_SOURCES = \
 	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c src/base/digest.h \
-	src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h src/base/file.c src/base/file.h \
-	src/base/format.c src/base/format.h src/base/json.c src/base/json.h src/base/meter.c src/base/meter.h \
-	src/base/options.c src/base/options.h src/base/output.c src/base/output.h src/base/parallel.c \
-	src/base/parallel.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c \
-	src/base/tree.h \
+	src/base/embedded.c src/base/embedded.h src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h \
+	src/base/file.c src/base/file.h src/base/format.c src/base/format.h src/base/json.c src/base/json.h \
+	src/base/meter.c src/base/meter.h src/base/options.c src/base/options.h src/base/output.c src/base/output.h \
+	src/base/parallel.c src/base/parallel.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h \
+	src/base/tree.c src/base/tree.h \
 	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/compress.c \
 	src/archive/compress.h src/archive/decompress.c src/archive/decompress.h src/archive/extract.c \
 	src/archive/fileset.c src/archive/fileset.h src/archive/intake.c src/archive/key.c src/archive/key.h \
@@ -66,25 +66,25 @@ libinner_la_SOURCES = \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
-	src/publish/page_sources.c src/publish/page_style.c src/publish/rank.c src/publish/summary.c \
+	src/publish/page_sources.c src/publish/rank.c src/publish/summary.c \
 	src/run/agenda.c src/run/agenda.h src/run/anonymity.c src/run/anonymity.h src/run/architecture.c \
 	src/run/architecture.h src/run/audit.c src/run/audit.h src/run/bench.c src/run/bench.h src/run/bubblewrap.c \
 	src/run/bubblewrap.h src/run/build.c src/run/build.h src/run/cache.c src/run/cache.h src/run/calibrate.c \
 	src/run/calibrate.h src/run/calibrate_cpu.c src/run/calibrate_gpu.c src/run/cases.c src/run/cases.h \
 	src/run/child.c src/run/child.h src/run/code.c src/run/code.h src/run/command.c src/run/compile.c \
 	src/run/compile.h src/run/device.c src/run/device.h src/run/doctor.c src/run/driver.c src/run/driver.h \
-	src/run/family.c src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/harness.c \
-	src/run/harness.h src/run/host.c src/run/host.h src/run/install.c src/run/install.h src/run/job.c \
-	src/run/job.h src/run/ledger.c src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c \
-	src/run/memory.c src/run/memory.h src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c \
-	src/run/nvml.h src/run/outputs.c src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c \
-	src/run/probe.h src/run/process.c src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c \
-	src/run/replay.c src/run/replay.h src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h \
-	src/run/review.c src/run/run.c src/run/run.h src/run/sandbox.c src/run/sandbox.h src/run/scrub.c \
-	src/run/scrub.h src/run/series.c src/run/series.h src/run/slurm.c src/run/slurm.h src/run/sources.c \
-	src/run/sources.h src/run/standby.c src/run/standby.h src/run/start.c src/run/step.c src/run/tensor.c \
-	src/run/tensor.h src/run/ticker.c src/run/ticker.h src/run/toolchain.c src/run/toolchain.h src/run/torch.c \
-	src/run/torch_process.c src/run/torch_process.h src/run/torch_task.c src/run/torch_task.h src/run/view.c
+	src/run/family.c src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/host.c \
+	src/run/host.h src/run/install.c src/run/install.h src/run/job.c src/run/job.h src/run/ledger.c \
+	src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c src/run/memory.c src/run/memory.h \
+	src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c src/run/nvml.h src/run/outputs.c \
+	src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c src/run/probe.h src/run/process.c \
+	src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c src/run/replay.c src/run/replay.h \
+	src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h src/run/review.c src/run/run.c src/run/run.h \
+	src/run/sandbox.c src/run/sandbox.h src/run/scrub.c src/run/scrub.h src/run/series.c src/run/series.h \
+	src/run/slurm.c src/run/slurm.h src/run/sources.c src/run/sources.h src/run/standby.c src/run/standby.h \
+	src/run/start.c src/run/step.c src/run/tensor.c src/run/tensor.h src/run/ticker.c src/run/ticker.h \
+	src/run/toolchain.c src/run/toolchain.h src/run/torch.c src/run/torch_process.c src/run/torch_process.h \
+	src/run/torch_task.c src/run/torch_task.h src/run/view.c
 
 harness_files = \
 	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calibration.ptx \
@@ -102,10 +102,12 @@ harness_files = \
 	$(srcdir)/src/harness/locate.py $(srcdir)/src/harness/main.c $(srcdir)/src/harness/nvcc.sh \
 	$(srcdir)/src/harness/toolchain.sh
 
-embedded.c: $(srcdir)/src/harness/embed.sh $(harness_files)
-	$(AM_V_GEN)$(SHELL) $(srcdir)/src/harness/embed.sh $(harness_files) >$@.tmp && mv $@.tmp $@
+embedded_files = $(harness_files) $(srcdir)/src/publish/report.css
 
-CLEANFILES = embedded.c
+embedded_files.c: $(srcdir)/src/base/embed.sh $(embedded_files)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/src/base/embed.sh $(embedded_files) >$@.tmp && mv $@.tmp $@
+
+CLEANFILES = embedded_files.c
 
 # The command. It takes in the library's objects, so that the one file can be copied to a GPU machine.
 
@@ -169,7 +171,7 @@ check-local: kbundle $(check_PROGRAMS) libkbundle.la
 clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
-EXTRA_DIST = $(harness_files) src/harness/embed.sh bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
+EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
 	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/released tests/paper.sh tests/torch.sh

@@ -1,6 +1,7 @@
 /* The report as a whole: its head, its claims, and what it rests on. */
 #include "publish/page.h"
 
+#include "base/embedded.h"
 #include "base/text.h"
 #include "bundle/compare.h"
 #include "publish/escape.h"
@@ -223,7 +224,8 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	        "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8><meta name=viewport content=\"width=device-width,initial-scale=1\">"
 	        "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\"><title>");
 	kb_put_html(out, title);
-	kb_buf_printf(out, "</title>\n<style>\n%s</style></head><body><main>\n", kb_page_style);
+	kb_buf_printf(out, "</title>\n<style>\n%s</style></head><body><main>\n",
+	              kb_embedded_text("publish/report.css"));
 	put_header(out, catalog, only, title);
 	for (size_t i = 0; i < catalog->bundle_count; i++)
 		if (catalog->bundles[i]->info.claims > 0 && stands_alone(catalog, catalog->bundles[i]))

@@ -4,8 +4,6 @@
 
 #include "publish/catalog.h"
 
-extern const char kb_page_style[];
-
 /* A verdict, outcome or status, coloured by what it means. */
 void kb_page_badge(kb_buf *out, const char *word);
 

@@ -1,12 +1,11 @@
 /* Calibration 1 on a GPU, with the kernels of harness/calibration.ptx. It never changes. */
 #include "run/calibrate.h"
 
+#include "base/embedded.h"
 #include "run/driver.h"
-#include "run/harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { BLOCK_THREADS = 256, THREAD_COPY_BYTES = 16, CACHES_IN_BUFFER = 8, PATTERN = 0x5ca1ab1e };
 enum { BLOCKS_ON_SM = 8, ROUNDS = 4096, CHAINS = 8, STEPS_IN_ROUND = 4 };
@@ -142,13 +141,8 @@ static int open_context(session *self)
 
 static bool load_kernels(session *self)
 {
-	const kb_embedded *file = kb_harness_find("calibration.ptx");
-	char *text = strndup((const char *)file->data, file->size);
-	bool loaded = text != NULL &&
-	              succeeds(self, self->driver.load_module(&self->module, text), "compiling the kernels' PTX");
-
-	free(text);
-	return loaded;
+	return succeeds(self, self->driver.load_module(&self->module, kb_embedded_text("harness/calibration.ptx")),
+	                "compiling the kernels' PTX");
 }
 
 void kb_calibrate_gpu(kb_reading *out, const char *visible)

@@ -1,8 +1,8 @@
 #include "run/python.h"
 
+#include "base/embedded.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "run/harness.h"
 #include "run/privacy.h"
 
 #include <stdlib.h>
@@ -76,7 +76,6 @@ static kb_status read_answer(json_t **out, kb_buf *text, kb_error *err)
 /* A shim or wrapper needs the user's folder and environment to choose, so this runs outside the sandbox. */
 static kb_status ask(json_t **out, const char *program, kb_error *err)
 {
-	const kb_embedded *script = kb_harness_find("locate.py");
 	kb_command command = {.envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
 	kb_exit ending = {0};
 	kb_list argv = {0};
@@ -87,7 +86,7 @@ static kb_status ask(json_t **out, const char *program, kb_error *err)
 	kb_list_words(&argv, "-B -c");
 	/* The current folder, which may be a stranger's, comes off the import path first. */
 	kb_list_add(&argv, "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv[1])");
-	kb_list_printf(&argv, "%.*s", (int)script->size, (const char *)script->data);
+	kb_list_add(&argv, kb_embedded_text("harness/locate.py"));
 	KB_TRY(kb_list_check(&argv, err));
 	command.argv = argv.items;
 	KB_TRY(kb_process_run(&ending, &command, err));

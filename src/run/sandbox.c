@@ -1,9 +1,9 @@
 #include "run/sandbox.h"
 
+#include "base/embedded.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "run/bubblewrap.h"
-#include "run/harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static kb_status make_folders(kb_sandbox *self, const char *parent, kb_error *er
 		KB_PASS(kb_path_join(path, self->work, lasting_folders[i], err));
 		KB_PASS(kb_folder_make(path, err));
 	}
-	KB_PASS(kb_harness_unpack(self->work, err));
+	KB_PASS(kb_embedded_unpack(self->work, "harness/", err));
 	return kb_tree_date(self->work, "harness", KB_SOURCE_DATE, err);
 }
 

@@ -67,24 +67,28 @@ libinner_la_SOURCES = \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
 	src/publish/page_sources.c src/publish/rank.c src/publish/summary.c \
-	src/run/agenda.c src/run/agenda.h src/run/anonymity.c src/run/anonymity.h src/run/architecture.c \
-	src/run/architecture.h src/run/audit.c src/run/audit.h src/run/bench.c src/run/bench.h src/run/bubblewrap.c \
-	src/run/bubblewrap.h src/run/build.c src/run/build.h src/run/cache.c src/run/cache.h src/run/calibrate.c \
-	src/run/calibrate.h src/run/calibrate_cpu.c src/run/calibrate_gpu.c src/run/cases.c src/run/cases.h \
-	src/run/child.c src/run/child.h src/run/code.c src/run/code.h src/run/command.c src/run/compile.c \
-	src/run/compile.h src/run/device.c src/run/device.h src/run/doctor.c src/run/driver.c src/run/driver.h \
-	src/run/family.c src/run/family.h src/run/findings.c src/run/findings.h src/run/generation.c src/run/host.c \
-	src/run/host.h src/run/install.c src/run/install.h src/run/job.c src/run/job.h src/run/ledger.c \
-	src/run/ledger.h src/run/limits.c src/run/limits.h src/run/matrix.c src/run/memory.c src/run/memory.h \
-	src/run/monitor.c src/run/monitor.h src/run/native.c src/run/nvml.c src/run/nvml.h src/run/outputs.c \
-	src/run/outputs.h src/run/privacy.c src/run/privacy.h src/run/probe.c src/run/probe.h src/run/process.c \
-	src/run/process.h src/run/python.c src/run/python.h src/run/rebuild.c src/run/replay.c src/run/replay.h \
-	src/run/rerun.c src/run/rerun.h src/run/resume.c src/run/resume.h src/run/review.c src/run/run.c src/run/run.h \
-	src/run/sandbox.c src/run/sandbox.h src/run/scrub.c src/run/scrub.h src/run/series.c src/run/series.h \
-	src/run/slurm.c src/run/slurm.h src/run/sources.c src/run/sources.h src/run/standby.c src/run/standby.h \
-	src/run/start.c src/run/step.c src/run/tensor.c src/run/tensor.h src/run/ticker.c src/run/ticker.h \
-	src/run/toolchain.c src/run/toolchain.h src/run/torch.c src/run/torch_process.c src/run/torch_process.h \
-	src/run/torch_task.c src/run/torch_task.h src/run/view.c
+	src/process/child.c src/process/child.h src/process/descendants.c src/process/descendants.h \
+	src/process/limits.c src/process/limits.h src/process/memory.c src/process/memory.h src/process/process.c \
+	src/process/process.h src/process/ticker.c src/process/ticker.h \
+	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/sandbox.c \
+	src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
+	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
+	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/device.c src/device/device.h \
+	src/device/driver.c src/device/driver.h src/device/host.c src/device/host.h src/device/monitor.c \
+	src/device/monitor.h src/device/nvml.c src/device/nvml.h src/device/probe.c src/device/probe.h \
+	src/toolchain/install.c src/toolchain/install.h src/toolchain/toolchain.c src/toolchain/toolchain.h \
+	src/job/anonymity.c src/job/anonymity.h src/job/audit.c src/job/audit.h src/job/build.c src/job/build.h \
+	src/job/cache.c src/job/cache.h src/job/cases.c src/job/cases.h src/job/code.c src/job/code.h \
+	src/job/command.c src/job/compile.c src/job/compile.h src/job/doctor.c src/job/job.c src/job/job.h \
+	src/job/native.c src/job/outputs.c src/job/outputs.h src/job/privacy.c src/job/privacy.h src/job/python.c \
+	src/job/python.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
+	src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
+	src/job/standby.c src/job/standby.h src/job/step.c src/job/tensor.c src/job/tensor.h src/job/torch.c \
+	src/job/torch_process.c src/job/torch_process.h src/job/torch_task.c src/job/torch_task.h \
+	src/review/batch.c src/review/batch.h src/review/candidates.c src/review/checkpoint.c src/review/checkpoint.h \
+	src/review/executor.c src/review/executor.h src/review/matrix.c src/review/review.c src/review/schedule.c \
+	src/review/schedule.h src/review/slurm.c src/review/slurm.h src/review/start.c src/review/tally.c \
+	src/review/tally.h
 
 harness_files = \
 	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calibration.ptx \

@@ -1,9 +1,9 @@
 /* Prints what the library's inner functions give, for the tests to judge. */
 #include "base/canonical.h"
 #include "base/text.h"
+#include "job/tensor.h"
 #include "record/student.h"
 #include "record/verdict.h"
-#include "run/tensor.h"
 #include "spec/preset.h"
 
 #include <stdlib.h>

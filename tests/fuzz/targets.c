@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "import/program.h"
+#include "job/audit.h"
+#include "job/outputs.h"
 #include "pin/object.h"
 #include "pin/proof.h"
-#include "run/audit.h"
-#include "run/outputs.h"
 #include "spec/matrix.h"
 #include "spec/spec.h"
 

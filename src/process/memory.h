@@ -1,0 +1,8 @@
+/* How much memory this machine can spare. */
+#ifndef KB_PROCESS_MEMORY_H
+#define KB_PROCESS_MEMORY_H
+
+/* What Linux reports as available, or the limit of a container or Slurm job if that is less. 0 if it is unknown. */
+double kb_memory_spare_bytes(void);
+
+#endif

@@ -1,0 +1,82 @@
+/* Child processes that have no terminal, a time limit, and do not outlive the call. */
+#ifndef KB_PROCESS_PROCESS_H
+#define KB_PROCESS_PROCESS_H
+
+#include "process/limits.h"
+
+#define KB_LOG_MAX KB_MIB
+
+typedef struct {
+	char *const *argv; /* argv[0] is looked up on the PATH of `envp` */
+	char *const *envp;
+	const char *folder; /* NULL stays here */
+	/* If set, the child calls this instead, with `out`'s descriptor. */
+	void (*function)(int fd, const void *context);
+	const void *context;
+	bool split_stdout; /* keep standard output apart from the log */
+	bool converses;    /* descriptor 3 is a socket: the program writes to `out` there, and reads kb_process_tell */
+	bool cleans_up;    /* it runs even after kb_cancel */
+	double timeout_s;
+	const kb_limits *limits; /* NULL for a program that is not the bundle's */
+} kb_command;
+
+/* Starts as {0}. */
+typedef struct {
+	int code; /* the exit status, or 128 and the signal */
+	bool timed_out;
+	double elapsed_s;
+	kb_buf out;
+	kb_buf log; /* over KB_LOG_MAX, the middle is dropped */
+} kb_exit;
+
+/* KB_OK however the child ended, unless it went over a limit. A program that cannot be started exits with 127. */
+kb_status kb_process_run(kb_exit *out, const kb_command *command, kb_error *err);
+
+/* The same in parts, so that several can run at once. */
+typedef struct {
+	kb_exit exit; /* so far */
+	pid_t keeper; /* 0 unless it has been started and not finished */
+	int fds[2];   /* of `out` and `log` */
+	bool is_open[2];
+	bool cleans_up;
+	double timeout_s;
+	double started, next_look; /* the clock starts anew with kb_process_resume */
+	uint64_t printed_bytes;
+	kb_watch watch;
+} kb_process;
+
+#define KB_PROCESSES_MAX 32
+
+/* Whatever has been started must be finished. Of `command`, only its limits need to last. */
+kb_status kb_process_start(kb_process *out, const kb_command *command, kb_error *err);
+/* Wait up to a tenth of a second for any of at most KB_PROCESSES_MAX to print or end. */
+void kb_process_listen(kb_process *const *processes, size_t count);
+/* Hold it against its limits. A caller alternates the two while it is running. */
+kb_status kb_process_check(kb_process *process, kb_error *err);
+/* Both of those, for one alone. */
+kb_status kb_process_advance(kb_process *process, kb_error *err);
+/* False once it has ended or timed out. */
+bool kb_process_is_running(const kb_process *process);
+/* Stop it and all that it started, so that they take no processor time. */
+void kb_process_pause(kb_process *process);
+void kb_process_resume(kb_process *process);
+void kb_process_tell(const kb_process *process, char byte);
+/* Kill what is left of it, and hand over its ending. `rc` is the outcome so far, and a failure there is passed on. */
+kb_status kb_process_finish(kb_exit *out, kb_process *process, kb_status rc, kb_error *err);
+/* Finish it once it no longer runs. */
+kb_status kb_process_await(kb_exit *out, kb_process *process, kb_error *err);
+
+bool kb_exit_is_success(const kb_exit *ending);
+/* Say how it ended, with the line of its log that tells most. */
+void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s);
+void kb_exit_dispose(kb_exit *ending);
+
+/* Like fork, but the child starts with all signals blocked. */
+pid_t kb_process_fork(void);
+
+double kb_clock_s(void); /* monotonic */
+
+/* Look for a program on this process's PATH. */
+bool kb_program_find(char out[PATH_MAX], const char *name);
+
+#endif

@@ -1,0 +1,132 @@
+/* Timing a folder of generated candidates, each against its problem in a clone of KernelBench. */
+#include "base/text.h"
+#include "job/python.h"
+#include "review/batch.h"
+#include "spec/kernelbench.h"
+
+typedef struct {
+	const char *path;
+	const kb_options *options;
+	kb_generation generation;
+	char clone[PATH_MAX];
+	json_t *settings;
+} batch;
+
+static kb_status find_problem(char out[PATH_MAX], const batch *self, kb_candidate candidate, kb_error *err)
+{
+	char folder[PATH_MAX + 64];
+	kb_list names = {0};
+	const char *file;
+	kb_status rc;
+
+	snprintf(folder, sizeof folder, "%s/" KB_PROBLEMS "/level%d", self->clone, candidate.level);
+	if (kb_path_is_folder(folder))
+		KB_TRY(kb_folder_list(&names, folder, err));
+	KB_TRY(kb_problem_pick(&file, &names, candidate, err));
+	rc = kb_path_join(out, folder, file, err);
+done:
+	kb_list_dispose(&names);
+	return rc;
+}
+
+/* A candidate whose problem is missing can still be picked by its numbers, and then fails with that cause. */
+static bool is_picked(const batch *self, kb_candidate candidate)
+{
+	char problem[PATH_MAX], level[32];
+	kb_error ignored;
+
+	if (find_problem(problem, self, candidate, &ignored) != KB_OK)
+		snprintf(problem, sizeof problem, "%d", candidate.problem);
+	snprintf(level, sizeof level, "level%d", candidate.level);
+	return kb_problem_is_picked(self->options, level, kb_path_name(problem));
+}
+
+static kb_status run_candidate(kb_outlet *outlet, const batch *self, kb_series *series, kb_candidate candidate,
+                               kb_error *err)
+{
+	char name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX];
+	kb_options options = series->options;
+
+	kb_candidate_name(name, self->generation.path, candidate);
+	kb_series_announce(series, name);
+	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
+	KB_PASS(find_problem(problem, self, candidate, err));
+	options.candidate = path;
+	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &series->cache, &series->reading},
+	                   &options, err);
+}
+
+/* The clone is the one given, or the nearest folder above the candidates that has problems. */
+static kb_status find_clone(batch *self, kb_error *err)
+{
+	const char *given = self->options->clones != NULL ? self->options->clones[0] : NULL;
+	char problems[PATH_MAX];
+
+	KB_PASS(kb_path_join(self->clone, "", given != NULL ? given : self->generation.path, err));
+	for (;; kb_path_parent(self->clone, self->clone)) {
+		KB_PASS(kb_path_join(problems, self->clone, KB_PROBLEMS, err));
+		if (kb_is_problem_folder(problems))
+			return KB_OK;
+		if (given != NULL)
+			return kb_fail(err, KB_EINPUT, "--repo %s: has no " KB_PROBLEMS "/level1 or other level",
+			               given);
+		if (kb_text_equal(self->clone, "/"))
+			return kb_fail(err, KB_EINPUT, "is in no clone of KernelBench; name one with --repo");
+	}
+}
+
+/* What would fail for every candidate is found out once. */
+static kb_status prepare(batch *self, kb_error *err)
+{
+	kb_generation *generation = &self->generation;
+	json_t *torch = json_object_get(self->settings, "torch");
+	json_t *python = NULL;
+	kb_device device = {0};
+	size_t picked = 0;
+	kb_status rc;
+
+	if (self->options->candidate != NULL)
+		return kb_fail(err, KB_EINPUT, "is a folder of candidates, so --candidate has no meaning");
+	KB_PASS(find_clone(self, err));
+	for (size_t i = 0; i < generation->count; i++)
+		if (is_picked(self, generation->candidates[i]))
+			generation->candidates[picked++] = generation->candidates[i];
+	if ((generation->count = picked) == 0)
+		return kb_fail(err, KB_EINPUT, "--only picks none of its candidates");
+	if (generation->dtype[0] != '\0' && json_object_get(torch, "dtype") == NULL)
+		KB_PASS(kb_json_set(torch, "dtype", json_string(generation->dtype), err));
+	rc = kb_device_choose(&device, self->options->device, true, NULL, err);
+	if (rc == KB_OK && device.insisted && !device.is_gpu && !self->options->build_only)
+		rc = kb_fail(err, KB_ETOOL, "%s", device.problem);
+	kb_device_dispose(&device);
+	if (rc == KB_OK)
+		rc = kb_python_locate(&python, self->options, NULL, err);
+	json_decref(python);
+	return rc;
+}
+
+kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
+                            kb_error *err)
+{
+	batch self = {.path = path, .options = options, .settings = settings};
+	kb_series series = {.given = options};
+	kb_outlet labelled = *outlet;
+	char file[NAME_MAX + 1];
+	kb_status rc;
+
+	labelled.label = file;
+	KB_TRY(kb_generation_open(&self.generation, path, err));
+	KB_TRY(prepare(&self, err));
+	series.total = self.generation.count;
+	KB_TRY(kb_series_open(&series, err));
+	for (size_t i = 0; i < series.total; i++) {
+		kb_candidate_file(file, self.generation.candidates[i]);
+		KB_TRY(kb_series_count(&series, &labelled,
+		                       run_candidate(&labelled, &self, &series, self.generation.candidates[i], err),
+		                       err));
+	}
+done:
+	kb_series_dispose(&series);
+	kb_generation_dispose(&self.generation);
+	return rc;
+}

@@ -1,0 +1,27 @@
+/* Which of a collection's members a rerun takes, in parts that each stay on one device. */
+#ifndef KB_REVIEW_SCHEDULE_H
+#define KB_REVIEW_SCHEDULE_H
+
+#include "bundle/bundle.h"
+
+/* The members that claims set against each other in one case, or one member that is in no claim. */
+typedef struct {
+	size_t number; /* the same whatever the options pick */
+	size_t *members, count, capacity;
+	double seconds; /* what they took their author */
+} kb_part;
+
+/* Starts as {0}. */
+typedef struct {
+	kb_part *parts; /* those of the claims first, claim by claim */
+	size_t count, capacity;
+	bool *claims; /* whether each was asked for */
+	size_t passed_over;
+	bool is_whole; /* no option has narrowed it */
+} kb_agenda;
+
+/* By `options->label` and `options->only`. KB_EINPUT if that leaves nothing to run. */
+kb_status kb_agenda_make(kb_agenda *out, const kb_bundle *collection, const kb_options *options, kb_error *err);
+void kb_agenda_dispose(kb_agenda *agenda);
+
+#endif

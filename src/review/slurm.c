@@ -1,0 +1,161 @@
+#include "review/slurm.h"
+
+#include "base/output.h"
+#include "base/text.h"
+#include "process/process.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* Slurm's own limit on an array is 1,001 tasks by default. */
+enum { TASKS_MAX = 1000, COMMAND_TIMEOUT_S = 300, FAILURES_MAX = 10, PAUSE_MAX_S = 30 };
+
+#define ID_FILE "slurm.id"
+#define SCRIPT "slurm.sh"
+
+/* KB_ETOOL unless it succeeds. The caller disposes of `out` either way. */
+static kb_status ask(kb_exit *out, const kb_list *argv, bool cleans_up, kb_error *err)
+{
+	kb_command command = {.argv = argv->items,
+	                      .envp = environ,
+	                      .split_stdout = true,
+	                      .timeout_s = COMMAND_TIMEOUT_S,
+	                      .cleans_up = cleans_up};
+	char program[PATH_MAX];
+	kb_buf why = {0};
+
+	KB_PASS(kb_list_check(argv, err));
+	if (!kb_program_find(program, argv->items[0]))
+		return kb_fail(err, KB_ETOOL,
+		               "%s is not on PATH; --slurm needs a machine from which jobs are submitted",
+		               argv->items[0]);
+	KB_PASS(kb_process_run(out, &command, err));
+	if (kb_exit_is_success(out))
+		return KB_OK;
+	kb_exit_explain(&why, out, command.timeout_s);
+	kb_error_format(err, KB_ETOOL, "%s: %s", argv->items[0], kb_buf_text(&why));
+	kb_buf_dispose(&why);
+	return KB_ETOOL;
+}
+
+/* Slurm forgets a job some minutes after its end. */
+static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
+{
+	kb_exit ending = {0};
+	kb_list argv = {0};
+	kb_status rc;
+
+	kb_list_words(&argv, "squeue --noheader --format=%i");
+	kb_list_printf(&argv, "--jobs=%s", self->id);
+	rc = ask(&ending, &argv, false, err);
+	*queued = ending.out.len > 0;
+	if (rc == KB_ETOOL && strstr(kb_buf_text(&ending.log), "Invalid job id") != NULL)
+		rc = KB_OK;
+	kb_exit_dispose(&ending);
+	kb_list_dispose(&argv);
+	return rc;
+}
+
+static void take_id(kb_slurm *self, const kb_buf *text)
+{
+	snprintf(self->id, sizeof self->id, "%.*s", (int)strspn(kb_buf_text(text), "0123456789"), kb_buf_text(text));
+}
+
+kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err)
+{
+	kb_buf text = {0};
+
+	*adopted = false;
+	if (kb_file_read_beneath(&text, slurm->ledger->folder, ID_FILE, KB_CHUNK, err) == KB_OK)
+		take_id(slurm, &text);
+	kb_buf_dispose(&text);
+	return slurm->id[0] != '\0' ? is_queued(adopted, slurm, err) : KB_OK;
+}
+
+static void write_script(kb_buf *out, const kb_slurm *self, const kb_part *const *parts, size_t count, size_t tasks)
+{
+	kb_buf_puts(out, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n");
+	for (size_t task = 0; task < tasks; task++) {
+		kb_buf_printf(out, "%zu) set --", task);
+		for (size_t i = task; i < count; i += tasks)
+			kb_buf_printf(out, " %zu", parts[i]->number);
+		kb_buf_puts(out, " ;;\n");
+	}
+	kb_buf_puts(out, "esac\nfor part; do\n\t");
+	for (const char *const *word = self->options->worker; *word != NULL; word++) {
+		kb_text_put_quoted(out, *word);
+		kb_buf_puts(out, " ");
+	}
+	kb_buf_puts(out, "\"$part\" >");
+	kb_text_put_quoted(out, self->ledger->folder);
+	kb_buf_puts(out, "/part-\"$part\".log 2>&1\ndone\n");
+}
+
+kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t count, kb_error *err)
+{
+	size_t tasks = count < TASKS_MAX ? count : TASKS_MAX;
+	char path[PATH_MAX], here[PATH_MAX];
+	kb_exit ending = {0};
+	kb_buf script = {0};
+	kb_list argv = {0};
+	kb_status rc;
+
+	if (getcwd(here, sizeof here) == NULL)
+		return kb_fail_errno(err, "the current folder");
+	write_script(&script, slurm, parts, count, tasks);
+	KB_TRY(kb_path_join(path, slurm->ledger->folder, SCRIPT, err));
+	KB_TRY(kb_output_save(path, &script, true, err));
+	/* A later option wins, so the user's come after what they may change and before what they may not. */
+	kb_list_words(&argv, "sbatch --job-name=kbundle --output=/dev/null");
+	for (const char *const *option = slurm->options->sbatch; option != NULL && *option != NULL; option++)
+		kb_list_add(&argv, *option);
+	kb_list_words(&argv, "--parsable --nodes=1");
+	kb_list_printf(&argv, "--array=0-%zu", tasks - 1);
+	kb_list_printf(&argv, "--chdir=%s", here);
+	kb_list_printf(&argv, "%s%s", path[0] == '/' ? "" : "./", path);
+	if ((rc = ask(&ending, &argv, false, err)) == KB_ETOOL)
+		unlink(path);
+	KB_TRY(rc);
+	take_id(slurm, &ending.out);
+	if (slurm->id[0] == '\0')
+		KB_TRY(kb_fail(err, KB_ETOOL, "sbatch gave no job id"));
+	kb_notify(slurm->options, KB_NOTICE_PROGRESS, "submitted %zu part%s as Slurm job %s", count, kb_plural(count),
+	          slurm->id);
+	KB_TRY(kb_path_join(path, slurm->ledger->folder, ID_FILE, err));
+	rc = kb_output_save(path, &ending.out, true, err);
+done:
+	kb_exit_dispose(&ending);
+	kb_buf_dispose(&script);
+	kb_list_dispose(&argv);
+	return rc;
+}
+
+kb_status kb_slurm_poll(bool *active, kb_slurm *slurm, kb_error *err)
+{
+	double until = kb_clock_s() + (slurm->pause_s = fmin(1.1 * slurm->pause_s + 0.2, PAUSE_MAX_S));
+	kb_status rc;
+
+	while (kb_clock_s() < until) {
+		KB_PASS(kb_cancel_check(err));
+		usleep(50000);
+	}
+	rc = is_queued(active, slurm, err);
+	/* A busy controller may fail to answer for a while. */
+	slurm->failures = rc == KB_ETOOL ? slurm->failures + 1 : 0;
+	*active |= rc == KB_ETOOL;
+	return rc == KB_ETOOL && slurm->failures < FAILURES_MAX ? KB_OK : rc;
+}
+
+void kb_slurm_cancel(const kb_slurm *slurm)
+{
+	kb_exit ending = {0};
+	kb_list argv = {0};
+	kb_error err;
+
+	kb_list_add(&argv, "scancel");
+	kb_list_add(&argv, slurm->id);
+	if (slurm->id[0] != '\0' && ask(&ending, &argv, true, &err) != KB_OK)
+		kb_notify(slurm->options, KB_NOTICE_WARNING, "Slurm job %s is still there: %s", slurm->id, err.message);
+	kb_exit_dispose(&ending);
+	kb_list_dispose(&argv);
+}

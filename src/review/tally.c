@@ -1,0 +1,152 @@
+#include "review/tally.h"
+
+#include "bundle/attestation.h"
+#include "bundle/collection.h"
+#include "bundle/compare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+kb_status kb_findings_open(kb_findings *out, kb_error *err)
+{
+	out->review = calloc(1, sizeof *out->review);
+	out->reruns = calloc(out->collection->member_count, sizeof(kb_bundle *));
+	out->is_told = calloc(out->collection->member_count, sizeof *out->is_told);
+	if (out->review != NULL)
+		out->review->claims = calloc(out->collection->info.claims + 1, sizeof *out->review->claims);
+	return out->review != NULL && out->review->claims != NULL && out->reruns != NULL && out->is_told != NULL
+	               ? KB_OK
+	               : kb_fail_memory(err);
+}
+
+void kb_findings_refuse(kb_findings *findings, size_t member, const kb_refusal *refusal)
+{
+	if (findings->is_told[member])
+		return;
+	findings->is_told[member] = true;
+	findings->review->blocked += refusal->is_blocked;
+	findings->review->refused += !refusal->is_blocked;
+	findings->each(&findings->collection->members[member], NULL, &refusal->error, findings->context);
+}
+
+static kb_status count_rerun(kb_findings *self, size_t member, kb_error *err)
+{
+	const kb_bundle *stored = &self->collection->members[member], *rerun = self->reruns[member];
+	kb_review *review = self->review;
+	kb_comparison *comparison;
+	kb_status rc;
+
+	KB_TRY(kb_results_compare(&comparison, &stored->result, &rerun->result, err));
+	self->is_told[member] = true;
+	review->verdicts[comparison->verdict]++;
+	review->explained += comparison->machine.explains;
+	review->on_other_hardware |= rerun->on_other_hardware;
+	snprintf(review->correctness, sizeof review->correctness, "%s",
+	         kb_correctness_worst(review->correctness, comparison->correctness));
+	if (isfinite(comparison->ratio)) {
+		self->log_ratios += log(comparison->ratio);
+		self->ratios++;
+	}
+	self->each(stored, comparison, NULL, self->context);
+done:
+	kb_comparison_free(comparison);
+	return rc;
+}
+
+kb_status kb_findings_take(kb_findings *findings, const kb_ledger *ledger, const kb_part *part, kb_error *err)
+{
+	for (size_t i = 0; i < part->count; i++) {
+		size_t member = part->members[i];
+		kb_refusal refusal;
+
+		if (findings->is_told[member])
+			continue;
+		KB_PASS(kb_ledger_read(&findings->reruns[member], &refusal, ledger, part, findings->collection, member,
+		                       err));
+		if (findings->reruns[member] != NULL)
+			KB_PASS(count_rerun(findings, member, err));
+		else
+			kb_findings_refuse(findings, member, &refusal);
+	}
+	return KB_OK;
+}
+
+static kb_status judge_claims(json_t *outcomes, kb_findings *self, const kb_agenda *agenda, kb_error *err)
+{
+	kb_claim_test test;
+	json_t *claim;
+	size_t i;
+
+	json_array_foreach (json_object_get(self->collection->result.meta, "claims"), i, claim) {
+		KB_PASS(kb_claim_evaluate(&test, claim, (const kb_bundle *const *)self->reruns, err));
+		KB_PASS(kb_json_append(outcomes, kb_claim_attest(claim, &test), err));
+		if (agenda->claims[i])
+			kb_claim_present(&self->review->claims[self->review->claim_count++], claim, &test);
+	}
+	return KB_OK;
+}
+
+static kb_status attest(kb_findings *self, json_t *meta, const kb_options *options, kb_error *err)
+{
+	const kb_bundle **members = calloc(self->collection->member_count, sizeof(const kb_bundle *));
+	size_t count = 0;
+	kb_status rc;
+
+	if (members == NULL)
+		return kb_fail_memory(err);
+	for (size_t i = 0; i < self->collection->member_count; i++)
+		if (self->reruns[i] != NULL)
+			members[count++] = self->reruns[i];
+	KB_TRY(kb_attestation_name(meta, self->collection->result.meta, err));
+	if (count > 0)
+		rc = kb_collection_write(&self->review->attestation, meta, members, count, self->collection, options,
+		                         err);
+done:
+	free((void *)members);
+	return rc;
+}
+
+kb_status kb_findings_conclude(kb_review **out, kb_findings *findings, const kb_agenda *agenda,
+                               const kb_options *options, kb_error *err)
+{
+	const kb_bundle *collection = findings->collection;
+	json_t *meta =
+	        json_pack("{ss ss sO* s{ss} s[]}", "kind", "attestation", "name", "", "title",
+	                  json_object_get(collection->result.meta, "title"), "subject", "id", collection->id, "claims");
+	kb_review *review = findings->review;
+	kb_status rc;
+
+	if (meta == NULL)
+		return kb_fail_memory(err);
+	for (size_t i = 0; i < agenda->count; i++)
+		for (size_t j = 0; j < agenda->parts[i].count; j++)
+			review->left += !findings->is_told[agenda->parts[i].members[j]];
+	review->passed_over = agenda->passed_over;
+	review->ratio = findings->ratios > 0 ? exp(findings->log_ratios / (double)findings->ratios) : NAN;
+	if (review->correctness[0] == '\0')
+		snprintf(review->correctness, sizeof review->correctness, "unchecked");
+	KB_TRY(judge_claims(json_object_get(meta, "claims"), findings, agenda, err));
+	if (options->key != NULL)
+		KB_TRY(attest(findings, meta, options, err));
+	*out = review;
+	findings->review = NULL;
+done:
+	json_decref(meta);
+	return rc;
+}
+
+void kb_review_free(kb_review *review)
+{
+	if (review != NULL)
+		free(review->claims);
+	free(review);
+}
+
+void kb_findings_dispose(kb_findings *findings)
+{
+	for (size_t i = 0; findings->reruns != NULL && i < findings->collection->member_count; i++)
+		kb_bundle_free(findings->reruns[i]);
+	free((void *)findings->reruns);
+	free(findings->is_told);
+	kb_review_free(findings->review);
+}

@@ -1,0 +1,138 @@
+#include "sandbox/bubblewrap.h"
+
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name, *mount, *place;
+	bool is_shared; /* by programs that run at the same time */
+} work_folders[] = {
+        {"sources", "--bind", KB_SANDBOX_ROOT "/sources", true},
+        {"build", "--bind", KB_SANDBOX_ROOT "/build", true},
+        {"outputs", "--bind", KB_SANDBOX_ROOT "/outputs", false},
+        {"harness", "--ro-bind", KB_SANDBOX_ROOT "/harness", true},
+        {"inputs", "--ro-bind", KB_SANDBOX_ROOT "/inputs", true},
+        {"tmp", "--bind", "/tmp", false},
+        {"shm", "--bind", "/dev/shm", false},
+};
+
+/* The rest of /sys holds serial numbers and network addresses, and only CUDA needs it. */
+static const char *const system_files[] = {"/etc/ld.so.cache",  "/etc/ld.so.conf",     "/etc/ld.so.conf.d",
+                                           "/etc/alternatives", "/sys/devices/system", "/sys/kernel/mm"};
+static const char *const serial_numbers[] = {"/sys/devices/virtual/dmi", "/sys/firmware", "/sys/class/net"};
+
+static void add_mount(kb_list *argv, const char *option, const char *from, const char *to)
+{
+	kb_list_add(argv, option);
+	kb_list_add(argv, from);
+	kb_list_add(argv, to);
+}
+
+static void add_system(kb_list *argv)
+{
+	char target[PATH_MAX];
+
+	for (size_t i = 0; kb_system_folders[i] != NULL; i++) {
+		ssize_t len = readlink(kb_system_folders[i], target, sizeof target - 1);
+
+		target[len > 0 ? len : 0] = '\0';
+		add_mount(argv, len > 0 ? "--symlink" : "--ro-bind-try", len > 0 ? target : kb_system_folders[i],
+		          kb_system_folders[i]);
+	}
+	for (size_t i = 0; i < KB_COUNT(system_files); i++)
+		add_mount(argv, "--ro-bind-try", system_files[i], system_files[i]);
+	kb_list_words(argv, "--proc /proc --dev /dev");
+}
+
+static void add_gpu(kb_list *argv)
+{
+	glob_t nodes = {0};
+
+	/* dxg is the GPU under WSL. */
+	if (glob("/dev/{nvidia*,dxg}", GLOB_BRACE, NULL, &nodes) == 0)
+		for (size_t i = 0; i < nodes.gl_pathc; i++)
+			add_mount(argv, "--dev-bind", nodes.gl_pathv[i], nodes.gl_pathv[i]);
+	globfree(&nodes);
+	add_mount(argv, "--ro-bind-try", "/sys", "/sys");
+	for (size_t i = 0; i < KB_COUNT(serial_numbers); i++)
+		if (kb_path_is_folder(serial_numbers[i])) {
+			add_mount(argv, "--tmpfs", serial_numbers[i], "--remount-ro");
+			kb_list_add(argv, serial_numbers[i]);
+		}
+}
+
+/* Bytewise, a folder comes before what it holds: so a cover lies over what is shown, and under what is shown in it. */
+static void add_view(kb_list *argv, const kb_sandbox *self)
+{
+	kb_list paths = {0}, covers = {0};
+
+	kb_list_extend(&paths, &self->folders);
+	for (size_t i = 0; i < self->hidden.count; i++)
+		if (kb_sandbox_shows(self, self->hidden.items[i]) &&
+		    !kb_list_has(&self->folders, self->hidden.items[i]))
+			kb_list_add(&paths, self->hidden.items[i]);
+	kb_list_sort(&paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *path = paths.items[i];
+
+		if (kb_list_has(&self->folders, path)) {
+			add_mount(argv, "--ro-bind", path, path);
+		} else if (kb_path_is_folder(path)) {
+			kb_list_add(argv, "--tmpfs");
+			kb_list_add(argv, path);
+			kb_list_add(&covers, "--remount-ro");
+			kb_list_add(&covers, path);
+		} else if (kb_path_exists(path)) {
+			add_mount(argv, "--ro-bind", "/dev/null", path);
+		}
+	}
+	kb_list_extend(argv, &covers);
+	argv->failed |= paths.failed || covers.failed;
+	kb_list_dispose(&paths);
+	kb_list_dispose(&covers);
+}
+
+/* harness/nvcc.sh takes nvcc's place. Only a user other than root can start a sandbox within this one. */
+static void isolate_nvcc(kb_list *argv, const kb_sandbox *self)
+{
+	kb_list_words(argv, "--unshare-user --uid 1000 --gid 1000");
+	add_mount(argv, "--ro-bind", self->bwrap, KB_SANDBOX_ROOT "/tools/bwrap");
+	add_mount(argv, "--ro-bind", self->nvcc, KB_SANDBOX_ROOT "/tools/nvcc");
+	kb_list_add(argv, "--ro-bind");
+	kb_list_printf(argv, "%s/harness/nvcc.sh", self->work);
+	kb_list_add(argv, self->nvcc);
+}
+
+void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder,
+                       const char *own)
+{
+	kb_list_add(argv, self->bwrap);
+	kb_list_words(argv, "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname kbundle");
+	add_system(argv);
+	if (self->with_gpu)
+		add_gpu(argv);
+	for (size_t i = 0; i < KB_COUNT(work_folders); i++) {
+		kb_list_add(argv, work_folders[i].mount);
+		kb_list_printf(argv, "%s/%s", work_folders[i].is_shared ? self->work : own, work_folders[i].name);
+		kb_list_add(argv, work_folders[i].place);
+	}
+	/* First, so that a folder that has such a link itself covers the copy. */
+	for (size_t i = 0; i + 1 < self->links.count; i += 2)
+		add_mount(argv, "--symlink", self->links.items[i + 1], self->links.items[i]);
+	add_view(argv, self);
+	if (self->isolates_nvcc)
+		isolate_nvcc(argv, self);
+	/* Set inside, so that they cannot steer bubblewrap itself. */
+	for (size_t i = 0; i < environment->count; i++) {
+		const char *entry = environment->items[i];
+		size_t len = strcspn(entry, "=");
+
+		kb_list_add(argv, "--setenv");
+		kb_list_printf(argv, "%.*s", (int)len, entry);
+		kb_list_add(argv, entry + len + 1);
+	}
+	kb_list_words(argv, "--remount-ro /dev --remount-ro / --chdir");
+	kb_list_add(argv, folder);
+	kb_list_add(argv, "--");
+}

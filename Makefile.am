@@ -118,11 +118,11 @@ CLEANFILES = embedded_files.c
 bin_PROGRAMS = kbundle
 kbundle_LDADD = libinner.la
 kbundle_SOURCES = \
-	src/cli/args.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_cite.c src/cli/cmd_compare.c src/cli/cmd_doctor.c \
-	src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c src/cli/cmd_list.c \
-	src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_report.c src/cli/cmd_reproduce.c src/cli/cmd_rerun.c \
-	src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c src/cli/comparison.c \
-	src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c src/cli/shelf.c
+	src/cli/args.c src/cli/bundle_set.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_cite.c src/cli/cmd_compare.c \
+	src/cli/cmd_doctor.c src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c \
+	src/cli/cmd_list.c src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_report.c src/cli/cmd_reproduce.c \
+	src/cli/cmd_rerun.c src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c \
+	src/cli/comparison.c src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c
 
 # The same for the binary download. Its libraries lie in lib/ beside it, and of libarchive it takes the tar reader
 # alone, since the whole would bring 30 MB of ICU.

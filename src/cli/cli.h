@@ -213,19 +213,19 @@ void cli_print_run(const char *path, const kb_bundle *run);
 int cli_json_run(const cli_args *args, const char *path, const kb_bundle *run, int status, const kb_error *err,
                  json_t *more);
 
-/* shelf.c: bundles that are open together. Starts as {0}. */
+/* bundle_set.c: bundles that are open together. Starts as {0}. */
 
 typedef struct {
 	kb_bundle **bundles;
 	size_t count;
 	kb_catalog *catalog;
-} cli_shelf;
+} cli_bundle_set;
 
-/* False if memory ran out; the bundle is the shelf's either way. */
-bool cli_shelf_add(cli_shelf *shelf, kb_bundle *bundle);
+/* False if memory ran out; the bundle is the set's either way. */
+bool cli_bundle_set_add(cli_bundle_set *set, kb_bundle *bundle);
 /* Open all that the operands name and their catalog, which stays NULL if there is nothing. Returns the worst status. */
-int cli_shelf_load(cli_shelf *out, const cli_args *args);
-void cli_shelf_dispose(cli_shelf *shelf);
+int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args);
+void cli_bundle_set_dispose(cli_bundle_set *set);
 
 /* review.c */
 

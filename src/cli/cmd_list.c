@@ -60,16 +60,16 @@ static json_t *run_json(const kb_listed *run)
 
 int cmd_list(const cli_args *args)
 {
-	cli_shelf shelf = {0};
-	int status = cli_shelf_load(&shelf, args);
+	cli_bundle_set set = {0};
+	int status = cli_bundle_set_load(&set, args);
 	size_t count = 0;
-	const kb_listed *runs = shelf.catalog != NULL ? kb_catalog_list(&count, shelf.catalog) : NULL;
+	const kb_listed *runs = set.catalog != NULL ? kb_catalog_list(&count, set.catalog) : NULL;
 
 	if (args->value[OPT_JSON] == NULL)
 		print_groups(runs, count);
 	for (size_t i = 0; args->value[OPT_JSON] != NULL && i < count; i++)
 		status = cli_worst(status,
 		                   cli_json_run(args, runs[i].path, runs[i].bundle, EXIT_OK, NULL, run_json(&runs[i])));
-	cli_shelf_dispose(&shelf);
+	cli_bundle_set_dispose(&set);
 	return status;
 }

@@ -2,7 +2,7 @@
 
 int cmd_report(const cli_args *args)
 {
-	cli_shelf shelf = {0};
+	cli_bundle_set set = {0};
 	kb_error err;
 	char *page;
 	int status;
@@ -11,13 +11,13 @@ int cmd_report(const cli_args *args)
 		cli_say("report: name the page to write with -o FILE");
 		return EXIT_UNCHECKED;
 	}
-	status = cli_shelf_load(&shelf, args);
-	if (shelf.catalog != NULL) {
+	status = cli_bundle_set_load(&set, args);
+	if (set.catalog != NULL) {
 		if (status != EXIT_OK)
 			cli_say("warning: the page leaves out what could not be checked");
-		kb_catalog_report(&page, shelf.catalog, &err);
+		kb_catalog_report(&page, set.catalog, &err);
 		status = cli_worst(status, cli_deliver(args, page, &err));
 	}
-	cli_shelf_dispose(&shelf);
+	cli_bundle_set_dispose(&set);
 	return status;
 }

@@ -28,7 +28,7 @@ typedef struct {
 	const char *input; /* the one that is being imported */
 	record *records;
 	size_t count;
-	cli_shelf shelf;
+	cli_bundle_set set;
 	int status;
 } session;
 
@@ -111,7 +111,7 @@ static const kb_bundle *verify(session *self, const kb_written *written)
 	int status = EXIT_UNCHECKED;
 	kb_bundle *bundle = cli_open(&status, self->args, written->path, &trust);
 
-	if (bundle == NULL || !cli_shelf_add(&self->shelf, bundle)) {
+	if (bundle == NULL || !cli_bundle_set_add(&self->set, bundle)) {
 		note(self, status);
 		return NULL;
 	}
@@ -166,26 +166,26 @@ static void print_outcomes(const session *self)
 
 static kb_status add_remarks(const session *self, kb_error *err)
 {
-	kb_status rc = kb_catalog_remark(self->shelf.catalog, WHAT_VERIFIED_MEANS, err);
+	kb_status rc = kb_catalog_remark(self->set.catalog, WHAT_VERIFIED_MEANS, err);
 	char text[PATH_MAX];
 
 	for (size_t i = 0; rc == KB_OK && i < self->count; i++)
 		if (self->records[i].obstacle != NULL) {
 			snprintf(text, sizeof text, "%s %s.", name_of(&self->records[i]), self->records[i].obstacle);
-			rc = kb_catalog_remark(self->shelf.catalog, text, err);
+			rc = kb_catalog_remark(self->set.catalog, text, err);
 		}
 	return rc;
 }
 
 static void write_report(session *self)
 {
-	const kb_bundle *const *bundles = (const kb_bundle *const *)self->shelf.bundles;
+	const kb_bundle *const *bundles = (const kb_bundle *const *)self->set.bundles;
 	kb_options all = KB_OPTIONS_INIT;
 	char *page = NULL;
 	kb_error err;
 
-	if (kb_catalog_open(&self->shelf.catalog, bundles, self->shelf.count, &all, &err) != KB_OK ||
-	    add_remarks(self, &err) != KB_OK || kb_catalog_report(&page, self->shelf.catalog, &err) != KB_OK ||
+	if (kb_catalog_open(&self->set.catalog, bundles, self->set.count, &all, &err) != KB_OK ||
+	    add_remarks(self, &err) != KB_OK || kb_catalog_report(&page, self->set.catalog, &err) != KB_OK ||
 	    kb_text_save(self->report, page, self->args->value[OPT_FORCE] != NULL, &err) != KB_OK)
 		note_error(self, self->report, NULL, &err);
 	else if (self->args->value[OPT_JSON] != NULL)
@@ -238,16 +238,16 @@ int cmd_reproduce(const cli_args *args)
 	}
 	if (self.count == 0 && self.status == EXIT_OK)
 		note_error(&self, NULL, NULL, &(kb_error){KB_EINPUT, "reproduce: there is no result to rerun"});
-	if (self.shelf.count > 0 && cli_interrupted()) {
+	if (self.set.count > 0 && cli_interrupted()) {
 		cli_say("what was done so far is in %s, and kbundle report makes a page of it",
 		        args->value[OPT_OUTPUT]);
-	} else if (self.shelf.count > 0) {
+	} else if (self.set.count > 0) {
 		cli_say("others can verify these bundles with -P %s", kb_pubkey_base64(kb_seckey_public(key)));
 		if (args->value[OPT_JSON] == NULL)
 			print_outcomes(&self);
 		write_report(&self);
 	}
-	cli_shelf_dispose(&self.shelf);
+	cli_bundle_set_dispose(&self.set);
 	free(self.records);
 	kb_seckey_free(key);
 	return self.status;

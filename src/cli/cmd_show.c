@@ -7,8 +7,8 @@
 
 typedef struct {
 	kb_trust trust;
-	glob_t nearby;   /* files that are named like attestations, in or beside the operands */
-	cli_shelf shelf; /* the bundle that is shown, and its attestations among those */
+	glob_t nearby;      /* files that are named like attestations, in or beside the operands */
+	cli_bundle_set set; /* the bundle that is shown, and its attestations among those */
 } viewer;
 
 static void print_row(const char *label, const char *text, void *context)
@@ -59,7 +59,7 @@ static void add_attestations(viewer *self, const char *name)
 
 		if (strncmp(file, name, strlen(name)) == 0 && strncmp(file + strlen(name), "-rerun-", 7) == 0 &&
 		    kb_bundle_open(&attestation, NULL, path, NULL, &ignored) == KB_OK)
-			cli_shelf_add(&self->shelf, attestation);
+			cli_bundle_set_add(&self->set, attestation);
 	}
 }
 
@@ -71,18 +71,18 @@ static int show_one(const cli_args *args, const char *path, void *context)
 	kb_options all = KB_OPTIONS_INIT;
 	kb_error err;
 
-	self->shelf = (cli_shelf){0};
-	if (bundle == NULL || !cli_shelf_add(&self->shelf, bundle))
+	self->set = (cli_bundle_set){0};
+	if (bundle == NULL || !cli_bundle_set_add(&self->set, bundle))
 		return bundle == NULL ? status : EXIT_UNCHECKED;
 	add_attestations(self, kb_bundle_info(bundle)->name);
-	if (kb_catalog_open(&self->shelf.catalog, (const kb_bundle *const *)self->shelf.bundles, self->shelf.count,
-	                    &all, &err) != KB_OK)
+	if (kb_catalog_open(&self->set.catalog, (const kb_bundle *const *)self->set.bundles, self->set.count, &all,
+	                    &err) != KB_OK)
 		status = cli_fail(&err);
 	else if (args->list[OPT_ONLY] != NULL)
-		status = cli_each_run(args, path, bundle, show, self->shelf.catalog);
+		status = cli_each_run(args, path, bundle, show, self->set.catalog);
 	else
-		status = show(args, path, bundle, self->shelf.catalog);
-	cli_shelf_dispose(&self->shelf);
+		status = show(args, path, bundle, self->set.catalog);
+	cli_bundle_set_dispose(&self->set);
 	return status;
 }
 

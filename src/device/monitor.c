@@ -43,7 +43,7 @@ static double count_others(const watcher *self, bool is_launching)
 		return NAN;
 	for (unsigned i = 0; code == 0 && is_launching && i < count && i < PROCESSES_MAX; i++) {
 		memcpy(&id, (const char *)entries + i * self->nvml.entry_size, sizeof id);
-		own += kb_family_includes(self->parent, (pid_t)id);
+		own += kb_descendants_include(self->parent, (pid_t)id);
 	}
 	return count - (own == 0 && is_launching && count > 0 ? 1 : own);
 }

@@ -119,7 +119,7 @@ void kb_child_keep(const kb_command *command, int out_fd, int log_fd, pid_t pare
 	status = outlast(program);
 	while ((ended = waitpid(-1, NULL, WNOHANG)) >= 0)
 		if (ended == 0) {
-			kb_family_signal(getpid(), SIGKILL);
+			kb_descendants_signal(getpid(), SIGKILL);
 			usleep(200);
 		}
 	_exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));

@@ -43,7 +43,7 @@ static pid_t parent_of(pid_t process)
 	return parent;
 }
 
-bool kb_family_includes(pid_t ancestor, pid_t process)
+bool kb_descendants_include(pid_t ancestor, pid_t process)
 {
 	for (int i = 0; i < GENERATIONS_MAX && process > 1; i++)
 		if ((process = parent_of(process)) == ancestor)
@@ -58,7 +58,7 @@ static void each_descendant(pid_t ancestor, void (*visit)(pid_t process, void *c
 	for (const struct dirent *entry; all != NULL && (entry = readdir(all)) != NULL;) {
 		pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (kb_family_includes(ancestor, process))
+		if (kb_descendants_include(ancestor, process))
 			visit(process, context);
 	}
 	if (all != NULL)
@@ -70,7 +70,7 @@ static void signal_one(pid_t process, void *signal)
 	kill(process, *(int *)signal);
 }
 
-void kb_family_signal(pid_t ancestor, int signal)
+void kb_descendants_signal(pid_t ancestor, int signal)
 {
 	each_descendant(ancestor, signal_one, &signal);
 }
@@ -127,7 +127,7 @@ static void count_one(pid_t process, void *context)
 	add_unnamed_files(self, process);
 }
 
-kb_holdings kb_family_measure(pid_t ancestor, bool exact)
+kb_holdings kb_descendants_measure(pid_t ancestor, bool exact)
 {
 	census self = {.exact = exact};
 

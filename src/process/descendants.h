@@ -6,9 +6,9 @@
 
 #include <sys/types.h>
 
-bool kb_family_includes(pid_t ancestor, pid_t process);
+bool kb_descendants_include(pid_t ancestor, pid_t process);
 
-void kb_family_signal(pid_t ancestor, int signal);
+void kb_descendants_signal(pid_t ancestor, int signal);
 
 /* What the descendants hold. */
 typedef struct {
@@ -17,6 +17,6 @@ typedef struct {
 } kb_holdings;
 
 /* Unless `exact` is set, which is slow, a page that several of them share counts for each. */
-kb_holdings kb_family_measure(pid_t ancestor, bool exact);
+kb_holdings kb_descendants_measure(pid_t ancestor, bool exact);
 
 #endif

@@ -136,10 +136,10 @@ kb_status kb_watch_check(kb_watch *watch, pid_t keeper, kb_error *err)
 	if (limits == NULL)
 		return KB_OK;
 	if (keeper != 0)
-		held = kb_family_measure(keeper, false);
+		held = kb_descendants_measure(keeper, false);
 	watch->memory_bytes = held.memory_bytes;
 	if (held.memory_bytes > limits->memory_bytes &&
-	    kb_family_measure(keeper, true).memory_bytes > limits->memory_bytes)
+	    kb_descendants_measure(keeper, true).memory_bytes > limits->memory_bytes)
 		return refuse("took more memory", limits->memory_bytes, "max-memory", err);
 	if (scratch_used(watch, keeper != 0) + held.unnamed_bytes >= limits->scratch_bytes)
 		return refuse("took more scratch space", limits->scratch_bytes, "max-scratch", err);

@@ -103,8 +103,8 @@ kb_status kb_process_check(kb_process *process, kb_error *err)
 
 void kb_process_pause(kb_process *process)
 {
-	kb_family_signal(process->keeper, SIGSTOP);
-	process->watch.memory_bytes = kb_family_measure(process->keeper, false).memory_bytes;
+	kb_descendants_signal(process->keeper, SIGSTOP);
+	process->watch.memory_bytes = kb_descendants_measure(process->keeper, false).memory_bytes;
 }
 
 static void start_clock(kb_process *self)
@@ -115,7 +115,7 @@ static void start_clock(kb_process *self)
 
 void kb_process_resume(kb_process *process)
 {
-	kb_family_signal(process->keeper, SIGCONT);
+	kb_descendants_signal(process->keeper, SIGCONT);
 	start_clock(process);
 }
 

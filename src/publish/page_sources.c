@@ -16,7 +16,7 @@ typedef struct {
 	char pool[PATH_MAX];
 	json_t *seen; /* anchors of sets, digests of files and ids of collections */
 	size_t text_bytes, files;
-} shelf;
+} source_listing;
 
 const char *kb_page_sources_anchor(char out[32], const kb_bundle *run)
 {
@@ -34,7 +34,7 @@ static bool is_source(const char *path)
 	return kb_text_starts(path, KB_SOURCES);
 }
 
-static kb_status put_file(shelf *self, const kb_file *file, kb_error *err)
+static kb_status put_file(source_listing *self, const kb_file *file, kb_error *err)
 {
 	bool is_repeat = json_object_get(self->seen, file->sha256) != NULL;
 	bool fits = !is_repeat && file->size <= FILE_BYTES_MAX && self->text_bytes < TEXT_BYTES_MAX;
@@ -62,7 +62,7 @@ done:
 	return rc;
 }
 
-static kb_status fetch_collection(shelf *self, const kb_bundle *collection, kb_error *err)
+static kb_status fetch_collection(source_listing *self, const kb_bundle *collection, kb_error *err)
 {
 	kb_fileset all = {0};
 	uint64_t bytes = 0;
@@ -78,7 +78,7 @@ static kb_status fetch_collection(shelf *self, const kb_bundle *collection, kb_e
 	return rc;
 }
 
-static kb_status put_set(shelf *self, const kb_bundle *run, const char *anchor, kb_error *err)
+static kb_status put_set(source_listing *self, const kb_bundle *run, const char *anchor, kb_error *err)
 {
 	size_t count, shown = 0;
 	const kb_file *sources;
@@ -104,7 +104,7 @@ done:
 
 kb_status kb_page_sources(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 {
-	shelf self = {.out = out};
+	source_listing self = {.out = out};
 	char anchor[32];
 	kb_status rc = KB_OK;
 

@@ -2,7 +2,7 @@
 
 static void notify_once(kb_notice level, const char *message, void *context)
 {
-	kb_series *self = context;
+	kb_batch *self = context;
 
 	if (level == KB_NOTICE_WARNING && json_object_get(self->warned, message) != NULL)
 		return;
@@ -12,35 +12,35 @@ static void notify_once(kb_notice level, const char *message, void *context)
 		self->given->notify(level, message, self->given->context);
 }
 
-kb_status kb_series_open(kb_series *series, kb_error *err)
+kb_status kb_batch_open(kb_batch *batch, kb_error *err)
 {
-	series->options = *series->given;
-	series->options.notify = notify_once;
-	series->options.context = series;
-	series->warned = json_object();
-	return kb_cache_open(&series->cache, err);
+	batch->options = *batch->given;
+	batch->options.notify = notify_once;
+	batch->options.context = batch;
+	batch->warned = json_object();
+	return kb_cache_open(&batch->cache, err);
 }
 
-void kb_series_announce(const kb_series *series, const char *name)
+void kb_batch_announce(const kb_batch *batch, const char *name)
 {
-	if (series->given->progress != NULL)
-		series->given->progress(series->done, series->total, name, series->given->context);
+	if (batch->given->progress != NULL)
+		batch->given->progress(batch->done, batch->total, name, batch->given->context);
 }
 
-kb_status kb_series_count(kb_series *series, kb_outlet *outlet, kb_status rc, kb_error *err)
+kb_status kb_batch_count(kb_batch *batch, kb_outlet *outlet, kb_status rc, kb_error *err)
 {
 	if (rc == KB_ECANCELLED)
 		return rc;
 	if (rc != KB_OK)
 		kb_outlet_send(outlet, NULL, rc, err);
-	series->done++;
+	batch->done++;
 	return kb_cancel_check(err);
 }
 
-void kb_series_dispose(kb_series *series)
+void kb_batch_dispose(kb_batch *batch)
 {
-	if (series->warned != NULL)
-		kb_series_announce(series, NULL);
-	kb_cache_dispose(&series->cache);
-	json_decref(series->warned);
+	if (batch->warned != NULL)
+		kb_batch_announce(batch, NULL);
+	kb_cache_dispose(&batch->cache);
+	json_decref(batch->warned);
 }

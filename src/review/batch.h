@@ -13,17 +13,17 @@ typedef struct {
 	kb_cache cache;
 	kb_reading reading;
 	json_t *warned;
-} kb_series;
+} kb_batch;
 
-kb_status kb_series_open(kb_series *series, kb_error *err);
+kb_status kb_batch_open(kb_batch *batch, kb_error *err);
 
 /* Report that the case with this name is next. */
-void kb_series_announce(const kb_series *series, const char *name);
+void kb_batch_announce(const kb_batch *batch, const char *name);
 
 /* Count a case that ended with `rc`, and send an error to the outlet. Fails only when the work is cancelled. */
-kb_status kb_series_count(kb_series *series, kb_outlet *outlet, kb_status rc, kb_error *err);
+kb_status kb_batch_count(kb_batch *batch, kb_outlet *outlet, kb_status rc, kb_error *err);
 
-void kb_series_dispose(kb_series *series);
+void kb_batch_dispose(kb_batch *batch);
 
 /* The two kinds: a spec with a matrix, and a folder of generated candidates. */
 kb_status kb_run_matrix(kb_outlet *outlet, const kb_case *whole, const kb_options *options, kb_error *err);

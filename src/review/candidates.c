@@ -10,9 +10,9 @@ typedef struct {
 	kb_generation generation;
 	char clone[PATH_MAX];
 	json_t *settings;
-} batch;
+} candidate_folder;
 
-static kb_status find_problem(char out[PATH_MAX], const batch *self, kb_candidate candidate, kb_error *err)
+static kb_status find_problem(char out[PATH_MAX], const candidate_folder *self, kb_candidate candidate, kb_error *err)
 {
 	char folder[PATH_MAX + 64];
 	kb_list names = {0};
@@ -30,7 +30,7 @@ done:
 }
 
 /* A candidate whose problem is missing can still be picked by its numbers, and then fails with that cause. */
-static bool is_picked(const batch *self, kb_candidate candidate)
+static bool is_picked(const candidate_folder *self, kb_candidate candidate)
 {
 	char problem[PATH_MAX], level[32];
 	kb_error ignored;
@@ -41,23 +41,23 @@ static bool is_picked(const batch *self, kb_candidate candidate)
 	return kb_problem_is_picked(self->options, level, kb_path_name(problem));
 }
 
-static kb_status run_candidate(kb_outlet *outlet, const batch *self, kb_series *series, kb_candidate candidate,
+static kb_status run_candidate(kb_outlet *outlet, const candidate_folder *self, kb_batch *batch, kb_candidate candidate,
                                kb_error *err)
 {
 	char name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX];
-	kb_options options = series->options;
+	kb_options options = batch->options;
 
 	kb_candidate_name(name, self->generation.path, candidate);
-	kb_series_announce(series, name);
+	kb_batch_announce(batch, name);
 	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
 	KB_PASS(find_problem(problem, self, candidate, err));
 	options.candidate = path;
-	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &series->cache, &series->reading},
+	return kb_run_case(outlet, &(kb_case){problem, NULL, self->settings, name, &batch->cache, &batch->reading},
 	                   &options, err);
 }
 
 /* The clone is the one given, or the nearest folder above the candidates that has problems. */
-static kb_status find_clone(batch *self, kb_error *err)
+static kb_status find_clone(candidate_folder *self, kb_error *err)
 {
 	const char *given = self->options->clones != NULL ? self->options->clones[0] : NULL;
 	char problems[PATH_MAX];
@@ -76,7 +76,7 @@ static kb_status find_clone(batch *self, kb_error *err)
 }
 
 /* What would fail for every candidate is found out once. */
-static kb_status prepare(batch *self, kb_error *err)
+static kb_status prepare(candidate_folder *self, kb_error *err)
 {
 	kb_generation *generation = &self->generation;
 	json_t *torch = json_object_get(self->settings, "torch");
@@ -108,8 +108,8 @@ static kb_status prepare(batch *self, kb_error *err)
 kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
                             kb_error *err)
 {
-	batch self = {.path = path, .options = options, .settings = settings};
-	kb_series series = {.given = options};
+	candidate_folder self = {.path = path, .options = options, .settings = settings};
+	kb_batch batch = {.given = options};
 	kb_outlet labelled = *outlet;
 	char file[NAME_MAX + 1];
 	kb_status rc;
@@ -117,16 +117,16 @@ kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *setting
 	labelled.label = file;
 	KB_TRY(kb_generation_open(&self.generation, path, err));
 	KB_TRY(prepare(&self, err));
-	series.total = self.generation.count;
-	KB_TRY(kb_series_open(&series, err));
-	for (size_t i = 0; i < series.total; i++) {
+	batch.total = self.generation.count;
+	KB_TRY(kb_batch_open(&batch, err));
+	for (size_t i = 0; i < batch.total; i++) {
 		kb_candidate_file(file, self.generation.candidates[i]);
-		KB_TRY(kb_series_count(&series, &labelled,
-		                       run_candidate(&labelled, &self, &series, self.generation.candidates[i], err),
-		                       err));
+		KB_TRY(kb_batch_count(&batch, &labelled,
+		                      run_candidate(&labelled, &self, &batch, self.generation.candidates[i], err),
+		                      err));
 	}
 done:
-	kb_series_dispose(&series);
+	kb_batch_dispose(&batch);
 	kb_generation_dispose(&self.generation);
 	return rc;
 }

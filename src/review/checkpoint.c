@@ -11,10 +11,10 @@
 #define REFUSAL ".json"
 
 /*
- * An artifact could come with a ledger of its author's making, which would pass for the reviewer's own work. So the
+ * An artifact could come with a checkpoint of its author's making, which would pass for the reviewer's own work. So the
  * parts lie in a folder that is named after what no archive can set: a file's inode and the time of its last change.
  */
-static kb_status enter_own_folder(kb_ledger *self, kb_error *err)
+static kb_status enter_own_folder(kb_checkpoint *self, kb_error *err)
 {
 	char path[PATH_MAX], name[80];
 	struct stat stamp;
@@ -32,8 +32,8 @@ static kb_status enter_own_folder(kb_ledger *self, kb_error *err)
 	return kb_folder_make(self->folder, err);
 }
 
-kb_status kb_ledger_open(kb_ledger *out, const kb_bundle *collection, const json_t *settings, const kb_options *options,
-                         bool last, kb_error *err)
+kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, const json_t *settings,
+                             const kb_options *options, bool last, kb_error *err)
 {
 	char key[KB_ID_SIZE], name[NAME_MAX + 1];
 
@@ -52,15 +52,15 @@ kb_status kb_ledger_open(kb_ledger *out, const kb_bundle *collection, const json
 	return enter_own_folder(out, err);
 }
 
-void kb_ledger_close(kb_ledger *ledger, bool keep)
+void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep)
 {
 	kb_list names = {0};
 	kb_error ignored;
 
-	if (ledger->folder[0] != '\0' && kb_folder_list(&names, ledger->folder, &ignored) == KB_OK)
+	if (checkpoint->folder[0] != '\0' && kb_folder_list(&names, checkpoint->folder, &ignored) == KB_OK)
 		keep &= names.count > 0;
-	if (ledger->top[0] != '\0' && (!keep || ledger->is_temporary))
-		kb_folder_remove(ledger->top);
+	if (checkpoint->top[0] != '\0' && (!keep || checkpoint->is_temporary))
+		kb_folder_remove(checkpoint->top);
 	kb_list_dispose(&names);
 }
 
@@ -73,51 +73,52 @@ static kb_status numbered(char out[PATH_MAX], const char *folder, const char *wo
 	return kb_path_join(out, folder, name, err);
 }
 
-kb_status kb_ledger_part_path(char out[PATH_MAX], const kb_ledger *ledger, const kb_part *part, kb_error *err)
+kb_status kb_checkpoint_part_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part,
+                                  kb_error *err)
 {
-	return numbered(out, ledger->folder, "part", part->number, "", err);
+	return numbered(out, checkpoint->folder, "part", part->number, "", err);
 }
 
-kb_status kb_ledger_member_path(char out[PATH_MAX], const char *folder, size_t member, kb_error *err)
+kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size_t member, kb_error *err)
 {
 	return numbered(out, folder, "member", member, "", err);
 }
 
-bool kb_ledger_has(const kb_ledger *ledger, const kb_part *part)
+bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_part *part)
 {
 	char path[PATH_MAX];
 	kb_error ignored;
 
-	return kb_ledger_part_path(path, ledger, part, &ignored) == KB_OK && kb_path_is_folder(path);
+	return kb_checkpoint_part_path(path, checkpoint, part, &ignored) == KB_OK && kb_path_is_folder(path);
 }
 
 /* Empty if there is none. */
-static void find_attestation(char out[PATH_MAX], const kb_ledger *ledger, const kb_part *part, size_t member)
+static void find_attestation(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part, size_t member)
 {
 	char folder[PATH_MAX];
 	kb_list found = {0};
 	kb_error ignored;
 
-	if (kb_ledger_part_path(out, ledger, part, &ignored) == KB_OK &&
-	    kb_ledger_member_path(folder, out, member, &ignored) == KB_OK)
+	if (kb_checkpoint_part_path(out, checkpoint, part, &ignored) == KB_OK &&
+	    kb_checkpoint_member_path(folder, out, member, &ignored) == KB_OK)
 		kb_bundle_list(&found, folder, false, &ignored);
 	snprintf(out, PATH_MAX, "%s", found.count == 1 ? found.items[0] : "");
 	kb_list_dispose(&found);
 }
 
-bool kb_ledger_has_all(const kb_ledger *ledger, const kb_part *part)
+bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_part *part)
 {
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < part->count; i++) {
-		find_attestation(path, ledger, part, part->members[i]);
+		find_attestation(path, checkpoint, part, part->members[i]);
 		if (path[0] == '\0')
 			return false;
 	}
 	return true;
 }
 
-kb_status kb_ledger_refuse(const char *folder, size_t member, const kb_refusal *refusal, kb_error *err)
+kb_status kb_checkpoint_refuse(const char *folder, size_t member, const kb_refusal *refusal, kb_error *err)
 {
 	json_t *document = json_pack("{si ss sb}", "status", refusal->error.status, "message", refusal->error.message,
 	                             "blocked", refusal->is_blocked);
@@ -136,7 +137,7 @@ done:
 	return rc;
 }
 
-static kb_status read_refusal(kb_refusal *out, const kb_ledger *ledger, const kb_part *part, size_t member,
+static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, const kb_part *part, size_t member,
                               kb_error *err)
 {
 	char folder[PATH_MAX], path[PATH_MAX];
@@ -144,7 +145,7 @@ static kb_status read_refusal(kb_refusal *out, const kb_ledger *ledger, const kb
 	kb_buf text = {0};
 	kb_status rc;
 
-	KB_TRY(kb_ledger_part_path(folder, ledger, part, err));
+	KB_TRY(kb_checkpoint_part_path(folder, checkpoint, part, err));
 	KB_TRY(numbered(path, folder, "member", member, REFUSAL, err));
 	KB_TRY(kb_file_read(&text, path, KB_MIB, err));
 	KB_TRY(kb_json_parse(&document, kb_buf_text(&text), text.len, err));
@@ -160,20 +161,20 @@ done:
 	return rc;
 }
 
-kb_status kb_ledger_read(kb_bundle **out, kb_refusal *refusal, const kb_ledger *ledger, const kb_part *part,
-                         const kb_bundle *collection, size_t member, kb_error *err)
+kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_part *part,
+                             const kb_bundle *collection, size_t member, kb_error *err)
 {
 	char path[PATH_MAX];
 	kb_status rc;
 
 	*out = NULL;
-	find_attestation(path, ledger, part, member);
+	find_attestation(path, checkpoint, part, member);
 	if (path[0] == '\0')
-		rc = read_refusal(refusal, ledger, part, member, err);
+		rc = read_refusal(refusal, checkpoint, part, member, err);
 	else if ((rc = kb_bundle_open(out, NULL, path, NULL, err)) == KB_OK &&
 	         !kb_text_equal((*out)->info.subject, collection->members[member].id))
 		rc = kb_fail(err, KB_EINPUT, "%s: is about another bundle", path);
 	if (rc == KB_OK || rc == KB_ECANCELLED)
 		return rc;
-	return kb_fail(err, KB_EINPUT, "%s; remove %s to start afresh", err->message, ledger->top);
+	return kb_fail(err, KB_EINPUT, "%s; remove %s to start afresh", err->message, checkpoint->top);
 }

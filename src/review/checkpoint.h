@@ -11,18 +11,19 @@
 typedef struct {
 	char top[PATH_MAX], folder[PATH_MAX];
 	bool is_temporary;
-} kb_ledger;
+} kb_checkpoint;
 
-/* In the output folder if it is to `last`, and otherwise in TMPDIR. Other settings get another ledger. */
-kb_status kb_ledger_open(kb_ledger *out, const kb_bundle *collection, const json_t *settings, const kb_options *options,
-                         bool last, kb_error *err);
-void kb_ledger_close(kb_ledger *ledger, bool keep);
+/* In the output folder if it is to `last`, and otherwise in TMPDIR. Other settings get another checkpoint. */
+kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, const json_t *settings,
+                             const kb_options *options, bool last, kb_error *err);
+void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep);
 
-kb_status kb_ledger_part_path(char out[PATH_MAX], const kb_ledger *ledger, const kb_part *part, kb_error *err);
+kb_status kb_checkpoint_part_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part,
+                                  kb_error *err);
 
 /* Whether the part has been finished at all, and whether with an attestation for each member. */
-bool kb_ledger_has(const kb_ledger *ledger, const kb_part *part);
-bool kb_ledger_has_all(const kb_ledger *ledger, const kb_part *part);
+bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_part *part);
+bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_part *part);
 
 /* Why a member was not run. */
 typedef struct {
@@ -31,11 +32,11 @@ typedef struct {
 } kb_refusal;
 
 /* For the one who does a part, in its still temporary `folder`. */
-kb_status kb_ledger_member_path(char out[PATH_MAX], const char *folder, size_t member, kb_error *err);
-kb_status kb_ledger_refuse(const char *folder, size_t member, const kb_refusal *refusal, kb_error *err);
+kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size_t member, kb_error *err);
+kb_status kb_checkpoint_refuse(const char *folder, size_t member, const kb_refusal *refusal, kb_error *err);
 
 /* Give a finished part's attestation of one member, or else fill in `refusal`. */
-kb_status kb_ledger_read(kb_bundle **out, kb_refusal *refusal, const kb_ledger *ledger, const kb_part *part,
-                         const kb_bundle *collection, size_t member, kb_error *err);
+kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_part *part,
+                             const kb_bundle *collection, size_t member, kb_error *err);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
 	kb_options options;
 	kb_job job;
 	kb_refusal refusal;
-} seat;
+} member_run;
 
 /* One member's error does not stop the others, but an interruption does. */
 static kb_status absorb(kb_refusal *refusal, kb_status rc, kb_error *err)
@@ -22,15 +22,15 @@ static kb_status absorb(kb_refusal *refusal, kb_status rc, kb_error *err)
 	return rc == KB_ECANCELLED ? rc : KB_OK;
 }
 
-static kb_status admit(seat *self, kb_bench *bench, size_t member, kb_error *err)
+static kb_status admit(member_run *self, kb_executor *executor, size_t member, kb_error *err)
 {
 	kb_comparison *blocked = NULL;
 	kb_status rc;
 
-	self->bundle = &bench->collection->members[member];
-	self->options = *bench->options;
-	self->job =
-	        (kb_job){.options = &self->options, .stored = self->bundle->result.meta, .device.probe = &bench->probe};
+	self->bundle = &executor->collection->members[member];
+	self->options = *executor->options;
+	self->job = (kb_job){
+	        .options = &self->options, .stored = self->bundle->result.meta, .device.probe = &executor->probe};
 	rc = kb_rerun_gate(&blocked, &self->job, self->bundle, err);
 	self->refusal.is_blocked = rc == KB_OK && blocked != NULL;
 	if (self->refusal.is_blocked)
@@ -40,109 +40,109 @@ static kb_status admit(seat *self, kb_bench *bench, size_t member, kb_error *err
 	return absorb(&self->refusal, rc, err);
 }
 
-kb_status kb_bench_try(kb_refusal *out, kb_bench *bench, size_t member, kb_error *err)
+kb_status kb_executor_try(kb_refusal *out, kb_executor *executor, size_t member, kb_error *err)
 {
-	seat *trial = calloc(1, sizeof *trial);
+	member_run *trial = calloc(1, sizeof *trial);
 	kb_status rc;
 
 	if (trial == NULL)
 		return kb_fail_memory(err);
-	rc = admit(trial, bench, member, err);
+	rc = admit(trial, executor, member, err);
 	*out = trial->refusal;
 	kb_job_dispose(&trial->job);
 	free(trial);
 	return rc;
 }
 
-static kb_status reserve_caches(kb_bench *bench, size_t count, kb_error *err)
+static kb_status reserve_caches(kb_executor *executor, size_t count, kb_error *err)
 {
 	kb_cache *grown =
-	        count > bench->cache_count ? reallocarray(bench->caches, count, sizeof *grown) : bench->caches;
+	        count > executor->cache_count ? reallocarray(executor->caches, count, sizeof *grown) : executor->caches;
 
 	if (grown == NULL)
 		return kb_fail_memory(err);
-	bench->caches = grown;
-	while (bench->cache_count < count) {
-		grown[bench->cache_count] = (kb_cache){0};
-		KB_PASS(kb_cache_open(&grown[bench->cache_count++], err));
+	executor->caches = grown;
+	while (executor->cache_count < count) {
+		grown[executor->cache_count] = (kb_cache){0};
+		KB_PASS(kb_cache_open(&grown[executor->cache_count++], err));
 	}
 	return KB_OK;
 }
 
-static bool is_seated(const seat *self)
+static bool is_admitted(const member_run *self)
 {
 	return self->refusal.error.status == KB_OK;
 }
 
-static kb_status time_in_turn(seat *seats, kb_bench *bench, const kb_part *part, kb_error *err)
+static kb_status time_in_turn(member_run *runs, kb_executor *executor, const kb_part *part, kb_error *err)
 {
 	double launches = 0;
 
 	for (size_t i = 0; i < part->count; i++) {
-		KB_PASS(admit(&seats[i], bench, part->members[i], err));
-		seats[i].job.cache = &bench->caches[i];
-		seats[i].job.shared_reading = &bench->reading;
-		seats[i].job.neighbours = part->count - 1;
-		if (is_seated(&seats[i]))
-			KB_PASS(absorb(&seats[i].refusal,
-			               kb_rerun_begin(&seats[i].job, seats[i].bundle, bench->settings, err), err));
-		launches = fmax(launches, kb_json_number(seats[i].job.result.meta, "protocol.launches"));
+		KB_PASS(admit(&runs[i], executor, part->members[i], err));
+		runs[i].job.cache = &executor->caches[i];
+		runs[i].job.shared_reading = &executor->reading;
+		runs[i].job.neighbours = part->count - 1;
+		if (is_admitted(&runs[i]))
+			KB_PASS(absorb(&runs[i].refusal,
+			               kb_rerun_begin(&runs[i].job, runs[i].bundle, executor->settings, err), err));
+		launches = fmax(launches, kb_json_number(runs[i].job.result.meta, "protocol.launches"));
 	}
 	for (int launch = 0; launch < launches; launch++)
 		for (size_t i = 0; i < part->count; i++)
-			if (is_seated(&seats[i]))
-				KB_PASS(absorb(&seats[i].refusal, kb_job_launch(&seats[i].job, launch, err), err));
+			if (is_admitted(&runs[i]))
+				KB_PASS(absorb(&runs[i].refusal, kb_job_launch(&runs[i].job, launch, err), err));
 	return KB_OK;
 }
 
-static kb_status enter(seat *self, const char *folder, size_t member, const kb_seckey *key, kb_error *err)
+static kb_status enter(member_run *self, const char *folder, size_t member, const kb_seckey *key, kb_error *err)
 {
 	kb_comparison *comparison = NULL;
 	char own[PATH_MAX];
 	kb_status rc;
 
-	KB_PASS(kb_ledger_member_path(own, folder, member, err));
+	KB_PASS(kb_checkpoint_member_path(own, folder, member, err));
 	self->options.key = key;
 	self->options.output_folder = own;
-	rc = is_seated(self) ? absorb(&self->refusal, kb_rerun_end(&comparison, &self->job, self->bundle, err), err)
-	                     : KB_OK;
+	rc = is_admitted(self) ? absorb(&self->refusal, kb_rerun_end(&comparison, &self->job, self->bundle, err), err)
+	                       : KB_OK;
 	self->options.output_folder = NULL;
 	kb_comparison_free(comparison);
-	return rc != KB_OK || is_seated(self) ? rc : kb_ledger_refuse(folder, member, &self->refusal, err);
+	return rc != KB_OK || is_admitted(self) ? rc : kb_checkpoint_refuse(folder, member, &self->refusal, err);
 }
 
 /* The reviewer's own key signs only the whole, and so need not reach the machines that do the parts. */
-kb_status kb_bench_run(kb_bench *bench, const kb_part *part, kb_error *err)
+kb_status kb_executor_run(kb_executor *executor, const kb_part *part, kb_error *err)
 {
-	seat *seats = calloc(part->count, sizeof *seats);
+	member_run *runs = calloc(part->count, sizeof *runs);
 	kb_output output = KB_OUTPUT_INIT;
 	kb_seckey *key = NULL;
 	char path[PATH_MAX];
 	kb_status rc;
 
-	if (seats == NULL)
+	if (runs == NULL)
 		return kb_fail_memory(err);
 	KB_TRY(kb_seckey_generate(&key, err));
-	KB_TRY(kb_ledger_part_path(path, bench->ledger, part, err));
-	KB_TRY(reserve_caches(bench, part->count, err));
-	KB_TRY(time_in_turn(seats, bench, part, err));
+	KB_TRY(kb_checkpoint_part_path(path, executor->checkpoint, part, err));
+	KB_TRY(reserve_caches(executor, part->count, err));
+	KB_TRY(time_in_turn(runs, executor, part, err));
 	kb_folder_remove(path);
 	KB_TRY(kb_output_folder(&output, path, err));
 	for (size_t i = 0; i < part->count; i++)
-		KB_TRY(enter(&seats[i], output.temporary, part->members[i], key, err));
+		KB_TRY(enter(&runs[i], output.temporary, part->members[i], key, err));
 	rc = kb_output_commit(&output, false, err);
 done:
 	for (size_t i = 0; i < part->count; i++)
-		kb_job_dispose(&seats[i].job);
-	free(seats);
+		kb_job_dispose(&runs[i].job);
+	free(runs);
 	kb_output_dispose(&output);
 	kb_seckey_free(key);
 	return rc;
 }
 
-void kb_bench_dispose(kb_bench *bench)
+void kb_executor_dispose(kb_executor *executor)
 {
-	for (size_t i = 0; i < bench->cache_count; i++)
-		kb_cache_dispose(&bench->caches[i]);
-	free(bench->caches);
+	for (size_t i = 0; i < executor->cache_count; i++)
+		kb_cache_dispose(&executor->caches[i]);
+	free(executor->caches);
 }

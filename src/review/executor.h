@@ -10,19 +10,20 @@ typedef struct {
 	const kb_bundle *collection;
 	const kb_options *options;
 	const json_t *settings;
-	const kb_ledger *ledger;
+	const kb_checkpoint *checkpoint;
 	kb_probe probe;
 	kb_reading reading;
 	kb_cache *caches; /* one for each place in a part, which mostly has the same implementation from part to part */
 	size_t cache_count;
-} kb_bench;
+} kb_executor;
 
 /* Find out, compiling nothing, whether a member could run here. */
-kb_status kb_bench_try(kb_refusal *out, kb_bench *bench, size_t member, kb_error *err);
+kb_status kb_executor_try(kb_refusal *out, kb_executor *executor, size_t member, kb_error *err);
 
-/* Build the part's members, alternate their launches, and enter the part in the ledger in place of any earlier one. */
-kb_status kb_bench_run(kb_bench *bench, const kb_part *part, kb_error *err);
+/* Build the part's members, alternate their launches, and enter the part in the checkpoint in place of any earlier one.
+ */
+kb_status kb_executor_run(kb_executor *executor, const kb_part *part, kb_error *err);
 
-void kb_bench_dispose(kb_bench *bench);
+void kb_executor_dispose(kb_executor *executor);
 
 #endif

@@ -33,31 +33,31 @@ static kb_status pick_and_check(json_t *cases, const kb_case *whole, const kb_op
 
 kb_status kb_run_matrix(kb_outlet *outlet, const kb_case *whole, const kb_options *options, kb_error *err)
 {
-	kb_series series = {.given = options};
+	kb_batch batch = {.given = options};
 	json_t *cases = NULL, *written;
 	kb_status rc;
 	size_t i;
 
 	KB_TRY(kb_matrix_expand(&cases, whole->written, err));
 	KB_TRY(pick_and_check(cases, whole, options, err));
-	series.total = json_array_size(cases);
-	KB_TRY(kb_series_open(&series, err));
+	batch.total = json_array_size(cases);
+	KB_TRY(kb_batch_open(&batch, err));
 	json_array_foreach (cases, i, written) {
 		outlet->label = kb_json_text(written, "name");
-		kb_series_announce(&series, outlet->label);
-		rc = kb_run_case(
-		        outlet, &(kb_case){whole->path, written, whole->settings, NULL, &series.cache, &series.reading},
-		        &series.options, err);
+		kb_batch_announce(&batch, outlet->label);
+		rc = kb_run_case(outlet,
+		                 &(kb_case){whole->path, written, whole->settings, NULL, &batch.cache, &batch.reading},
+		                 &batch.options, err);
 		/* What stops the first case before anything is packed, such as a changed source, would stop them all.
 		 */
-		if (rc != KB_OK && outlet->count == 0 && series.cache.key[0] == '\0')
+		if (rc != KB_OK && outlet->count == 0 && batch.cache.key[0] == '\0')
 			goto done;
-		KB_TRY(kb_series_count(&series, outlet, rc, err));
+		KB_TRY(kb_batch_count(&batch, outlet, rc, err));
 	}
 	if (outlet->count == 0)
 		rc = kb_fail(err, KB_EINPUT, "no case has code for this device");
 done:
-	kb_series_dispose(&series);
+	kb_batch_dispose(&batch);
 	json_decref(cases);
 	return rc;
 }

@@ -14,11 +14,11 @@
 typedef struct {
 	const kb_bundle *collection;
 	json_t *settings;
-	kb_agenda agenda;
-	kb_ledger ledger;
-	kb_series series;
-	kb_bench bench;
-	kb_findings findings;
+	kb_schedule schedule;
+	kb_checkpoint checkpoint;
+	kb_batch batch;
+	kb_executor executor;
+	kb_tally tally;
 	double deadline;
 	const kb_part **pending;
 	size_t pending_count;
@@ -58,24 +58,24 @@ static kb_status open_review(review *self, const kb_options *options, bool lasts
 	KB_PASS(kb_limits_read(&limits, options, "/", err));
 	KB_PASS(parse_budget(&self->deadline, options->budget, err));
 	self->deadline += kb_clock_s();
-	KB_PASS(kb_agenda_make(&self->agenda, collection, options, err));
-	KB_PASS(kb_ledger_open(&self->ledger, collection, self->settings, options, lasts, err));
-	self->series = (kb_series){.given = options, .total = self->agenda.count};
-	KB_PASS(kb_series_open(&self->series, err));
-	self->bench = (kb_bench){.collection = collection,
-	                         .options = &self->series.options,
-	                         .settings = self->settings,
-	                         .ledger = &self->ledger};
+	KB_PASS(kb_schedule_make(&self->schedule, collection, options, err));
+	KB_PASS(kb_checkpoint_open(&self->checkpoint, collection, self->settings, options, lasts, err));
+	self->batch = (kb_batch){.given = options, .total = self->schedule.count};
+	KB_PASS(kb_batch_open(&self->batch, err));
+	self->executor = (kb_executor){.collection = collection,
+	                               .options = &self->batch.options,
+	                               .settings = self->settings,
+	                               .checkpoint = &self->checkpoint};
 	return KB_OK;
 }
 
 static void close_review(review *self, bool keeps_ledger)
 {
-	kb_findings_dispose(&self->findings);
-	kb_bench_dispose(&self->bench);
-	kb_series_dispose(&self->series);
-	kb_ledger_close(&self->ledger, keeps_ledger);
-	kb_agenda_dispose(&self->agenda);
+	kb_tally_dispose(&self->tally);
+	kb_executor_dispose(&self->executor);
+	kb_batch_dispose(&self->batch);
+	kb_checkpoint_close(&self->checkpoint, keeps_ledger);
+	kb_schedule_dispose(&self->schedule);
 	json_decref(self->settings);
 	free((void *)self->pending);
 }
@@ -87,24 +87,24 @@ static const char *name_of(const review *self, const kb_part *part)
 
 static kb_status take(review *self, const kb_part *part, kb_error *err)
 {
-	self->series.done++;
-	return kb_findings_take(&self->findings, &self->ledger, part, err);
+	self->batch.done++;
+	return kb_tally_take(&self->tally, &self->checkpoint, part, err);
 }
 
 /* A part in which some member could not run is done again, whole, so that its sides still alternate. */
 static kb_status sort_parts(review *self, kb_error *err)
 {
-	if ((self->pending = calloc(self->agenda.count, sizeof(const kb_part *))) == NULL)
+	if ((self->pending = calloc(self->schedule.count, sizeof(const kb_part *))) == NULL)
 		return kb_fail_memory(err);
-	for (size_t i = 0; i < self->agenda.count; i++)
-		if (kb_ledger_has_all(&self->ledger, &self->agenda.parts[i]))
-			KB_PASS(take(self, &self->agenda.parts[i], err));
+	for (size_t i = 0; i < self->schedule.count; i++)
+		if (kb_checkpoint_has_all(&self->checkpoint, &self->schedule.parts[i]))
+			KB_PASS(take(self, &self->schedule.parts[i], err));
 		else
-			self->pending[self->pending_count++] = &self->agenda.parts[i];
-	if (self->series.done > 0)
-		kb_notify(&self->series.options, KB_NOTICE_PROGRESS,
-		          "%zu of %zu parts were done before, and are kept in %s", self->series.done,
-		          self->agenda.count, self->ledger.top);
+			self->pending[self->pending_count++] = &self->schedule.parts[i];
+	if (self->batch.done > 0)
+		kb_notify(&self->batch.options, KB_NOTICE_PROGRESS,
+		          "%zu of %zu parts were done before, and are kept in %s", self->batch.done,
+		          self->schedule.count, self->checkpoint.top);
 	return KB_OK;
 }
 
@@ -120,28 +120,28 @@ static kb_status try_all(review *self, kb_error *err)
 		for (size_t j = 0; j < part->count; j++) {
 			kb_refusal refusal;
 
-			KB_PASS(kb_bench_try(&refusal, &self->bench, part->members[j], err));
+			KB_PASS(kb_executor_try(&refusal, &self->executor, part->members[j], err));
 			any_runs |= refusal.error.status == KB_OK;
 			if (refusal.error.status != KB_OK)
-				kb_findings_refuse(&self->findings, part->members[j], &refusal);
+				kb_tally_refuse(&self->tally, part->members[j], &refusal);
 		}
 		if (any_runs)
 			self->pending[kept++] = part;
-		self->series.done += !any_runs;
+		self->batch.done += !any_runs;
 	}
 	self->pending_count = kept;
 	return KB_OK;
 }
 
-/* The first part runs whatever the budget, so that every sitting gets further. */
+/* The first part runs whatever the budget, so that every invocation gets further. */
 static kb_status run_here(review *self, kb_error *err)
 {
 	KB_PASS(try_all(self, err));
 	for (size_t i = 0; i < self->pending_count; i++) {
 		if (i > 0 && kb_clock_s() + self->pending[i]->seconds > self->deadline)
 			continue;
-		kb_series_announce(&self->series, name_of(self, self->pending[i]));
-		KB_PASS(kb_bench_run(&self->bench, self->pending[i], err));
+		kb_batch_announce(&self->batch, name_of(self, self->pending[i]));
+		KB_PASS(kb_executor_run(&self->executor, self->pending[i], err));
 		KB_PASS(take(self, self->pending[i], err));
 	}
 	return KB_OK;
@@ -152,12 +152,12 @@ static kb_status take_finished(review *self, kb_error *err)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < self->pending_count; i++)
-		if (kb_ledger_has(&self->ledger, self->pending[i]))
+		if (kb_checkpoint_has(&self->checkpoint, self->pending[i]))
 			KB_PASS(take(self, self->pending[i], err));
 		else
 			self->pending[kept++] = self->pending[i];
 	if (kept > 0 && kept < self->pending_count)
-		kb_series_announce(&self->series, name_of(self, self->pending[0]));
+		kb_batch_announce(&self->batch, name_of(self, self->pending[0]));
 	self->pending_count = kept;
 	return KB_OK;
 }
@@ -165,7 +165,7 @@ static kb_status take_finished(review *self, kb_error *err)
 /* `*active` stays set if the budget ran out first. */
 static kb_status await_array(bool *active, review *self, kb_slurm *slurm, kb_error *err)
 {
-	kb_series_announce(&self->series, name_of(self, self->pending[0]));
+	kb_batch_announce(&self->batch, name_of(self, self->pending[0]));
 	for (*active = true; *active && self->pending_count > 0 && kb_clock_s() < self->deadline;) {
 		KB_PASS(kb_slurm_poll(active, slurm, err));
 		KB_PASS(take_finished(self, err));
@@ -191,7 +191,7 @@ static kb_status submit_and_await(review *self, kb_slurm *slurm, kb_error *err)
 	}
 	if (!active && self->pending_count > 0) {
 		for (size_t i = 0; i < self->pending_count; i++) {
-			KB_PASS(kb_ledger_part_path(path, &self->ledger, self->pending[i], err));
+			KB_PASS(kb_checkpoint_part_path(path, &self->checkpoint, self->pending[i], err));
 			kb_folder_remove(path);
 		}
 		KB_PASS(kb_slurm_submit(slurm, self->pending, self->pending_count, err));
@@ -201,7 +201,7 @@ static kb_status submit_and_await(review *self, kb_slurm *slurm, kb_error *err)
 		kb_notify(slurm->options, KB_NOTICE_PROGRESS,
 		          "the budget is spent; Slurm job %s goes on, and the same command gathers it", slurm->id);
 	for (size_t i = 0; !active && i < self->pending_count; i++) {
-		KB_PASS(kb_ledger_part_path(path, &self->ledger, self->pending[i], err));
+		KB_PASS(kb_checkpoint_part_path(path, &self->checkpoint, self->pending[i], err));
 		kb_notify(slurm->options, KB_NOTICE_WARNING,
 		          "lost: the job for %s ended with no result; any log is %s.log",
 		          name_of(self, self->pending[i]), path);
@@ -211,7 +211,7 @@ static kb_status submit_and_await(review *self, kb_slurm *slurm, kb_error *err)
 
 static kb_status run_under_slurm(review *self, kb_error *err)
 {
-	kb_slurm slurm = {.ledger = &self->ledger, .options = &self->series.options};
+	kb_slurm slurm = {.checkpoint = &self->checkpoint, .options = &self->batch.options};
 	kb_status rc = self->pending_count > 0 ? submit_and_await(self, &slurm, err) : KB_OK;
 
 	if (rc == KB_ECANCELLED)
@@ -223,21 +223,20 @@ kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_o
                         void *context, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	review self = {.collection = collection,
-	               .findings = {.collection = collection, .each = each, .context = context}};
+	review self = {.collection = collection, .tally = {.collection = collection, .each = each, .context = context}};
 	kb_status rc;
 
 	*out = NULL;
 	if (options.worker != NULL && options.key == NULL)
 		KB_TRY(kb_fail(err, KB_EINPUT, "--slurm needs -o, with a folder that the nodes share"));
 	KB_TRY(open_review(&self, &options, options.key != NULL, err));
-	KB_TRY(kb_findings_open(&self.findings, err));
+	KB_TRY(kb_tally_open(&self.tally, err));
 	KB_TRY(sort_parts(&self, err));
 	KB_TRY(options.worker != NULL ? run_under_slurm(&self, err) : run_here(&self, err));
-	rc = kb_findings_conclude(out, &self.findings, &self.agenda, &options, err);
+	rc = kb_tally_conclude(out, &self.tally, &self.schedule, &options, err);
 done:
 	close_review(&self,
-	             *out == NULL || !self.agenda.is_whole || (*out)->left + (*out)->blocked + (*out)->refused > 0);
+	             *out == NULL || !self.schedule.is_whole || (*out)->left + (*out)->blocked + (*out)->refused > 0);
 	return kb_within(rc, err, "%s", collection->path);
 }
 
@@ -250,15 +249,15 @@ kb_status kb_review_part(const kb_bundle *collection, const char *part, const kb
 	kb_status rc;
 
 	KB_TRY(open_review(&self, &options, true, err));
-	for (; i < self.agenda.count; i++) {
-		snprintf(number, sizeof number, "%zu", self.agenda.parts[i].number);
+	for (; i < self.schedule.count; i++) {
+		snprintf(number, sizeof number, "%zu", self.schedule.parts[i].number);
 		if (kb_text_equal(number, part))
 			break;
 	}
-	if (i == self.agenda.count)
+	if (i == self.schedule.count)
 		KB_TRY(kb_fail(err, KB_EINPUT, "--part %s: there is no such part", part));
-	if (!kb_ledger_has_all(&self.ledger, &self.agenda.parts[i]))
-		rc = kb_bench_run(&self.bench, &self.agenda.parts[i], err);
+	if (!kb_checkpoint_has_all(&self.checkpoint, &self.schedule.parts[i]))
+		rc = kb_executor_run(&self.executor, &self.schedule.parts[i], err);
 done:
 	close_review(&self, true);
 	return kb_within(rc, err, "%s", collection->path);

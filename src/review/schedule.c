@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct {
-	kb_agenda *out;
+	kb_schedule *out;
 	const kb_bundle *collection;
 	const kb_options *options;
 	json_t *numbers; /* of the parts, by the key of their case */
@@ -28,7 +28,7 @@ static kb_status take(planner *self, size_t index, kb_error *err)
 	const json_t *meta = self->collection->members[index].result.meta;
 	size_t number = self->places[index].number > 0 ? self->places[index].number - 1 : index, at = self->out->count,
 	       *members;
-	kb_agenda *out = self->out;
+	kb_schedule *out = self->out;
 	kb_part *part;
 
 	if (self->places[index].is_taken)
@@ -111,7 +111,7 @@ static kb_status explain_emptiness(const planner *self, kb_error *err)
 	return KB_EINPUT;
 }
 
-kb_status kb_agenda_make(kb_agenda *out, const kb_bundle *collection, const kb_options *options, kb_error *err)
+kb_status kb_schedule_make(kb_schedule *out, const kb_bundle *collection, const kb_options *options, kb_error *err)
 {
 	planner self = {out, collection, options, json_object(),
 	                calloc(collection->member_count, sizeof(struct place))};
@@ -133,10 +133,10 @@ done:
 	return rc;
 }
 
-void kb_agenda_dispose(kb_agenda *agenda)
+void kb_schedule_dispose(kb_schedule *schedule)
 {
-	for (size_t i = 0; i < agenda->count; i++)
-		free(agenda->parts[i].members);
-	free(agenda->parts);
-	free(agenda->claims);
+	for (size_t i = 0; i < schedule->count; i++)
+		free(schedule->parts[i].members);
+	free(schedule->parts);
+	free(schedule->claims);
 }

@@ -18,10 +18,10 @@ typedef struct {
 	bool *claims; /* whether each was asked for */
 	size_t passed_over;
 	bool is_whole; /* no option has narrowed it */
-} kb_agenda;
+} kb_schedule;
 
 /* By `options->label` and `options->only`. KB_EINPUT if that leaves nothing to run. */
-kb_status kb_agenda_make(kb_agenda *out, const kb_bundle *collection, const kb_options *options, kb_error *err);
-void kb_agenda_dispose(kb_agenda *agenda);
+kb_status kb_schedule_make(kb_schedule *out, const kb_bundle *collection, const kb_options *options, kb_error *err);
+void kb_schedule_dispose(kb_schedule *schedule);
 
 #endif

@@ -66,7 +66,7 @@ kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err)
 	kb_buf text = {0};
 
 	*adopted = false;
-	if (kb_file_read_beneath(&text, slurm->ledger->folder, ID_FILE, KB_CHUNK, err) == KB_OK)
+	if (kb_file_read_beneath(&text, slurm->checkpoint->folder, ID_FILE, KB_CHUNK, err) == KB_OK)
 		take_id(slurm, &text);
 	kb_buf_dispose(&text);
 	return slurm->id[0] != '\0' ? is_queued(adopted, slurm, err) : KB_OK;
@@ -87,7 +87,7 @@ static void write_script(kb_buf *out, const kb_slurm *self, const kb_part *const
 		kb_buf_puts(out, " ");
 	}
 	kb_buf_puts(out, "\"$part\" >");
-	kb_text_put_quoted(out, self->ledger->folder);
+	kb_text_put_quoted(out, self->checkpoint->folder);
 	kb_buf_puts(out, "/part-\"$part\".log 2>&1\ndone\n");
 }
 
@@ -103,7 +103,7 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t c
 	if (getcwd(here, sizeof here) == NULL)
 		return kb_fail_errno(err, "the current folder");
 	write_script(&script, slurm, parts, count, tasks);
-	KB_TRY(kb_path_join(path, slurm->ledger->folder, SCRIPT, err));
+	KB_TRY(kb_path_join(path, slurm->checkpoint->folder, SCRIPT, err));
 	KB_TRY(kb_output_save(path, &script, true, err));
 	/* A later option wins, so the user's come after what they may change and before what they may not. */
 	kb_list_words(&argv, "sbatch --job-name=kbundle --output=/dev/null");
@@ -121,7 +121,7 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t c
 		KB_TRY(kb_fail(err, KB_ETOOL, "sbatch gave no job id"));
 	kb_notify(slurm->options, KB_NOTICE_PROGRESS, "submitted %zu part%s as Slurm job %s", count, kb_plural(count),
 	          slurm->id);
-	KB_TRY(kb_path_join(path, slurm->ledger->folder, ID_FILE, err));
+	KB_TRY(kb_path_join(path, slurm->checkpoint->folder, ID_FILE, err));
 	rc = kb_output_save(path, &ending.out, true, err);
 done:
 	kb_exit_dispose(&ending);

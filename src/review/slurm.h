@@ -4,9 +4,9 @@
 
 #include "review/checkpoint.h"
 
-/* Starts with `ledger` and `options`. */
+/* Starts with `checkpoint` and `options`. */
 typedef struct {
-	const kb_ledger *ledger;
+	const kb_checkpoint *checkpoint;
 	const kb_options *options;
 	char id[32]; /* of the array */
 	unsigned failures;
@@ -16,7 +16,7 @@ typedef struct {
 /* Take up the array that an earlier rerun left, if Slurm still has it. */
 kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err);
 
-/* Submit these parts. Each runs on one node, and writes its log beside the ledger's parts. */
+/* Submit these parts. Each runs on one node, and writes its log beside the checkpoint's parts. */
 kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t count, kb_error *err);
 
 /* Pause, for longer each time, and say whether any task is still queued or running. */

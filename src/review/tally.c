@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-kb_status kb_findings_open(kb_findings *out, kb_error *err)
+kb_status kb_tally_open(kb_tally *out, kb_error *err)
 {
 	out->review = calloc(1, sizeof *out->review);
 	out->reruns = calloc(out->collection->member_count, sizeof(kb_bundle *));
@@ -19,17 +19,17 @@ kb_status kb_findings_open(kb_findings *out, kb_error *err)
 	               : kb_fail_memory(err);
 }
 
-void kb_findings_refuse(kb_findings *findings, size_t member, const kb_refusal *refusal)
+void kb_tally_refuse(kb_tally *tally, size_t member, const kb_refusal *refusal)
 {
-	if (findings->is_told[member])
+	if (tally->is_told[member])
 		return;
-	findings->is_told[member] = true;
-	findings->review->blocked += refusal->is_blocked;
-	findings->review->refused += !refusal->is_blocked;
-	findings->each(&findings->collection->members[member], NULL, &refusal->error, findings->context);
+	tally->is_told[member] = true;
+	tally->review->blocked += refusal->is_blocked;
+	tally->review->refused += !refusal->is_blocked;
+	tally->each(&tally->collection->members[member], NULL, &refusal->error, tally->context);
 }
 
-static kb_status count_rerun(kb_findings *self, size_t member, kb_error *err)
+static kb_status count_rerun(kb_tally *self, size_t member, kb_error *err)
 {
 	const kb_bundle *stored = &self->collection->members[member], *rerun = self->reruns[member];
 	kb_review *review = self->review;
@@ -53,25 +53,25 @@ done:
 	return rc;
 }
 
-kb_status kb_findings_take(kb_findings *findings, const kb_ledger *ledger, const kb_part *part, kb_error *err)
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_part *part, kb_error *err)
 {
 	for (size_t i = 0; i < part->count; i++) {
 		size_t member = part->members[i];
 		kb_refusal refusal;
 
-		if (findings->is_told[member])
+		if (tally->is_told[member])
 			continue;
-		KB_PASS(kb_ledger_read(&findings->reruns[member], &refusal, ledger, part, findings->collection, member,
-		                       err));
-		if (findings->reruns[member] != NULL)
-			KB_PASS(count_rerun(findings, member, err));
+		KB_PASS(kb_checkpoint_read(&tally->reruns[member], &refusal, checkpoint, part, tally->collection,
+		                           member, err));
+		if (tally->reruns[member] != NULL)
+			KB_PASS(count_rerun(tally, member, err));
 		else
-			kb_findings_refuse(findings, member, &refusal);
+			kb_tally_refuse(tally, member, &refusal);
 	}
 	return KB_OK;
 }
 
-static kb_status judge_claims(json_t *outcomes, kb_findings *self, const kb_agenda *agenda, kb_error *err)
+static kb_status judge_claims(json_t *outcomes, kb_tally *self, const kb_schedule *schedule, kb_error *err)
 {
 	kb_claim_test test;
 	json_t *claim;
@@ -80,13 +80,13 @@ static kb_status judge_claims(json_t *outcomes, kb_findings *self, const kb_agen
 	json_array_foreach (json_object_get(self->collection->result.meta, "claims"), i, claim) {
 		KB_PASS(kb_claim_evaluate(&test, claim, (const kb_bundle *const *)self->reruns, err));
 		KB_PASS(kb_json_append(outcomes, kb_claim_attest(claim, &test), err));
-		if (agenda->claims[i])
+		if (schedule->claims[i])
 			kb_claim_present(&self->review->claims[self->review->claim_count++], claim, &test);
 	}
 	return KB_OK;
 }
 
-static kb_status attest(kb_findings *self, json_t *meta, const kb_options *options, kb_error *err)
+static kb_status attest(kb_tally *self, json_t *meta, const kb_options *options, kb_error *err)
 {
 	const kb_bundle **members = calloc(self->collection->member_count, sizeof(const kb_bundle *));
 	size_t count = 0;
@@ -106,30 +106,30 @@ done:
 	return rc;
 }
 
-kb_status kb_findings_conclude(kb_review **out, kb_findings *findings, const kb_agenda *agenda,
-                               const kb_options *options, kb_error *err)
+kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, const kb_options *options,
+                            kb_error *err)
 {
-	const kb_bundle *collection = findings->collection;
+	const kb_bundle *collection = tally->collection;
 	json_t *meta =
 	        json_pack("{ss ss sO* s{ss} s[]}", "kind", "attestation", "name", "", "title",
 	                  json_object_get(collection->result.meta, "title"), "subject", "id", collection->id, "claims");
-	kb_review *review = findings->review;
+	kb_review *review = tally->review;
 	kb_status rc;
 
 	if (meta == NULL)
 		return kb_fail_memory(err);
-	for (size_t i = 0; i < agenda->count; i++)
-		for (size_t j = 0; j < agenda->parts[i].count; j++)
-			review->left += !findings->is_told[agenda->parts[i].members[j]];
-	review->passed_over = agenda->passed_over;
-	review->ratio = findings->ratios > 0 ? exp(findings->log_ratios / (double)findings->ratios) : NAN;
+	for (size_t i = 0; i < schedule->count; i++)
+		for (size_t j = 0; j < schedule->parts[i].count; j++)
+			review->left += !tally->is_told[schedule->parts[i].members[j]];
+	review->passed_over = schedule->passed_over;
+	review->ratio = tally->ratios > 0 ? exp(tally->log_ratios / (double)tally->ratios) : NAN;
 	if (review->correctness[0] == '\0')
 		snprintf(review->correctness, sizeof review->correctness, "unchecked");
-	KB_TRY(judge_claims(json_object_get(meta, "claims"), findings, agenda, err));
+	KB_TRY(judge_claims(json_object_get(meta, "claims"), tally, schedule, err));
 	if (options->key != NULL)
-		KB_TRY(attest(findings, meta, options, err));
+		KB_TRY(attest(tally, meta, options, err));
 	*out = review;
-	findings->review = NULL;
+	tally->review = NULL;
 done:
 	json_decref(meta);
 	return rc;
@@ -142,11 +142,11 @@ void kb_review_free(kb_review *review)
 	free(review);
 }
 
-void kb_findings_dispose(kb_findings *findings)
+void kb_tally_dispose(kb_tally *tally)
 {
-	for (size_t i = 0; findings->reruns != NULL && i < findings->collection->member_count; i++)
-		kb_bundle_free(findings->reruns[i]);
-	free((void *)findings->reruns);
-	free(findings->is_told);
-	kb_review_free(findings->review);
+	for (size_t i = 0; tally->reruns != NULL && i < tally->collection->member_count; i++)
+		kb_bundle_free(tally->reruns[i]);
+	free((void *)tally->reruns);
+	free(tally->is_told);
+	kb_review_free(tally->review);
 }

@@ -13,19 +13,19 @@ typedef struct {
 	bool *is_told;      /* likewise */
 	double log_ratios;
 	size_t ratios;
-} kb_findings;
+} kb_tally;
 
 /* `out` starts with the first three. */
-kb_status kb_findings_open(kb_findings *out, kb_error *err);
+kb_status kb_tally_open(kb_tally *out, kb_error *err);
 
 /* Count a member that was not run, and pass it on. Each member is told once, here and below. */
-void kb_findings_refuse(kb_findings *findings, size_t member, const kb_refusal *refusal);
-kb_status kb_findings_take(kb_findings *findings, const kb_ledger *ledger, const kb_part *part, kb_error *err);
+void kb_tally_refuse(kb_tally *tally, size_t member, const kb_refusal *refusal);
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_part *part, kb_error *err);
 
 /* Judge the claims and, if `options` have a key and anything ran, write the attestation. `*out` is the caller's. */
-kb_status kb_findings_conclude(kb_review **out, kb_findings *findings, const kb_agenda *agenda,
-                               const kb_options *options, kb_error *err);
+kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, const kb_options *options,
+                            kb_error *err);
 
-void kb_findings_dispose(kb_findings *findings);
+void kb_tally_dispose(kb_tally *tally);
 
 #endif

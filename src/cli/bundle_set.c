@@ -3,36 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool cli_shelf_add(cli_shelf *shelf, kb_bundle *bundle)
+bool cli_bundle_set_add(cli_bundle_set *set, kb_bundle *bundle)
 {
 	/* It doubles whenever its count is a power of two. */
-	if ((shelf->count & (shelf->count - 1)) == 0) {
-		kb_bundle **grown = reallocarray((void *)shelf->bundles, 2 * shelf->count + 1, sizeof(kb_bundle *));
+	if ((set->count & (set->count - 1)) == 0) {
+		kb_bundle **grown = reallocarray((void *)set->bundles, 2 * set->count + 1, sizeof(kb_bundle *));
 
 		if (grown == NULL) {
 			cli_say("out of memory");
 			kb_bundle_free(bundle);
 			return false;
 		}
-		shelf->bundles = grown;
+		set->bundles = grown;
 	}
-	shelf->bundles[shelf->count++] = bundle;
+	set->bundles[set->count++] = bundle;
 	return true;
 }
 
-void cli_shelf_dispose(cli_shelf *shelf)
+void cli_bundle_set_dispose(cli_bundle_set *set)
 {
-	kb_catalog_free(shelf->catalog);
-	for (size_t i = 0; i < shelf->count; i++)
-		kb_bundle_free(shelf->bundles[i]);
-	free((void *)shelf->bundles);
+	kb_catalog_free(set->catalog);
+	for (size_t i = 0; i < set->count; i++)
+		kb_bundle_free(set->bundles[i]);
+	free((void *)set->bundles);
 }
 
 typedef struct {
 	const cli_args *args;
 	kb_trust trust;
-	cli_shelf *shelf, strangers; /* attestations that the id or key is not for */
-	json_t *paths;               /* of those */
+	cli_bundle_set *set, strangers; /* attestations that the id or key is not for */
+	json_t *paths;                  /* of those */
 	int status;
 } loading;
 
@@ -47,10 +47,11 @@ static void load_one(const char *path, void *context)
 	if (cli_interrupted())
 		return;
 	if (kb_bundle_open(&bundle, &audit, path, &self->trust, &err) == KB_OK) {
-		self->status = cli_worst(self->status, cli_shelf_add(self->shelf, bundle) ? EXIT_OK : EXIT_UNCHECKED);
+		self->status =
+		        cli_worst(self->status, cli_bundle_set_add(self->set, bundle) ? EXIT_OK : EXIT_UNCHECKED);
 	} else if (err.status == KB_ETRUST && kb_bundle_open(&bundle, NULL, path, NULL, &ignored) == KB_OK &&
 	           kb_bundle_info(bundle)->subject[0] != '\0') {
-		if (cli_shelf_add(&self->strangers, bundle))
+		if (cli_bundle_set_add(&self->strangers, bundle))
 			json_array_append_new(self->paths, json_string_nocheck(path));
 		else
 			self->status = cli_worst(self->status, EXIT_UNCHECKED);
@@ -74,29 +75,29 @@ static bool holds(const kb_bundle *bundle, const char *id)
 /* One that is about nothing that was vouched for fails as any other bundle would. */
 static void admit_strangers(loading *self)
 {
-	size_t vouched = self->shelf->count;
+	size_t vouched = self->set->count;
 
 	for (size_t i = 0; i < self->strangers.count; i++) {
 		kb_bundle *stranger = self->strangers.bundles[i];
 		size_t j = 0;
 		int status = EXIT_OK;
 
-		while (j < vouched && !holds(self->shelf->bundles[j], kb_bundle_info(stranger)->subject))
+		while (j < vouched && !holds(self->set->bundles[j], kb_bundle_info(stranger)->subject))
 			j++;
 		if (j == vouched) {
 			kb_bundle_free(cli_open(&status, self->args, json_string_value(json_array_get(self->paths, i)),
 			                        &self->trust));
 		} else {
 			self->strangers.bundles[i] = NULL;
-			status = cli_shelf_add(self->shelf, stranger) ? EXIT_OK : EXIT_UNCHECKED;
+			status = cli_bundle_set_add(self->set, stranger) ? EXIT_OK : EXIT_UNCHECKED;
 		}
 		self->status = cli_worst(self->status, status);
 	}
 }
 
-int cli_shelf_load(cli_shelf *out, const cli_args *args)
+int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args)
 {
-	loading self = {.args = args, .shelf = out, .paths = json_array()};
+	loading self = {.args = args, .set = out, .paths = json_array()};
 	kb_options options = cli_options(args);
 	bool is_trusting = (self.status = cli_trust_load(&self.trust, args)) == EXIT_OK;
 	kb_error err;
@@ -109,7 +110,7 @@ int cli_shelf_load(cli_shelf *out, const cli_args *args)
 	if (out->count > 0 && !cli_interrupted() &&
 	    kb_catalog_open(&out->catalog, (const kb_bundle *const *)out->bundles, out->count, &options, &err) != KB_OK)
 		self.status = cli_worst(self.status, cli_fail(&err));
-	cli_shelf_dispose(&self.strangers);
+	cli_bundle_set_dispose(&self.strangers);
 	cli_trust_dispose(&self.trust);
 	json_decref(self.paths);
 	return self.status;

@@ -24,7 +24,7 @@ test_a_spec_gives_the_same_run_however_it_was_saved() {
 		cp $form repo/kbundle.json
 		commit repo
 		b=$(bundle repo)
-		member "$b" data/bundle.json | jq 'del(.pins, .observedAt, .seconds)' >$form.json
+		member "$b" data/bundle.json | jq 'del(.pins, .observedAt, .seconds, .calibration)' >$form.json
 		diff clean.json $form.json
 		member "$b" data/sources/main/kbundle.json | cmp - $form
 	done

@@ -100,7 +100,8 @@ static void conclude(kb_claim_test *out, const tally *self, const json_t *claim)
 		return;
 	}
 	if (self->missing > 0) {
-		snprintf(out->remark, sizeof out->remark, "%zu of %zu cases lack a side", self->missing,
+		snprintf(out->remark, sizeof out->remark,
+		         "%zu of %zu cases still need a rerun of the implementation or its baseline", self->missing,
 		         json_array_size(json_object_get(claim, "cases")));
 		return;
 	}

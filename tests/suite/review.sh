@@ -101,7 +101,8 @@ test_a_score_is_counted_again() {
 test_a_budget_stops_and_the_same_command_goes_on() {
 	usual_pace
 	review 2 --budget 0.001s -o review --no-sandbox
-	has out 'Table 2: paper 1.82x, here 1.82x' 'not rerun; 2 of 3 cases lack a side' '7 left to do' 'goes on from here'
+	has out 'Table 2: paper 1.82x, here 1.82x' 'not rerun; 2 of 3 cases still need a rerun of the implementation or' \
+		'7 left to do' 'goes on from here'
 	equal "$(launched)" 'base20 ours20'
 	exits 0 kbundle verify review --id "$(id_of review/*.tar)"
 	rm "$PACE/log"

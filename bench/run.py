@@ -1,7 +1,7 @@
 """usage: run.py KBUNDLE [large | many | one | rerun | pytorch | scale]...
 
 Time kbundle beside its peers, and print a table. It needs openssl, minisign, tar, GNU time and 6 GB under TMPDIR.
-KBUNDLE_PYTHON names an interpreter with PyTorch; by default it is the one that ./bootstrap check chose.
+KBUNDLE_PYTHON names an interpreter with PyTorch; by default it is the one that ./bootstrap check-all chose.
 """
 
 import json

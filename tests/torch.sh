@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For suites that use PyTorch. PYTHON names another interpreter than the one that ./bootstrap check chose.
+# For suites that use PyTorch. PYTHON names another interpreter than the one that ./bootstrap check-all chose.
 
 PYTHON=${PYTHON:-$(cat "$TOP/build/torch-python" 2>/dev/null)}
 PROBLEMS=$TOP/tests/kernels/pytorch
@@ -7,7 +7,7 @@ QUICK=(--launches 1 --warmup 1 --samples 2)
 export QUICK
 
 needs_torch() {
-	[ -x "$PYTHON" ] || skip './bootstrap check has not installed PyTorch'
+	[ -x "$PYTHON" ] || skip './bootstrap check-all has not installed PyTorch'
 }
 
 # usage: needs_module NAME

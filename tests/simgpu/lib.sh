@@ -20,7 +20,7 @@ make_simulator() {
 # From here on the test runs on this machine; script.h lists the lines.
 machine() {
 	needs nvcc
-	[ -d "$VENV" ] || skip './bootstrap check has not installed nvml.h'
+	[ -d "$VENV" ] || skip './bootstrap check-all has not installed nvml.h'
 	(
 		flock 9
 		make_simulator

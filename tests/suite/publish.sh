@@ -14,7 +14,7 @@ DOI=10.5281/zenodo.12_34
 NASTY_PAPER=$FIXTURES/nasty.tar
 
 cffconvert() {
-	[ -d "$TOP/build/cffconvert" ] || skip './bootstrap check has not installed cffconvert'
+	[ -d "$TOP/build/cffconvert" ] || skip './bootstrap check-all has not installed cffconvert'
 	PYTHONPATH=$TOP/build/cffconvert python3 "$TOP/build/cffconvert/bin/cffconvert" "$@"
 }
 

@@ -102,7 +102,7 @@ test_a_second_start_with_another_key_times_every_case_again() {
 	exits 0 kbundle run repo -s other.key -o bundles
 	lacks err before
 	mv out second
-	xargs kbundle verify -p other.pub <second
+	xargs "$BUILD/kbundle" verify -p other.pub <second
 	exits 0 kbundle run repo -s other.key -o bundles
 	cmp out second
 	exits 0 kbundle run repo -o bundles

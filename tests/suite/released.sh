@@ -10,6 +10,7 @@ fixtures() {
 	kbundle rerun -p "$PUB" "$(bundle repo)" -o again
 }
 
+# usage: client [short]
 client() {
 	"$FIXTURES/client" "$FIXTURES"/bundles/*.tar "$FIXTURES"/again/*.tar "$@"
 }
@@ -18,7 +19,7 @@ test_a_program_of_that_release_runs_on_this_library_with_options_of_any_size() {
 	exits 0 client
 	has out 'verdict reproduced, picked 1' '</html>' '@'
 	mv out whole
-	exits 0 client short
+	client short >out
 	cmp out whole
 }
 
@@ -26,7 +27,7 @@ test_numbers_have_a_point_in_a_program_whose_locale_has_a_comma() {
 	needs localedef
 	mkdir locales
 	localedef -i de_DE -f UTF-8 locales/de_DE.UTF-8
-	client >plain
+	client short >plain
 	LOCPATH=$PWD/locales exits 0 env LC_ALL=de_DE.UTF-8 "$FIXTURES/client" "$FIXTURES"/{bundles,again}/*.tar
 	has err 'a half is 0,5'
 	has out '<svg' 'margin of 2.5%'

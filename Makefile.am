@@ -20,7 +20,10 @@ libkbundle_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
 libinner_la_LIBADD = $(DEPS_LIBS) -lm -lpthread
 nodist_libinner_la_SOURCES = embedded_files.c
-libinner_la_SOURCES = \
+libinner_la_SOURCES = $(verifier_sources) $(maker_sources)
+
+# The half that reads and checks bundles.
+verifier_sources = \
 	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c src/base/digest.h \
 	src/base/embedded.c src/base/embedded.h src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h \
 	src/base/file.c src/base/file.h src/base/format.c src/base/format.h src/base/json.c src/base/json.h \
@@ -33,78 +36,95 @@ libinner_la_SOURCES = \
 	src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c src/archive/members.h \
 	src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c src/archive/signature.h \
 	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
-	src/pin/capture.c src/pin/capture.h src/pin/collector.c src/pin/collector.h src/pin/commit.c src/pin/commit.h \
-	src/pin/lfs.c src/pin/lfs.h src/pin/link.c src/pin/link.h src/pin/listing.c src/pin/listing.h src/pin/object.c \
-	src/pin/object.h src/pin/pattern.c src/pin/pattern.h src/pin/proof.c src/pin/proof.h src/pin/reference.c \
-	src/pin/reference.h src/pin/repository.c src/pin/repository.h src/pin/worktree.c src/pin/worktree.h \
-	src/record/calibration.c src/record/calibration.h src/record/conditions.c src/record/conditions.h \
-	src/record/estimate.c src/record/estimate.h src/record/index.c src/record/index.h src/record/patterns.c \
-	src/record/patterns.h src/record/plausible.c src/record/plausible.h src/record/samples.c src/record/samples.h \
-	src/record/statistics.c src/record/statistics.h src/record/student.c src/record/student.h src/record/verdict.c \
-	src/record/verdict.h \
-	src/spec/init.c src/spec/kernelbench.c src/spec/kernelbench.h src/spec/makefile.c src/spec/makefile.h \
-	src/spec/matrix.c src/spec/matrix.h src/spec/preset.c src/spec/preset.h src/spec/protocol.c \
-	src/spec/protocol.h src/spec/recipe.c src/spec/recipe.h src/spec/roles.c src/spec/roles.h src/spec/settings.c \
-	src/spec/settings.h src/spec/spec.c src/spec/spec.h src/spec/survey.c src/spec/survey.h src/spec/workload.c \
-	src/spec/workload.h \
-	src/bundle/attestation.c src/bundle/attestation.h src/bundle/bundle.h src/bundle/cautions.c \
-	src/bundle/cautions.h src/bundle/changes.c src/bundle/changes.h src/bundle/claim.h src/bundle/claim_evaluate.c \
-	src/bundle/claim_resolve.c src/bundle/claim_text.c src/bundle/code.c src/bundle/code.h src/bundle/collect.c \
-	src/bundle/collection.c src/bundle/collection.h src/bundle/collection_write.c src/bundle/compare.c \
-	src/bundle/compare.h src/bundle/contents.c src/bundle/counterpart.c src/bundle/find.c src/bundle/gate.c \
-	src/bundle/gate.h src/bundle/identity.c src/bundle/identity.h src/bundle/machine.c src/bundle/machine.h \
-	src/bundle/manifests.c src/bundle/manifests.h src/bundle/many.c src/bundle/meta.c src/bundle/pack.c \
-	src/bundle/peaks.c src/bundle/peaks.h src/bundle/readme.c src/bundle/readme.h src/bundle/result.c \
-	src/bundle/result.h src/bundle/store.c src/bundle/store.h src/bundle/table.c src/bundle/table.h \
-	src/bundle/unpack.c src/bundle/verify.c \
-	src/import/benchmarks.c src/import/candidates.c src/import/dialect.c src/import/dialect.h src/import/gbench.c \
-	src/import/history.c src/import/history.h src/import/import.c src/import/importer.c src/import/importer.h \
-	src/import/kernelindex.c src/import/lines.c src/import/nvbench.c src/import/problem.c src/import/problem.h \
-	src/import/program.c src/import/program.h src/import/reported.c src/import/reported.h src/import/scan.c \
-	src/import/scan.h src/import/timings.c \
+	src/model/meta.c src/model/protocol.c src/model/protocol.h src/model/recipe.c src/model/recipe.h \
+	src/model/record.c src/model/record.h src/model/result.c src/model/result.h src/model/roles.c \
+	src/model/roles.h src/model/samples.c src/model/samples.h src/model/workload.c src/model/workload.h \
+	src/stats/calibration.c src/stats/calibration.h src/stats/conditions.c src/stats/conditions.h \
+	src/stats/estimate.c src/stats/estimate.h src/stats/patterns.c src/stats/patterns.h src/stats/plausible.c \
+	src/stats/plausible.h src/stats/statistics.c src/stats/statistics.h src/stats/student.c src/stats/student.h \
+	src/stats/verdict.c src/stats/verdict.h \
+	src/spec/kernelbench.c src/spec/kernelbench.h src/spec/matrix.c src/spec/matrix.h src/spec/preset.c \
+	src/spec/preset.h src/spec/settings.c src/spec/settings.h src/spec/spec.c src/spec/spec.h \
+	src/proof/link.c src/proof/link.h src/proof/listing.c src/proof/listing.h src/proof/object.c \
+	src/proof/object.h src/proof/proof.c src/proof/proof.h \
+	src/compare/cautions.c src/compare/cautions.h src/compare/code.c src/compare/code.h \
+	src/compare/comparability.c src/compare/comparability.h src/compare/compare.c src/compare/compare.h \
+	src/compare/machine.c src/compare/machine.h src/compare/peaks.c src/compare/peaks.h \
+	src/verify/attestation.c src/verify/attestation.h src/verify/bundle.h src/verify/changes.c \
+	src/verify/changes.h src/verify/claim.h src/verify/claim_evaluate.c src/verify/claim_resolve.c \
+	src/verify/claim_text.c src/verify/collection.c src/verify/collection.h src/verify/contents.c \
+	src/verify/counterpart.c src/verify/find.c src/verify/identity.c src/verify/identity.h src/verify/manifests.c \
+	src/verify/manifests.h src/verify/store.c src/verify/store.h src/verify/table.c src/verify/table.h \
+	src/verify/unpack.c src/verify/verify.c \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
-	src/publish/page_sources.c src/publish/rank.c src/publish/summary.c \
+	src/publish/page_sources.c src/publish/rank.c src/publish/summary.c
+
+# The half that makes them.
+maker_sources = \
+	src/checkout/capture.c src/checkout/capture.h src/checkout/collector.c src/checkout/collector.h \
+	src/checkout/commit.c src/checkout/commit.h src/checkout/lfs.c src/checkout/lfs.h src/checkout/pattern.c \
+	src/checkout/pattern.h src/checkout/reference.c src/checkout/reference.h src/checkout/repository.c \
+	src/checkout/repository.h src/checkout/worktree.c src/checkout/worktree.h \
+	src/init/init.c src/init/makefile.c src/init/makefile.h src/init/scan.c src/init/scan.h \
+	src/pack/collect.c src/pack/collection_write.c src/pack/pack.c src/pack/readme.c src/pack/readme.h \
+	src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c src/formats/lines.c src/formats/nvbench.c \
+	src/formats/program.c src/formats/program.h \
+	src/import/benchmarks.c src/import/candidates.c src/import/history.c src/import/history.h src/import/import.c \
+	src/import/importer.c src/import/importer.h src/import/kernelindex.c src/import/problem.c src/import/problem.h \
+	src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h src/import/timings.c \
 	src/process/child.c src/process/child.h src/process/descendants.c src/process/descendants.h \
-	src/process/limits.c src/process/limits.h src/process/memory.c src/process/memory.h src/process/process.c \
-	src/process/process.h src/process/ticker.c src/process/ticker.h \
+	src/process/limits.c src/process/limits.h src/process/memory.c src/process/memory.h src/process/open_each.c \
+	src/process/process.c src/process/process.h src/process/ticker.c src/process/ticker.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/sandbox.c \
 	src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
-	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/device.c src/device/device.h \
-	src/device/driver.c src/device/driver.h src/device/host.c src/device/host.h src/device/monitor.c \
-	src/device/monitor.h src/device/nvml.c src/device/nvml.h src/device/probe.c src/device/probe.h \
+	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/driver.c src/device/driver.h \
+	src/device/host.c src/device/host.h src/device/monitor.c src/device/monitor.h src/device/nvml.c \
+	src/device/nvml.h src/device/probe.c src/device/probe.h src/device/target.c src/device/target.h \
 	src/toolchain/install.c src/toolchain/install.h src/toolchain/toolchain.c src/toolchain/toolchain.h \
-	src/job/anonymity.c src/job/anonymity.h src/job/audit.c src/job/audit.h src/job/build.c src/job/build.h \
-	src/job/cache.c src/job/cache.h src/job/cases.c src/job/cases.h src/job/code.c src/job/code.h \
-	src/job/command.c src/job/compile.c src/job/compile.h src/job/doctor.c src/job/job.c src/job/job.h \
-	src/job/native.c src/job/outputs.c src/job/outputs.h src/job/privacy.c src/job/privacy.h src/job/python.c \
-	src/job/python.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
-	src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
-	src/job/standby.c src/job/standby.h src/job/step.c src/job/tensor.c src/job/tensor.h src/job/torch.c \
-	src/job/torch_process.c src/job/torch_process.h src/job/torch_task.c src/job/torch_task.h \
+	src/runner/audit.c src/runner/audit.h src/runner/cases.c src/runner/cases.h src/runner/code.c \
+	src/runner/code.h src/runner/command/command.c src/runner/native/compile.c src/runner/native/compile.h \
+	src/runner/native/native.c src/runner/outputs.c src/runner/outputs.h src/runner/python.c src/runner/python.h \
+	src/runner/step.c src/runner/tensor.c src/runner/tensor.h src/runner/torch/report.c src/runner/torch/report.h \
+	src/runner/torch/standby.c src/runner/torch/standby.h src/runner/torch/task.c src/runner/torch/task.h \
+	src/runner/torch/torch.c \
+	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
+	src/job/doctor.c src/job/job.c src/job/job.h src/job/privacy.c src/job/privacy.h src/job/rebuild.c \
+	src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h src/job/resume.c src/job/resume.h \
+	src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
 	src/review/batch.c src/review/batch.h src/review/candidates.c src/review/checkpoint.c src/review/checkpoint.h \
 	src/review/executor.c src/review/executor.h src/review/matrix.c src/review/review.c src/review/schedule.c \
 	src/review/schedule.h src/review/slurm.c src/review/slurm.h src/review/start.c src/review/tally.c \
 	src/review/tally.h
 
 harness_files = \
-	$(srcdir)/src/harness/audit.c $(srcdir)/src/harness/backend.h $(srcdir)/src/harness/calibration.ptx \
-	$(srcdir)/src/harness/calls.c $(srcdir)/src/harness/cpu.c $(srcdir)/src/harness/cuda.c \
-	$(srcdir)/src/harness/files.c $(srcdir)/src/harness/kbundle_kernel.h \
-	$(srcdir)/src/harness/kbundle_torch/__init__.py $(srcdir)/src/harness/kbundle_torch/actions.py \
-	$(srcdir)/src/harness/kbundle_torch/audit.py $(srcdir)/src/harness/kbundle_torch/caches.py \
-	$(srcdir)/src/harness/kbundle_torch/case.py $(srcdir)/src/harness/kbundle_torch/clocks.py \
-	$(srcdir)/src/harness/kbundle_torch/compiler.py $(srcdir)/src/harness/kbundle_torch/environment.py \
-	$(srcdir)/src/harness/kbundle_torch/extensions.py $(srcdir)/src/harness/kbundle_torch/faults.py \
-	$(srcdir)/src/harness/kbundle_torch/loader.py $(srcdir)/src/harness/kbundle_torch/main.py \
-	$(srcdir)/src/harness/kbundle_torch/persisting.py $(srcdir)/src/harness/kbundle_torch/request.py \
-	$(srcdir)/src/harness/kbundle_torch/tensors.py $(srcdir)/src/harness/kbundle_torch/timing.py \
-	$(srcdir)/src/harness/kbundle_torch/turn.py $(srcdir)/src/harness/launch.h $(srcdir)/src/harness/libraries.sh \
-	$(srcdir)/src/harness/locate.py $(srcdir)/src/harness/main.c $(srcdir)/src/harness/nvcc.sh \
-	$(srcdir)/src/harness/toolchain.sh
+	$(srcdir)/src/device/harness/calibration.ptx $(srcdir)/src/runner/native/harness/audit.c \
+	$(srcdir)/src/runner/native/harness/backend.h $(srcdir)/src/runner/native/harness/calls.c \
+	$(srcdir)/src/runner/native/harness/cpu.c $(srcdir)/src/runner/native/harness/cuda.c \
+	$(srcdir)/src/runner/native/harness/files.c $(srcdir)/src/runner/native/harness/kbundle_kernel.h \
+	$(srcdir)/src/runner/native/harness/launch.h $(srcdir)/src/runner/native/harness/main.c \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/__init__.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/actions.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/audit.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/caches.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/case.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/clocks.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/compiler.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/environment.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/extensions.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/faults.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/loader.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/main.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/persisting.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/request.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/tensors.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/timing.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/turn.py $(srcdir)/src/sandbox/harness/nvcc.sh \
+	$(srcdir)/src/toolchain/harness/libraries.sh $(srcdir)/src/toolchain/harness/locate.py \
+	$(srcdir)/src/toolchain/harness/toolchain.sh
 
 embedded_files = $(harness_files) $(srcdir)/src/publish/report.css
 

@@ -3,10 +3,15 @@
  * Open the bundle with each byte changed by each mask, and cut to each length. A change must fail or leave the id and
  * every file the same, and a truncation must fail.
  */
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/parallel.h"
-#include "bundle/bundle.h"
+#include "base/stream.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

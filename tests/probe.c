@@ -1,12 +1,17 @@
 /* Prints what the library's inner functions give, for the tests to judge. */
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "job/tensor.h"
-#include "record/student.h"
-#include "record/verdict.h"
+#include "runner/native/harness/kbundle_kernel.h"
 #include "spec/preset.h"
+#include "stats/student.h"
+#include "stats/verdict.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void canonical(const char *line)
 {
@@ -31,7 +36,7 @@ static void interval(const char *line)
 {
 	double numbers[2][64] = {0};
 	size_t counts[2] = {0};
-	kb_side old_side;
+	kb_timing old_timing;
 	kb_judgement judgement;
 	char *end = NULL;
 
@@ -41,14 +46,14 @@ static void interval(const char *line)
 			if (end == line)
 				break;
 		}
-	old_side = (kb_side){.summary = numbers[0][0],
-	                     .summary_is_mean = true,
-	                     .std = numbers[0][1],
-	                     .count = numbers[0][2],
-	                     .half_unit = numbers[0][3],
-	                     .values = numbers[0] + 4,
-	                     .launches = counts[0] - 4};
-	judgement = kb_verdict_judge(&old_side, &(kb_side){.values = numbers[1], .launches = counts[1]}, 0.05);
+	old_timing = (kb_timing){.summary = numbers[0][0],
+	                         .summary_is_mean = true,
+	                         .std = numbers[0][1],
+	                         .count = numbers[0][2],
+	                         .half_unit = numbers[0][3],
+	                         .values = numbers[0] + 4,
+	                         .launches = counts[0] - 4};
+	judgement = kb_verdict_judge(&old_timing, &(kb_timing){.values = numbers[1], .launches = counts[1]}, 0.05);
 	printf("%.17g %.17g\n", judgement.low, judgement.high);
 }
 

@@ -1,7 +1,8 @@
 /* Prints the tables of error rates in doc/verdict.md, by putting simulated launches through the library's verdict. */
-#include "record/calibration.h"
-#include "record/plausible.h"
-#include "record/verdict.h"
+#include "base/error.h"
+#include "stats/calibration.h"
+#include "stats/plausible.h"
+#include "stats/verdict.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,25 +28,25 @@ static double normal(unsigned short state[3])
 	return radius * cos(2 * M_PI * erand48(state));
 }
 
-static kb_side measure(double values[LAUNCHES], double time, const scenario *what, unsigned short state[3])
+static kb_timing measure(double values[LAUNCHES], double time, const scenario *what, unsigned short state[3])
 {
 	double machine = what->machines * normal(state);
 
 	for (size_t i = 0; i < LAUNCHES; i++)
 		values[i] = time * exp(machine + what->noise * normal(state));
-	return (kb_side){.values = values, .launches = LAUNCHES, .resolution = 1};
+	return (kb_timing){.values = values, .launches = LAUNCHES, .resolution = 1};
 }
 
 /* One launch as KernelBench publishes it: to three figures. */
-static kb_side summarize(double mean, const scenario *what)
+static kb_timing summarize(double mean, const scenario *what)
 {
 	double half = kb_half_third_figure(mean);
 
-	return (kb_side){.summary = round(mean / (2 * half)) * 2 * half,
-	                 .summary_is_mean = true,
-	                 .std = what->noise * mean,
-	                 .count = SUMMARY_SAMPLES,
-	                 .half_unit = half};
+	return (kb_timing){.summary = round(mean / (2 * half)) * 2 * half,
+	                   .summary_is_mean = true,
+	                   .std = what->noise * mean,
+	                   .count = SUMMARY_SAMPLES,
+	                   .half_unit = half};
 }
 
 static void print_row(const scenario *what, bool from_summary)
@@ -57,13 +58,13 @@ static void print_row(const scenario *what, bool from_summary)
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		double before[LAUNCHES], after[LAUNCHES];
-		kb_side old_side = measure(before, TIME_NS, what, state);
-		kb_side new_side = measure(after, TIME_NS * what->ratio, what, state);
+		kb_timing old_timing = measure(before, TIME_NS, what, state);
+		kb_timing new_timing = measure(after, TIME_NS * what->ratio, what, state);
 		kb_verdict verdict;
 
 		if (from_summary)
-			old_side = summarize(before[0], what);
-		verdict = kb_verdict_judge(&old_side, &new_side, MARGIN).verdict;
+			old_timing = summarize(before[0], what);
+		verdict = kb_verdict_judge(&old_timing, &new_timing, MARGIN).verdict;
 		for (size_t i = 0; i < KB_COUNT(columns); i++)
 			counts[i] += verdict == columns[i];
 	}
@@ -102,13 +103,14 @@ static outcomes simulate_calibrated(double ratio, double machines, bool together
 	for (int trial = 0; trial < TRIALS; trial++) {
 		kb_resource bound = (kb_resource)(trial % KB_RESOURCES);
 		double before[LAUNCHES], after[LAUNCHES];
-		kb_calibration old_side = measure_calibrated(before, TIME_NS, machines, together, bound, state);
-		kb_calibration new_side = measure_calibrated(after, TIME_NS * ratio, machines, together, bound, state);
+		kb_calibration old_timing = measure_calibrated(before, TIME_NS, machines, together, bound, state);
+		kb_calibration new_timing =
+		        measure_calibrated(after, TIME_NS * ratio, machines, together, bound, state);
 		kb_judgement judged =
-		        kb_verdict_judge(&(kb_side){.values = before, .launches = LAUNCHES, .resolution = 1},
-		                         &(kb_side){.values = after, .launches = LAUNCHES, .resolution = 1}, MARGIN);
-		kb_allowance allowance =
-		        kb_slowdown_allow(kb_calibration_slowdown(old_side, new_side), judged.low, judged.high, MARGIN);
+		        kb_verdict_judge(&(kb_timing){.values = before, .launches = LAUNCHES, .resolution = 1},
+		                         &(kb_timing){.values = after, .launches = LAUNCHES, .resolution = 1}, MARGIN);
+		kb_allowance allowance = kb_slowdown_allow(kb_calibration_slowdown(old_timing, new_timing), judged.low,
+		                                           judged.high, MARGIN);
 
 		if (judged.verdict == KB_VERDICT_EQUIVALENT) {
 			found.reproduced += share;

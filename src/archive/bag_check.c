@@ -1,11 +1,16 @@
 #include "archive/bag.h"
-
+#include "archive/fileset.h"
+#include "archive/key.h"
+#include "archive/layout.h"
 #include "archive/manifest.h"
 #include "archive/signature.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void kb_bag_id(char out[KB_ID_SIZE], const kb_fileset *files)
 {

@@ -1,6 +1,7 @@
 #include "archive/decompress.h"
 
 #include "archive/compress.h"
+#include "base/error.h"
 
 #include <lzma.h>
 #include <stdlib.h>

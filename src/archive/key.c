@@ -1,11 +1,16 @@
 #include "archive/key.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/output.h"
+#include "base/stream.h"
 #include "base/text.h"
 
 #include <endian.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { KEY_FILE_MAX = 16384, PASSWORD_SIZE = 1024 };

@@ -3,6 +3,7 @@
 #define KB_ARCHIVE_MANIFEST_H
 
 #include "archive/fileset.h"
+#include "base/buf.h"
 
 typedef struct {
 	const char *sha256, *path;

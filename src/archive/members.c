@@ -2,6 +2,8 @@
 
 #include "archive/name.h"
 #include "archive/tar.h"
+#include "base/buf.h"
+#include "base/error.h"
 #include "base/meter.h"
 
 #include <fcntl.h>

@@ -3,6 +3,7 @@
 #define KB_ARCHIVE_MEMBERS_H
 
 #include "base/file.h"
+#include "base/stream.h"
 
 #define KB_MEMBERS_MAX 1000000
 #define KB_ALL_NAMES_MAX (64 * KB_MIB)

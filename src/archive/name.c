@@ -1,9 +1,11 @@
 #include "archive/name.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
 

@@ -1,6 +1,9 @@
+#include "base/buf.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <stdio.h>
+#include <string.h>
 
 kb_status kb_password_from_file(char *out, size_t size, void *context, kb_error *err)
 {

@@ -7,6 +7,7 @@
 #define KB_BASE_BUF_H
 
 #include "base/error.h"
+#include "base/format.h"
 
 typedef struct {
 	char *data; /* NUL-terminated, or NULL until the first append */

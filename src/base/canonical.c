@@ -1,6 +1,8 @@
 #include "base/canonical.h"
 
 #include "base/digest.h"
+#include "base/error.h"
+#include "base/format.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 #ifndef KB_BASE_CANONICAL_H
 #define KB_BASE_CANONICAL_H
 
+#include "base/buf.h"
 #include "base/json.h"
 
 typedef enum {

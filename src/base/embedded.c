@@ -1,5 +1,6 @@
 #include "base/embedded.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 const char *kb_embedded_text(const char *name)

@@ -1,9 +1,12 @@
 #include "base/fields.h"
 
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <string.h>
 
 enum { KEY_MAX = 64 };
 

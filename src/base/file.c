@@ -1,11 +1,13 @@
 #include "base/file.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -2,6 +2,7 @@
 #ifndef KB_BASE_FILE_H
 #define KB_BASE_FILE_H
 
+#include "base/buf.h"
 #include "base/stream.h"
 
 #include <limits.h>

@@ -1,8 +1,10 @@
 #include "base/json.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A parsed value takes some 40 bytes and an object 230, however short their text. */
 enum { DEPTH_MAX = 128, VALUES_MAX = 5000000, CONTAINERS_MAX = 1000000 };

@@ -1,11 +1,15 @@
 #include "base/output.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/stream.h"
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>

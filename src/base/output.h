@@ -2,6 +2,7 @@
 #ifndef KB_BASE_OUTPUT_H
 #define KB_BASE_OUTPUT_H
 
+#include "base/buf.h"
 #include "base/file.h"
 
 typedef struct {

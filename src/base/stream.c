@@ -1,5 +1,7 @@
 #include "base/stream.h"
 
+#include "base/error.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,11 +1,14 @@
 #include "base/text.h"
 
+#include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 typedef struct {

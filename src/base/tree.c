@@ -1,5 +1,9 @@
 #include "base/tree.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/stream.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,9 +1,12 @@
 #include "device/architecture.h"
 
+#include "base/buf.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
 	long here; /* 90 for sm_90 */

@@ -1,10 +1,14 @@
 #include "device/calibrate.h"
 
+#include "base/error.h"
+#include "base/stream.h"
 #include "base/text.h"
 #include "process/process.h"
-#include "record/calibration.h"
+#include "stats/calibration.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The jobs take a fraction of a second, but a GPU without persistence mode may need several to wake. */
 enum { TIMEOUT_S = 60 };
@@ -24,7 +28,7 @@ double kb_median(double *values, size_t count)
 
 static void answer(int fd, const void *context)
 {
-	const kb_device *device = context;
+	const kb_target *device = context;
 	kb_reading reading = {0};
 	kb_error ignored;
 
@@ -35,7 +39,7 @@ static void answer(int fd, const void *context)
 	kb_fd_write(fd, &reading, sizeof reading, &ignored);
 }
 
-kb_status kb_calibrate(kb_reading *last, const kb_device *device, double since, kb_error *err)
+kb_status kb_calibrate(kb_reading *last, const kb_target *device, double since, kb_error *err)
 {
 	kb_command command = {.function = answer, .context = device, .timeout_s = TIMEOUT_S};
 	kb_exit ending = {0};

@@ -2,13 +2,13 @@
 #ifndef KB_DEVICE_CALIBRATE_H
 #define KB_DEVICE_CALIBRATE_H
 
-#include "device/device.h"
+#include "device/target.h"
 
 /* One pass over the three jobs. Starts as {0}. */
 typedef struct {
 	kb_calibration figures;
 	char problem[200]; /* why there are none */
-	char device[sizeof((kb_device *)NULL)->visible];
+	char device[sizeof((kb_target *)NULL)->visible];
 	double taken; /* by kb_clock_s; 0 if it has not been */
 } kb_reading;
 
@@ -16,7 +16,7 @@ typedef struct {
  * Make `last` a reading of this device that was taken at `since` or later, taking a new one unless it already is. So
  * the cases of one command share readings. One that fails is KB_OK, with its `problem`.
  */
-kb_status kb_calibrate(kb_reading *last, const kb_device *device, double since, kb_error *err);
+kb_status kb_calibrate(kb_reading *last, const kb_target *device, double since, kb_error *err);
 
 /* The jobs themselves, which fill in `figures` or `problem`. They run only in a child that exits afterwards. */
 void kb_calibrate_cpu(kb_reading *out);

@@ -1,7 +1,7 @@
 /* Calibration 1 on a GPU, with the kernels of harness/calibration.ptx. It never changes. */
-#include "device/calibrate.h"
-
 #include "base/embedded.h"
+#include "base/file.h"
+#include "device/calibrate.h"
 #include "device/driver.h"
 
 #include <stdio.h>

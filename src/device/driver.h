@@ -2,7 +2,7 @@
 #ifndef KB_DEVICE_DRIVER_H
 #define KB_DEVICE_DRIVER_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 /* From cuda.h, which need not be installed. The simulated GPU is built with the real one. */
 enum {

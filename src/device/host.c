@@ -1,9 +1,11 @@
 #include "device/host.h"
 
+#include "base/buf.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <gnu/libc-version.h>
+#include <string.h>
 #include <sys/utsname.h>
 
 enum { VALUE_SIZE = 200 };

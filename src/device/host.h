@@ -4,6 +4,8 @@
 
 #include "base/json.h"
 
+#include <jansson.h>
+
 /* An entry of bundle.json's "devices". */
 json_t *kb_host_cpu(void);
 

@@ -1,8 +1,10 @@
 #include "device/monitor.h"
 
+#include "base/error.h"
 #include "device/nvml.h"
 #include "process/child.h"
 #include "process/descendants.h"
+#include "process/process.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 
+#include <jansson.h>
 #include <sys/types.h>
 
 /* Starts as {0}. */

@@ -2,7 +2,7 @@
 #ifndef KB_DEVICE_NVML_H
 #define KB_DEVICE_NVML_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 /* From nvml.h, which need not be installed. The simulated GPU is built with the real one. */
 enum { KB_NVML_CLOCK_SM = 1, KB_NVML_CLOCK_MEMORY = 2, KB_NVML_TEMPERATURE_GPU = 0, KB_NVML_INSUFFICIENT_SIZE = 7 };

@@ -1,5 +1,6 @@
 #include "device/probe.h"
 
+#include "base/stream.h"
 #include "device/driver.h"
 #include "device/nvml.h"
 #include "process/process.h"

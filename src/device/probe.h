@@ -2,7 +2,7 @@
 #ifndef KB_DEVICE_PROBE_H
 #define KB_DEVICE_PROBE_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 #define KB_GPUS_MAX 64
 #define KB_UUID_SIZE 37

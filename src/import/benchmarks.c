@@ -1,11 +1,16 @@
 /* The saved JSON of nvbench or Google Benchmark, as reported bundles. Host names and paths stay behind. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "formats/program.h"
 #include "import/importer.h"
-#include "import/program.h"
 #include "import/reported.h"
-#include "record/index.h"
+#include "model/record.h"
+#include "model/samples.h"
 #include "spec/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -24,7 +29,7 @@ static kb_status draft_case(kb_draft *draft, const kb_importer *importer, const 
 {
 	const char *format = kb_program_format(document), *name = kb_json_text(found->facts, "name");
 	const json_t *error = json_object_get(found->facts, "error");
-	kb_entry entry = {.figures = kb_index_figures(NULL), .device = kb_json_text(found->facts, "device.name")};
+	kb_entry entry = {.figures = kb_record_figures(NULL), .device = kb_json_text(found->facts, "device.name")};
 	char full[1024];
 	kb_reported reported = {
 	        .entry = &entry,

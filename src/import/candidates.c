@@ -1,17 +1,28 @@
 /* A folder of generated candidates, with the eval_results.json that KernelBench wrote for them. */
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/fields.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "checkout/commit.h"
+#include "checkout/repository.h"
+#include "import/importer.h"
 #include "import/problem.h"
-#include "pin/commit.h"
-#include "pin/proof.h"
-#include "record/index.h"
+#include "import/reported.h"
+#include "model/record.h"
+#include "proof/proof.h"
 #include "spec/kernelbench.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
 	kb_importer *importer;
-	kb_generation generation;
+	kb_candidates generation;
 	bool has_problems;
 	char folder[PATH_MAX]; /* of the clone, that holds KernelBench/ */
 	json_t *evaluated;     /* the set of candidates' files that have a result */
@@ -62,7 +73,7 @@ static kb_status read_entry(kb_entry *entry, const json_t *result, kb_error *err
 	double runtime_ns = round(kb_json_number(result, "runtime") * 1e6);
 	kb_status rc;
 
-	entry->figures = kb_index_figures(NULL);
+	entry->figures = kb_record_figures(NULL);
 	entry->device = "";
 	if (kb_text_equal(status_of(result), "passed") && json_object_size(stats) > 0) {
 		rc = kb_entry_read(entry, stats, err);
@@ -79,7 +90,7 @@ static kb_status read_entry(kb_entry *entry, const json_t *result, kb_error *err
 }
 
 /* The results name no level, so the files must. `*exists` says whether this candidate's own is there. */
-static kb_status find_level(kb_candidate *candidate, bool *exists, const kb_generation *generation, kb_error *err)
+static kb_status find_level(kb_candidate *candidate, bool *exists, const kb_candidates *generation, kb_error *err)
 {
 	size_t matches = 0;
 
@@ -262,7 +273,7 @@ kb_status kb_import_candidates(kb_importer *importer, const char *folder, json_t
 	size_t rest;
 	kb_status rc;
 
-	KB_TRY(kb_generation_open(&self.generation, folder, err));
+	KB_TRY(kb_candidates_open(&self.generation, folder, err));
 	if (self.generation.count == 0)
 		KB_TRY(kb_fail(err, KB_EINPUT,
 		               "there is no " KB_CANDIDATE_NAMES
@@ -274,7 +285,7 @@ kb_status kb_import_candidates(kb_importer *importer, const char *folder, json_t
 		kb_importer_warn(importer, "skipped %zu candidate%s with no result; kbundle run times them", rest,
 		                 kb_plural(rest));
 done:
-	kb_generation_dispose(&self.generation);
+	kb_candidates_dispose(&self.generation);
 	json_decref(self.evaluated);
 	return rc;
 }

@@ -1,10 +1,18 @@
 /* Telling the kinds of input apart, by their content. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "import/dialect.h"
+#include "checkout/repository.h"
+#include "formats/dialect.h"
 #include "import/importer.h"
 #include "spec/kernelbench.h"
 #include "spec/settings.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define INPUT_MAX (1024 * KB_MIB)
 

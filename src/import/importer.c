@@ -1,11 +1,12 @@
 #include "import/importer.h"
 
+#include "base/error.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "bundle/compare.h"
-#include "record/index.h"
+#include "compare/compare.h"
+#include "model/protocol.h"
+#include "model/record.h"
 #include "spec/kernelbench.h"
-#include "spec/protocol.h"
+#include "verify/bundle.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -19,9 +20,9 @@ static json_t *describe(const json_t *record, const json_t *settings)
 
 	kb_text_slug(name, sizeof name, kb_json_text(record, "run.metadata.name"), "._");
 	return json_pack("{ss ss ss sO* s[o] s{sf} sf s[] s[]}", "kind", "run", "origin", "imported", "name", name,
-	                 "title", json_is_string(title) ? title : NULL, "devices", kb_index_device(record), "protocol",
+	                 "title", json_is_string(title) ? title : NULL, "devices", kb_record_device(record), "protocol",
 	                 "margin", margin != NULL ? json_number_value(margin) : KB_DEFAULT_MARGIN, "halfUnitNs",
-	                 kb_index_half_unit_ns(record), "pins", "executable");
+	                 kb_record_half_unit_ns(record), "pins", "executable");
 }
 
 kb_status kb_draft_start(kb_draft *out, const kb_importer *importer, json_t *record, kb_error *err)
@@ -31,7 +32,7 @@ kb_status kb_draft_start(kb_draft *out, const kb_importer *importer, json_t *rec
 
 	out->files.want = kb_result_want;
 	out->result.record = json_incref(record);
-	rc = kb_index_check(out->result.run_digest, &digests, record, err);
+	rc = kb_record_check(out->result.run_digest, &digests, record, err);
 	if (rc == KB_ECLAIM)
 		return kb_fail(err, KB_ECLAIM, "%s; save the record again", err->message);
 	KB_PASS(rc);

@@ -2,8 +2,12 @@
 #ifndef KB_IMPORT_IMPORTER_H
 #define KB_IMPORT_IMPORTER_H
 
-#include "bundle/result.h"
-#include "pin/repository.h"
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/format.h"
+#include "base/json.h"
+#include "checkout/repository.h"
+#include "model/result.h"
 
 typedef struct {
 	const char *path;

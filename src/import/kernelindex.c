@@ -1,9 +1,18 @@
 /* KernelIndex records as reported bundles. */
-#include "base/text.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "import/history.h"
+#include "import/importer.h"
 #include "import/problem.h"
+#include "import/reported.h"
 #include "import/scan.h"
-#include "record/index.h"
+#include "model/record.h"
+#include "model/result.h"
+
+#include <stdio.h>
+#include <string.h>
 
 typedef struct {
 	kb_importer *importer;
@@ -31,7 +40,7 @@ static kb_entry entry_of(char level[PATH_MAX], const json_t *record)
 
 	return (kb_entry){.level = kb_path_name(kb_path_parent(level, id)),
 	                  .file = kb_path_name(id),
-	                  .figures = kb_index_figures(record)};
+	                  .figures = kb_record_figures(record)};
 }
 
 static kb_status add_sources(kb_draft *draft, reader *self, kb_entry entry, kb_error *err)
@@ -39,7 +48,7 @@ static kb_status add_sources(kb_draft *draft, reader *self, kb_entry entry, kb_e
 	const char *benchmark = kb_json_text(draft->result.record, "run.spec.sourceNative.benchmark");
 	const kb_revision *version;
 
-	if (!kb_index_is_kernelbench(draft->result.record) || benchmark[0] == '\0' || entry.file[0] == '\0')
+	if (!kb_record_is_kernelbench(draft->result.record) || benchmark[0] == '\0' || entry.file[0] == '\0')
 		return kb_fail(err, KB_EINPUT, "names no timing file of KernelBench; import it without --repo");
 	entry.device = kb_json_text(kb_result_device(&draft->result), "name");
 	KB_PASS(kb_history_open(&self->history, &self->importer->clone, self->importer->clone.folder, benchmark, err));

@@ -1,13 +1,23 @@
 #include "import/problem.h"
 
+#include "archive/fileset.h"
 #include "archive/name.h"
+#include "base/buf.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "pin/commit.h"
-#include "pin/proof.h"
-#include "pin/reference.h"
+#include "checkout/commit.h"
+#include "checkout/reference.h"
+#include "checkout/repository.h"
+#include "model/result.h"
+#include "proof/proof.h"
 #include "spec/kernelbench.h"
 #include "spec/preset.h"
 #include "spec/spec.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define TIMINGS_STEM "baseline_time_torch"
 

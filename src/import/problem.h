@@ -2,8 +2,12 @@
 #ifndef KB_IMPORT_PROBLEM_H
 #define KB_IMPORT_PROBLEM_H
 
+#include "base/json.h"
 #include "import/history.h"
 #include "import/importer.h"
+#include "import/reported.h"
+
+#include <git2.h>
 
 typedef struct {
 	const git_commit *commit;

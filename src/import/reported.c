@@ -1,13 +1,16 @@
 #include "import/reported.h"
 
 #include "base/digest.h"
+#include "base/error.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "record/index.h"
-#include "record/statistics.h"
+#include "model/record.h"
+#include "stats/statistics.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define MILLISECONDS(name, needed) \
@@ -64,12 +67,12 @@ static kb_status add_manifest(char digest[KB_ID_SIZE], json_t *record, const cha
 
 	KB_PASS(kb_json_set(
 	        record, key,
-	        json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_INDEX_VERSION, "kind", kb_index_kind(key),
+	        json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_RECORD_VERSION, "kind", kb_record_kind(key),
 	                  "metadata", "name",
 	                  is_run ? kb_text_slug(name, sizeof name, reported->name, "._") : source_of(reported), "title",
 	                  is_run ? kb_json_clipped(reported->title, 200) : NULL, "spec", spec),
 	        err));
-	return kb_index_digest(digest, json_object_get(record, key), err);
+	return kb_record_digest(digest, json_object_get(record, key), err);
 }
 
 static const char *vendor_of(const kb_reported *reported)
@@ -116,7 +119,7 @@ kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error
 	        run[KB_ID_SIZE];
 	const kb_entry *entry = reported->entry;
 	time_t time = (time_t)reported->time_s;
-	char date[64] = KB_INDEX_NO_DATE;
+	char date[64] = KB_RECORD_NO_DATE;
 	struct tm utc;
 
 	if ((*out = json_object()) == NULL)

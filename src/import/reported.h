@@ -2,7 +2,8 @@
 #ifndef KB_IMPORT_REPORTED_H
 #define KB_IMPORT_REPORTED_H
 
-#include "record/samples.h"
+#include "base/json.h"
+#include "model/samples.h"
 
 /* One timing as KernelBench writes it. Strings are borrowed. */
 typedef struct {

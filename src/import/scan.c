@@ -1,7 +1,10 @@
 #include "import/scan.h"
 
 #include "base/text.h"
-#include "record/index.h"
+#include "model/record.h"
+
+#include <stdio.h>
+#include <string.h>
 
 /* White space, with the no-break space of a page and the Ctrl-Z that ends some Windows files. */
 static const char *skip_blank(const char *at)
@@ -27,7 +30,7 @@ static bool starts_record(const char *brace)
 	if (*quote != '"')
 		return false;
 	snprintf(key, sizeof key, "%.*s", (int)strcspn(quote + 1, "\""), quote + 1);
-	return kb_index_kind(key) != NULL;
+	return kb_record_kind(key) != NULL;
 }
 
 static const char *find_record(const char *at)

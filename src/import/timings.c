@@ -1,10 +1,19 @@
 /* KernelBench's timing files, which map a level and a problem's file to a summary. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "checkout/commit.h"
+#include "checkout/repository.h"
+#include "import/history.h"
+#include "import/importer.h"
 #include "import/problem.h"
-#include "pin/commit.h"
+#include "import/reported.h"
 #include "spec/kernelbench.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
 	kb_importer *importer;

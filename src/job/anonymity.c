@@ -1,9 +1,14 @@
 #include "job/anonymity.h"
 
+#include "archive/fileset.h"
+#include "base/buf.h"
 #include "base/canonical.h"
-#include "base/text.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/stream.h"
 #include "spec/spec.h"
 
+#include <string.h>
 #include <unistd.h>
 
 kb_status kb_anonymity_strip_spec(const kb_job *job, const char *source, kb_error *err)

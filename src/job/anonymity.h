@@ -2,6 +2,7 @@
 #ifndef KB_JOB_ANONYMITY_H
 #define KB_JOB_ANONYMITY_H
 
+#include "base/json.h"
 #include "job/job.h"
 
 /* Take "authors" out of the spec at `source`, a bundle path, in the job's bag. */

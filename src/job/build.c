@@ -1,10 +1,14 @@
 #include "job/build.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "job/cache.h"
-#include "job/code.h"
-#include "spec/recipe.h"
+#include "model/recipe.h"
+#include "process/process.h"
+#include "runner/code.h"
 #include "toolchain/toolchain.h"
+
+#include <string.h>
 
 static const char *const steps[] = {"build", "command.build", "command.run", "command.check"};
 

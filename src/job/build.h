@@ -2,6 +2,8 @@
 #ifndef KB_JOB_BUILD_H
 #define KB_JOB_BUILD_H
 
+#include "base/buf.h"
+#include "base/json.h"
 #include "job/job.h"
 
 /* Record the toolchain, make the spec's build steps and the runner's, and keep the machine code. */

@@ -2,10 +2,14 @@
 
 #include "archive/layout.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "job/code.h"
-#include "pin/listing.h"
+#include "proof/listing.h"
+#include "runner/code.h"
+
+#include <stdio.h>
 
 #define LOGS KB_PAYLOAD "logs/"
 

@@ -5,7 +5,12 @@
 #ifndef KB_JOB_CACHE_H
 #define KB_JOB_CACHE_H
 
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/json.h"
 #include "job/job.h"
+
+#include <limits.h>
 
 /* Starts as {0}. */
 struct kb_cache {

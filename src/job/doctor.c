@@ -1,15 +1,22 @@
 /* What this machine has, beside what a bundle needs. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/format.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "bundle/gate.h"
+#include "compare/comparability.h"
+#include "device/target.h"
 #include "job/build.h"
-#include "job/python.h"
-#include "spec/recipe.h"
+#include "model/recipe.h"
+#include "runner/python.h"
+#include "sandbox/sandbox.h"
 #include "toolchain/install.h"
 #include "toolchain/toolchain.h"
+#include "verify/bundle.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
@@ -19,7 +26,7 @@ typedef struct {
 	kb_finding_fn each;
 	void *context;
 	kb_sandbox sandbox;
-	kb_device device;
+	kb_target device;
 } doctor;
 
 static void tell(const doctor *self, kb_finding finding)
@@ -75,13 +82,13 @@ static kb_status check_device(doctor *self, kb_error *err)
 	kb_finding finding = {"device", kb_json_text(stored, "name"), NULL, NULL, KB_FINDING_OK};
 	char found[640];
 
-	KB_PASS(kb_device_choose(&self->device, self->options->device, !kb_json_is(stored, "kind", "cpu"), stored,
+	KB_PASS(kb_target_choose(&self->device, self->options->device, !kb_json_is(stored, "kind", "cpu"), stored,
 	                         err));
 	snprintf(found, sizeof found, "%s%s%s%s", self->device.is_gpu ? "" : "the CPU ",
 	         kb_json_text(self->device.entry, "name"), self->device.problem[0] != '\0' ? "; " : "",
 	         self->device.problem);
 	finding.found = found;
-	if (stored != NULL && !kb_gate_devices_match(stored, self->device.entry)) {
+	if (stored != NULL && !kb_devices_match(stored, self->device.entry)) {
 		finding.state = KB_FINDING_NO_MATCH;
 		finding.advice =
 		        "rerun gives no verdict here, though it runs with --any-hardware; rebuild needs no GPU";
@@ -275,6 +282,6 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding
 		tell_space(&self);
 done:
 	kb_sandbox_dispose(&self.sandbox);
-	kb_device_dispose(&self.device);
+	kb_target_dispose(&self.device);
 	return rc;
 }

@@ -1,25 +1,31 @@
 #include "job/job.h"
 
 #include "archive/layout.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "bundle/bundle.h"
-#include "bundle/manifests.h"
-#include "job/audit.h"
+#include "checkout/reference.h"
 #include "job/build.h"
 #include "job/cache.h"
-#include "job/cases.h"
-#include "job/code.h"
 #include "job/privacy.h"
-#include "job/standby.h"
-#include "pin/reference.h"
-#include "record/calibration.h"
-#include "record/index.h"
-#include "record/statistics.h"
+#include "model/samples.h"
+#include "proof/proof.h"
+#include "runner/audit.h"
+#include "runner/cases.h"
+#include "runner/code.h"
+#include "runner/torch/standby.h"
 #include "sandbox/scrub.h"
+#include "stats/calibration.h"
+#include "stats/statistics.h"
+#include "verify/bundle.h"
+#include "verify/manifests.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -73,7 +79,7 @@ void kb_job_dispose(kb_job *job)
 	kb_monitor_dispose(&job->monitor);
 	kb_standby_dispose(job);
 	kb_sandbox_dispose(&job->sandbox);
-	kb_device_dispose(&job->device);
+	kb_target_dispose(&job->device);
 	kb_result_dispose(&job->result);
 	kb_fileset_dispose(&job->files);
 	kb_buf_dispose(&job->commands);

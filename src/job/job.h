@@ -2,12 +2,18 @@
 #ifndef KB_JOB_JOB_H
 #define KB_JOB_JOB_H
 
-#include "bundle/result.h"
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/json.h"
 #include "device/calibrate.h"
-#include "device/device.h"
 #include "device/monitor.h"
-#include "import/program.h"
+#include "device/target.h"
+#include "formats/program.h"
+#include "model/result.h"
+#include "process/process.h"
 #include "sandbox/sandbox.h"
+
+#include <limits.h>
 
 typedef struct kb_cache kb_cache;
 typedef struct kb_standby kb_standby;
@@ -15,7 +21,7 @@ typedef struct kb_standby kb_standby;
 /* Starts with `options`. */
 typedef struct {
 	const kb_options *options;
-	kb_device device;
+	kb_target device;
 	kb_sandbox sandbox;
 	char bag[PATH_MAX];    /* where the caller puts the sources and their proof, at their bundle paths */
 	char folder[PATH_MAX]; /* the spec's folder, below the sandbox's root */

@@ -1,10 +1,17 @@
 #include "job/privacy.h"
 
-#include "base/text.h"
-#include "bundle/bundle.h"
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/stream.h"
+#include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
+#include "verify/bundle.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Each takes a mount. Beyond this their whole folder is covered. */
 enum { COVERS_MAX = 200 };

@@ -1,12 +1,22 @@
 /* Compiling a bundle's sources again, and holding the result against its machine code. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "bundle/code.h"
+#include "compare/code.h"
 #include "device/host.h"
+#include "job/job.h"
 #include "job/replay.h"
+#include "model/result.h"
+#include "sandbox/sandbox.h"
 #include "spec/settings.h"
 #include "toolchain/toolchain.h"
+#include "verify/bundle.h"
+
+#include <string.h>
 
 /* What lets a compiler look at the machine that it runs on. nvcc's -arch=native is taken care of. */
 static const struct {

@@ -1,6 +1,11 @@
 #include "job/replay.h"
 
+#include "archive/fileset.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "process/limits.h"
+#include "proof/proof.h"
+#include "verify/bundle.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef KB_JOB_REPLAY_H
 #define KB_JOB_REPLAY_H
 
-#include "bundle/bundle.h"
+#include "base/json.h"
 #include "job/job.h"
 
 /* KB_EUNVOUCHED unless the bundle's code may be executed. */

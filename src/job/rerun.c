@@ -1,27 +1,34 @@
 /* From a bundle to a verdict, and perhaps an attestation. */
 #include "job/rerun.h"
 
+#include "base/error.h"
+#include "base/fields.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "bundle/attestation.h"
-#include "bundle/compare.h"
-#include "bundle/gate.h"
+#include "compare/comparability.h"
+#include "compare/compare.h"
 #include "device/architecture.h"
+#include "device/target.h"
 #include "job/privacy.h"
 #include "job/replay.h"
-#include "record/index.h"
+#include "model/protocol.h"
+#include "model/recipe.h"
+#include "model/record.h"
+#include "model/result.h"
+#include "proof/proof.h"
 #include "spec/preset.h"
-#include "spec/protocol.h"
-#include "spec/recipe.h"
 #include "spec/settings.h"
-#include "spec/spec.h"
+#include "verify/attestation.h"
+#include "verify/bundle.h"
+
+#include <stdio.h>
 
 #define NOTHING_TO_RUN "holds a reported result, with no sources and recipe to run"
 
 static const char *way_to_sources(const kb_bundle *bundle)
 {
-	return kb_index_is_kernelbench(bundle->result.record) ? "; import it with --repo and a clone of KernelBench"
-	                                                      : "";
+	return kb_record_is_kernelbench(bundle->result.record) ? "; import it with --repo and a clone of KernelBench"
+	                                                       : "";
 }
 
 bool kb_bundle_is_runnable(const kb_bundle *bundle)
@@ -32,20 +39,20 @@ bool kb_bundle_is_runnable(const kb_bundle *bundle)
 	       proof.proven + proof.unproven + proof.referenced > 0;
 }
 
-kb_status kb_rerun_gate(kb_comparison **blocked, kb_job *job, const kb_bundle *bundle, kb_error *err)
+kb_status kb_rerun_admit(kb_comparison **blocked, kb_job *job, const kb_bundle *bundle, kb_error *err)
 {
 	const json_t *stored = kb_result_device(&bundle->result);
-	const kb_device *here = &job->device;
+	const kb_target *here = &job->device;
 
-	KB_PASS(kb_device_choose(&job->device, job->options->device, !bundle->info.on_cpu, stored, err));
-	if (!job->options->any_hardware && !kb_gate_devices_match(stored, here->entry)) {
+	KB_PASS(kb_target_choose(&job->device, job->options->device, !bundle->info.on_cpu, stored, err));
+	if (!job->options->any_hardware && !kb_devices_match(stored, here->entry)) {
 		KB_PASS(kb_comparison_start(blocked, &bundle->result, here->entry, err));
 		snprintf((*blocked)->reason, sizeof(*blocked)->reason, "%s%snothing was run; %s%s", here->problem,
 		         here->problem[0] != '\0' ? "; " : "",
 		         kb_bundle_is_runnable(bundle) ? "--any-hardware runs it all the same"
 		                                       : "the bundle " NOTHING_TO_RUN,
 		         kb_bundle_is_runnable(bundle) ? "" : way_to_sources(bundle));
-		return kb_gate_devices(*blocked, stored, here->entry, err);
+		return kb_differences_of_devices(*blocked, stored, here->entry, err);
 	}
 	if (!kb_bundle_is_runnable(bundle))
 		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN "%s", way_to_sources(bundle));
@@ -153,7 +160,7 @@ kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_option
 	KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(kb_replay_check_vouched(bundle, err));
 	KB_TRY(kb_rerun_settings(&settings, &options, err));
-	KB_TRY(kb_rerun_gate(out, &job, bundle, err));
+	KB_TRY(kb_rerun_admit(out, &job, bundle, err));
 	if (*out == NULL)
 		rc = run_again(out, &job, bundle, settings, err);
 done:

@@ -1,12 +1,22 @@
 #include "job/resume.h"
 
 #include "archive/bag.h"
+#include "archive/fileset.h"
+#include "archive/key.h"
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "bundle/gate.h"
-#include "job/python.h"
-#include "pin/listing.h"
+#include "compare/comparability.h"
+#include "model/result.h"
+#include "proof/listing.h"
+#include "runner/python.h"
+#include "verify/bundle.h"
+
+#include <stdio.h>
+#include <string.h>
 
 /* The time limit is left out, since more of it matters only to a case that ran out of it. */
 static kb_status add_key(kb_job *job, kb_error *err)
@@ -33,7 +43,7 @@ static bool is_same_case(const kb_result *found, const kb_job *job)
 	    kb_json_number(found->meta, "recipe.timeout") < kb_json_number(plan, "recipe.timeout"))
 		return false;
 	return kb_json_is(found->meta, "resumeKey", kb_json_text(plan, "resumeKey")) &&
-	       kb_gate_devices_match(kb_result_device(found), job->device.entry);
+	       kb_devices_match(kb_result_device(found), job->device.entry);
 }
 
 /* A single-use key is new in every command, so one who signs that way has asked for no signer in particular. */

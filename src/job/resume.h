@@ -2,6 +2,7 @@
 #ifndef KB_JOB_RESUME_H
 #define KB_JOB_RESUME_H
 
+#include "job/job.h"
 #include "job/run.h"
 
 /*

@@ -1,18 +1,28 @@
 #include "job/run.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "bundle/cautions.h"
-#include "bundle/compare.h"
+#include "checkout/repository.h"
+#include "compare/cautions.h"
+#include "compare/compare.h"
+#include "device/target.h"
 #include "job/anonymity.h"
-#include "job/cases.h"
+#include "job/job.h"
 #include "job/resume.h"
 #include "job/sources.h"
-#include "pin/listing.h"
-#include "record/index.h"
+#include "model/recipe.h"
+#include "model/record.h"
+#include "model/result.h"
+#include "proof/listing.h"
+#include "proof/proof.h"
+#include "runner/cases.h"
 #include "spec/kernelbench.h"
-#include "spec/recipe.h"
 #include "spec/spec.h"
+#include "verify/bundle.h"
+
+#include <stdio.h>
 
 #define DEFAULT_ARCHITECTURE "sm_90"
 
@@ -24,22 +34,22 @@ static kb_status assume_gpu(kb_job *job, const json_t *spec, kb_error *err)
 	if (options->architecture != NULL && (!options->build_only || options->device != NULL))
 		return kb_fail(err, KB_EINPUT, "--arch goes with --build-only, in place of --device");
 	if (options->architecture != NULL)
-		return kb_device_assume(&job->device, options->architecture, err);
+		return kb_target_assume(&job->device, options->architecture, err);
 	if (!options->build_only || job->device.problem[0] == '\0' || !kb_recipe_supports(spec, "cuda"))
 		return KB_OK;
 	kb_notify(options, KB_NOTICE_WARNING,
 	          "there is no GPU here, so this builds for " DEFAULT_ARCHITECTURE
 	          "; --arch names another, and --device cpu none");
-	return kb_device_assume(&job->device, DEFAULT_ARCHITECTURE, err);
+	return kb_target_assume(&job->device, DEFAULT_ARCHITECTURE, err);
 }
 
 /* `*fits` is false for one case of many that has no code for this device. */
 static kb_status choose_device(bool *fits, kb_job *job, const json_t *spec, kb_error *err)
 {
-	const kb_device *device = &job->device;
+	const kb_target *device = &job->device;
 	const char *kind;
 
-	KB_PASS(kb_device_choose(&job->device, job->options->device, kb_recipe_supports(spec, "cuda"), NULL, err));
+	KB_PASS(kb_target_choose(&job->device, job->options->device, kb_recipe_supports(spec, "cuda"), NULL, err));
 	KB_PASS(assume_gpu(job, spec, err));
 	kind = kb_json_text(device->entry, "kind");
 	*fits = kb_recipe_supports(spec, kind);
@@ -146,7 +156,7 @@ static kb_status warn_of_timing(const kb_job *job, kb_error *err)
 static kb_status report(const kb_job *job, kb_error *err)
 {
 	const kb_result *result = &job->result;
-	const char *primary = kb_index_primary(result->record);
+	const char *primary = kb_record_primary(result->record);
 	char time[32];
 
 	if (job->builds_only && job->failure.status == KB_OK) {
@@ -161,7 +171,7 @@ static kb_status report(const kb_job *job, kb_error *err)
 		return kb_fail(err, KB_ERUN, "%s; packed as %s%s", kb_json_text(result->meta, "failure"), job->status,
 		               job->withholds_text ? "" : ", with its logs");
 	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s", primary,
-	          kb_duration_format(time, sizeof time, kb_index_statistic_ns(result->record, primary)),
+	          kb_duration_format(time, sizeof time, kb_record_statistic_ns(result->record, primary)),
 	          job->device.is_gpu ? "" : " on the CPU", result->samples.count, kb_plural(result->samples.count),
 	          job->correctness);
 	return warn_of_timing(job, err);

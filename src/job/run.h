@@ -2,7 +2,9 @@
 #ifndef KB_JOB_RUN_H
 #define KB_JOB_RUN_H
 
-#include "job/job.h"
+#include "base/json.h"
+#include "device/calibrate.h"
+#include "job/cache.h"
 
 /* Where results go: each bundle, with its error if it holds a failure. */
 typedef struct {

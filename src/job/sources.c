@@ -1,13 +1,18 @@
 #include "job/sources.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "checkout/capture.h"
+#include "checkout/commit.h"
 #include "job/anonymity.h"
-#include "pin/capture.h"
-#include "pin/commit.h"
-#include "pin/proof.h"
+#include "proof/proof.h"
 #include "spec/kernelbench.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A selection, and the options that it is taken with. Its repository is NULL if there is no such one. */
 typedef struct {

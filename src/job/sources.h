@@ -2,8 +2,9 @@
 #ifndef KB_JOB_SOURCES_H
 #define KB_JOB_SOURCES_H
 
+#include "base/json.h"
+#include "checkout/repository.h"
 #include "job/job.h"
-#include "pin/repository.h"
 
 /*
  * Put the spec's sources, the spec itself unless `spec_name` is NULL, and the candidate and further files of the

@@ -1,6 +1,10 @@
 #include "process/child.h"
 
+#include "base/buf.h"
+#include "base/file.h"
+#include "base/stream.h"
 #include "process/descendants.h"
+#include "process/limits.h"
 
 #include <fcntl.h>
 #include <signal.h>

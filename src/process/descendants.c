@@ -1,5 +1,6 @@
 #include "process/descendants.h"
 
+#include "base/buf.h"
 #include "base/file.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
 #ifndef KB_PROCESS_DESCENDANTS_H
 #define KB_PROCESS_DESCENDANTS_H
 
-#include "base/buf.h"
+#include "kbundle.h"
 
 #include <sys/types.h>
 

@@ -1,5 +1,7 @@
 #include "process/limits.h"
 
+#include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "process/descendants.h"
 

@@ -1,11 +1,12 @@
 #include "process/memory.h"
 
+#include "base/buf.h"
 #include "base/file.h"
-#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The number after `key` in a file of the kernel's, or NaN. */
 static double read_number(const char *path, const char *key)

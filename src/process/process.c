@@ -1,5 +1,7 @@
 #include "process/process.h"
 
+#include "base/error.h"
+#include "base/stream.h"
 #include "base/text.h"
 #include "process/child.h"
 #include "process/descendants.h"
@@ -10,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>

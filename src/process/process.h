@@ -2,7 +2,11 @@
 #ifndef KB_PROCESS_PROCESS_H
 #define KB_PROCESS_PROCESS_H
 
+#include "base/buf.h"
+#include "base/file.h"
 #include "process/limits.h"
+
+#include <math.h>
 
 #define KB_LOG_MAX KB_MIB
 

@@ -1,5 +1,6 @@
 #include "process/ticker.h"
 
+#include "base/error.h"
 #include "process/process.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef KB_PROCESS_TICKER_H
 #define KB_PROCESS_TICKER_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 typedef struct {
 	double started, next_s;

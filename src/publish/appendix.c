@@ -1,11 +1,15 @@
 /* A LaTeX artifact appendix, with what the cTuning template asks for. It needs the url package and no other. */
-#include "base/text.h"
-#include "bundle/claim.h"
+#include "base/buf.h"
+#include "base/json.h"
 #include "publish/cite.h"
 #include "publish/escape.h"
 #include "publish/export.h"
+#include "publish/facts.h"
+#include "verify/bundle.h"
+#include "verify/claim.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ITEMS_MOST = 12, RUNS_TABULATED = 40 };
 

@@ -1,10 +1,16 @@
 #include "publish/catalog.h"
 
+#include "base/error.h"
+#include "base/format.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "bundle/identity.h"
+#include "verify/bundle.h"
+#include "verify/identity.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *kb_catalog_keep(kb_catalog *catalog, const char *text)
 {

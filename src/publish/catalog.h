@@ -2,7 +2,7 @@
 #ifndef KB_PUBLISH_CATALOG_H
 #define KB_PUBLISH_CATALOG_H
 
-#include "bundle/bundle.h"
+#include "base/buf.h"
 
 struct kb_catalog {
 	const kb_bundle **bundles; /* as they were given, each once */

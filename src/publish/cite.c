@@ -1,9 +1,14 @@
 /* Citations for a reference list, and the choice of format. */
 #include "publish/cite.h"
 
+#include "base/error.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "publish/escape.h"
+#include "verify/bundle.h"
+
+#include <string.h>
 
 void kb_cite_write_identifiers(kb_buf *out, const kb_facts *facts, const char *before, const char *after)
 {

@@ -2,6 +2,7 @@
 #ifndef KB_PUBLISH_CITE_H
 #define KB_PUBLISH_CITE_H
 
+#include "base/buf.h"
 #include "publish/facts.h"
 
 /* Of a paper that pins more, the rest are only counted. */

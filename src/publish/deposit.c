@@ -1,8 +1,15 @@
 /* Metadata for archives: CITATION.cff 1.2.0, and Zenodo's JSON. */
+#include "base/buf.h"
+#include "base/canonical.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "publish/cite.h"
 #include "publish/escape.h"
+#include "publish/facts.h"
+#include "verify/bundle.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* Both take only a licence that they know, by its SPDX name. NULL for any other. */

@@ -1,8 +1,10 @@
 #include "publish/escape.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 static void put_mapped(kb_buf *out, const char *text, const char *(*map)(const char *at))

@@ -2,7 +2,9 @@
 #ifndef KB_PUBLISH_ESCAPE_H
 #define KB_PUBLISH_ESCAPE_H
 
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/json.h"
 
 /* For LaTeX, and for a BibTeX field in braces. */
 void kb_put_latex(kb_buf *out, const char *text);

@@ -1,12 +1,15 @@
 #include "publish/export.h"
 
+#include "base/canonical.h"
+#include "base/error.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "bundle/compare.h"
-#include "bundle/identity.h"
-#include "bundle/table.h"
+#include "compare/compare.h"
 #include "publish/catalog.h"
 #include "publish/escape.h"
+#include "verify/bundle.h"
+#include "verify/identity.h"
+#include "verify/table.h"
 
 #include <math.h>
 

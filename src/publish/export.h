@@ -2,7 +2,7 @@
 #ifndef KB_PUBLISH_EXPORT_H
 #define KB_PUBLISH_EXPORT_H
 
-#include "bundle/bundle.h"
+#include "base/buf.h"
 
 void kb_latex_table_begin(kb_buf *out);
 /* A line names the device wherever it is not that of the run `before`, which may be NULL. */

@@ -1,11 +1,17 @@
 #include "publish/facts.h"
 
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/format.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/identity.h"
-#include "record/index.h"
+#include "model/record.h"
+#include "verify/bundle.h"
+#include "verify/identity.h"
 
 #include <ctype.h>
-#include <math.h>
+#include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 static void add_new(kb_list *list, const char *text)
@@ -60,7 +66,7 @@ static void gather_run(kb_facts *self, const kb_bundle *run)
 			kb_list_add(&self->commits, kb_json_text(pin, "commit"));
 			kb_list_add(&self->remotes, kb_json_text(pin, "url"));
 		}
-	if (!kb_text_equal(observed, KB_INDEX_NO_DATE) && strspn(observed, "0123456789-") == strlen("2026-12-25") &&
+	if (!kb_text_equal(observed, KB_RECORD_NO_DATE) && strspn(observed, "0123456789-") == strlen("2026-12-25") &&
 	    strcmp(observed, self->date) > 0)
 		snprintf(self->date, sizeof self->date, "%.10s", observed);
 	self->seconds += kb_json_number(meta, "seconds.build") + kb_json_number(meta, "seconds.run");

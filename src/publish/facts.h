@@ -2,7 +2,7 @@
 #ifndef KB_PUBLISH_FACTS_H
 #define KB_PUBLISH_FACTS_H
 
-#include "bundle/bundle.h"
+#include "base/buf.h"
 
 /* Each list has every different value once, in the order of the runs. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "publish/histogram.h"
 
-#include "record/statistics.h"
+#include "stats/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,8 @@
 #ifndef KB_PUBLISH_HISTOGRAM_H
 #define KB_PUBLISH_HISTOGRAM_H
 
-#include "record/samples.h"
+#include "base/buf.h"
+#include "model/samples.h"
 
 typedef struct {
 	double low, high;

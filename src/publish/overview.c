@@ -1,7 +1,11 @@
 #include "publish/overview.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "publish/facts.h"
+#include "verify/bundle.h"
 
 #include <math.h>
 

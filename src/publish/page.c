@@ -2,10 +2,16 @@
 #include "publish/page.h"
 
 #include "base/embedded.h"
+#include "base/error.h"
 #include "base/text.h"
-#include "bundle/compare.h"
+#include "compare/compare.h"
+#include "model/result.h"
+#include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/facts.h"
+#include "verify/bundle.h"
+
+#include <stdio.h>
 
 enum { RERUNS_CHARTED = 6 };
 

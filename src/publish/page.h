@@ -2,7 +2,8 @@
 #ifndef KB_PUBLISH_PAGE_H
 #define KB_PUBLISH_PAGE_H
 
-#include "publish/catalog.h"
+#include "base/buf.h"
+#include "base/json.h"
 
 /* A verdict, outcome or status, coloured by what it means. */
 void kb_page_badge(kb_buf *out, const char *word);

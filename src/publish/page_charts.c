@@ -1,7 +1,14 @@
 /* Text and marks are placed in percent of the width, and paths in a box that is stretched, so that all stays sharp. */
-#include "bundle/claim.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/format.h"
+#include "base/json.h"
+#include "model/result.h"
+#include "model/samples.h"
 #include "publish/histogram.h"
 #include "publish/page.h"
+#include "verify/bundle.h"
+#include "verify/claim.h"
 
 #include <math.h>
 

@@ -1,12 +1,18 @@
 /* The report's table of runs, each row of which opens to that run's evidence. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/compare.h"
-#include "bundle/machine.h"
+#include "compare/compare.h"
+#include "compare/machine.h"
+#include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/page.h"
-#include "record/conditions.h"
+#include "stats/conditions.h"
+#include "verify/bundle.h"
 
 #include <math.h>
+#include <string.h>
 
 /* So that a page of a thousand runs stays at a few megabytes. */
 enum {

@@ -1,10 +1,21 @@
 /* The report's sources: each different set once, and each different file's text once, as far as there is room. */
+#include "archive/fileset.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/stream.h"
 #include "base/text.h"
-#include "pin/proof.h"
+#include "model/result.h"
+#include "proof/proof.h"
+#include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/page.h"
+#include "verify/bundle.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { FILE_BYTES_MAX = 128 << 10, TEXT_BYTES_MAX = 2 << 20, SET_FILES_MAX = 300, FILES_MAX = 5000 };
 

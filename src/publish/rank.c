@@ -1,20 +1,26 @@
 /* Which runs may be ranked together, and their order. */
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/compare.h"
-#include "bundle/identity.h"
+#include "compare/compare.h"
+#include "model/record.h"
+#include "model/result.h"
 #include "publish/catalog.h"
-#include "record/index.h"
+#include "verify/bundle.h"
+#include "verify/identity.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* KernelIndex's comparison key has two more digests, which follow from the workload's. A failed run has no statistic.
  */
 static kb_status find_group(char out[KB_ID_SIZE], const kb_result *result, kb_error *err)
 {
 	const json_t *run = kb_json_at(result->record, "run.spec");
-	const char *primary = kb_index_primary(result->record);
+	const char *primary = kb_record_primary(result->record);
 
 	return kb_json_digest(
 	        out,

@@ -1,19 +1,26 @@
 /* A bundle on one screen. */
+#include "archive/fileset.h"
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "bundle/cautions.h"
-#include "bundle/peaks.h"
+#include "compare/cautions.h"
+#include "compare/peaks.h"
+#include "model/recipe.h"
+#include "model/record.h"
+#include "model/result.h"
+#include "model/roles.h"
+#include "model/workload.h"
+#include "proof/proof.h"
 #include "publish/histogram.h"
 #include "publish/overview.h"
-#include "record/calibration.h"
-#include "record/conditions.h"
-#include "record/index.h"
-#include "spec/recipe.h"
-#include "spec/roles.h"
-#include "spec/workload.h"
+#include "stats/calibration.h"
+#include "stats/conditions.h"
+#include "verify/bundle.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
 	const kb_bundle *bundle;
@@ -76,7 +83,7 @@ static void show_identity(screen *self)
 	send(self, "signed by");
 	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_json_text(self->meta, "origin"), info->kind);
 	send(self, "evidence");
-	send_text(self, "observed", kb_text_equal(observed, KB_INDEX_NO_DATE) ? "unknown" : observed);
+	send_text(self, "observed", kb_text_equal(observed, KB_RECORD_NO_DATE) ? "unknown" : observed);
 	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.source"), "");
 	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.externalId"), "");
 	send(self, "reported by");
@@ -106,14 +113,14 @@ static void show_timing(screen *self)
 {
 	static const char *const spread[] = {"median", "mean", "std", "minimum", "p05", "p95", "maximum"};
 	const kb_figures *figures = &self->bundle->info.figures;
-	const char *primary = kb_index_primary(self->record);
+	const char *primary = kb_record_primary(self->record);
 	char time[32];
 
 	if (primary[0] == '\0')
 		kb_buf_puts(&self->line, "none");
 	else
 		kb_buf_printf(&self->line, "%s%s, %s",
-		              kb_duration_format(time, sizeof time, kb_index_statistic_ns(self->record, primary)),
+		              kb_duration_format(time, sizeof time, kb_record_statistic_ns(self->record, primary)),
 		              self->bundle->info.on_cpu ? " on the CPU" : "", primary);
 	if (figures->samples > 0)
 		kb_buf_printf(&self->line, " of %zu", figures->samples);
@@ -121,7 +128,7 @@ static void show_timing(screen *self)
 		kb_buf_printf(&self->line, " in %zu launch%s", figures->launches, figures->launches == 1 ? "" : "es");
 	send(self, "timing");
 	for (size_t i = 0; i < KB_COUNT(spread); i++) {
-		double ns = kb_index_statistic_ns(self->record, spread[i]);
+		double ns = kb_record_statistic_ns(self->record, spread[i]);
 
 		if (isnan(ns) || kb_text_equal(spread[i], primary))
 			continue;

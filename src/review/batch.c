@@ -1,5 +1,7 @@
 #include "review/batch.h"
 
+#include "base/error.h"
+
 static void notify_once(kb_notice level, const char *message, void *context)
 {
 	kb_batch *self = context;

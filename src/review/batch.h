@@ -2,6 +2,8 @@
 #ifndef KB_REVIEW_BATCH_H
 #define KB_REVIEW_BATCH_H
 
+#include "base/json.h"
+#include "device/calibrate.h"
 #include "job/cache.h"
 #include "job/run.h"
 
@@ -27,7 +29,7 @@ void kb_batch_dispose(kb_batch *batch);
 
 /* The two kinds: a spec with a matrix, and a folder of generated candidates. */
 kb_status kb_run_matrix(kb_outlet *outlet, const kb_case *whole, const kb_options *options, kb_error *err);
-kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
+kb_status kb_run_candidates(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
                             kb_error *err);
 
 #endif

@@ -1,13 +1,21 @@
 /* Timing a folder of generated candidates, each against its problem in a clone of KernelBench. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "job/python.h"
+#include "device/target.h"
+#include "job/run.h"
 #include "review/batch.h"
+#include "runner/python.h"
 #include "spec/kernelbench.h"
+
+#include <stdio.h>
 
 typedef struct {
 	const char *path;
 	const kb_options *options;
-	kb_generation generation;
+	kb_candidates generation;
 	char clone[PATH_MAX];
 	json_t *settings;
 } candidate_folder;
@@ -78,10 +86,10 @@ static kb_status find_clone(candidate_folder *self, kb_error *err)
 /* What would fail for every candidate is found out once. */
 static kb_status prepare(candidate_folder *self, kb_error *err)
 {
-	kb_generation *generation = &self->generation;
+	kb_candidates *generation = &self->generation;
 	json_t *torch = json_object_get(self->settings, "torch");
 	json_t *python = NULL;
-	kb_device device = {0};
+	kb_target device = {0};
 	size_t picked = 0;
 	kb_status rc;
 
@@ -95,17 +103,17 @@ static kb_status prepare(candidate_folder *self, kb_error *err)
 		return kb_fail(err, KB_EINPUT, "--only picks none of its candidates");
 	if (generation->dtype[0] != '\0' && json_object_get(torch, "dtype") == NULL)
 		KB_PASS(kb_json_set(torch, "dtype", json_string(generation->dtype), err));
-	rc = kb_device_choose(&device, self->options->device, true, NULL, err);
+	rc = kb_target_choose(&device, self->options->device, true, NULL, err);
 	if (rc == KB_OK && device.insisted && !device.is_gpu && !self->options->build_only)
 		rc = kb_fail(err, KB_ETOOL, "%s", device.problem);
-	kb_device_dispose(&device);
+	kb_target_dispose(&device);
 	if (rc == KB_OK)
 		rc = kb_python_locate(&python, self->options, NULL, err);
 	json_decref(python);
 	return rc;
 }
 
-kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
+kb_status kb_run_candidates(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
                             kb_error *err)
 {
 	candidate_folder self = {.path = path, .options = options, .settings = settings};
@@ -115,7 +123,7 @@ kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *setting
 	kb_status rc;
 
 	labelled.label = file;
-	KB_TRY(kb_generation_open(&self.generation, path, err));
+	KB_TRY(kb_candidates_open(&self.generation, path, err));
 	KB_TRY(prepare(&self, err));
 	batch.total = self.generation.count;
 	KB_TRY(kb_batch_open(&batch, err));
@@ -127,6 +135,6 @@ kb_status kb_run_generation(kb_outlet *outlet, const char *path, json_t *setting
 	}
 done:
 	kb_batch_dispose(&batch);
-	kb_generation_dispose(&self.generation);
+	kb_candidates_dispose(&self.generation);
 	return rc;
 }

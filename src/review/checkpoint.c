@@ -1,10 +1,16 @@
 #include "review/checkpoint.h"
 
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "bundle/attestation.h"
+#include "verify/attestation.h"
+#include "verify/bundle.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,7 +79,7 @@ static kb_status numbered(char out[PATH_MAX], const char *folder, const char *wo
 	return kb_path_join(out, folder, name, err);
 }
 
-kb_status kb_checkpoint_part_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part,
+kb_status kb_checkpoint_task_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *part,
                                   kb_error *err)
 {
 	return numbered(out, checkpoint->folder, "part", part->number, "", err);
@@ -84,29 +90,29 @@ kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size
 	return numbered(out, folder, "member", member, "", err);
 }
 
-bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_part *part)
+bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_task *part)
 {
 	char path[PATH_MAX];
 	kb_error ignored;
 
-	return kb_checkpoint_part_path(path, checkpoint, part, &ignored) == KB_OK && kb_path_is_folder(path);
+	return kb_checkpoint_task_path(path, checkpoint, part, &ignored) == KB_OK && kb_path_is_folder(path);
 }
 
 /* Empty if there is none. */
-static void find_attestation(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part, size_t member)
+static void find_attestation(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *part, size_t member)
 {
 	char folder[PATH_MAX];
 	kb_list found = {0};
 	kb_error ignored;
 
-	if (kb_checkpoint_part_path(out, checkpoint, part, &ignored) == KB_OK &&
+	if (kb_checkpoint_task_path(out, checkpoint, part, &ignored) == KB_OK &&
 	    kb_checkpoint_member_path(folder, out, member, &ignored) == KB_OK)
 		kb_bundle_list(&found, folder, false, &ignored);
 	snprintf(out, PATH_MAX, "%s", found.count == 1 ? found.items[0] : "");
 	kb_list_dispose(&found);
 }
 
-bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_part *part)
+bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_task *part)
 {
 	char path[PATH_MAX];
 
@@ -137,7 +143,7 @@ done:
 	return rc;
 }
 
-static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, const kb_part *part, size_t member,
+static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, const kb_task *part, size_t member,
                               kb_error *err)
 {
 	char folder[PATH_MAX], path[PATH_MAX];
@@ -145,7 +151,7 @@ static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, 
 	kb_buf text = {0};
 	kb_status rc;
 
-	KB_TRY(kb_checkpoint_part_path(folder, checkpoint, part, err));
+	KB_TRY(kb_checkpoint_task_path(folder, checkpoint, part, err));
 	KB_TRY(numbered(path, folder, "member", member, REFUSAL, err));
 	KB_TRY(kb_file_read(&text, path, KB_MIB, err));
 	KB_TRY(kb_json_parse(&document, kb_buf_text(&text), text.len, err));
@@ -161,7 +167,7 @@ done:
 	return rc;
 }
 
-kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_part *part,
+kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_task *part,
                              const kb_bundle *collection, size_t member, kb_error *err)
 {
 	char path[PATH_MAX];

@@ -5,7 +5,10 @@
 #ifndef KB_REVIEW_CHECKPOINT_H
 #define KB_REVIEW_CHECKPOINT_H
 
+#include "base/json.h"
 #include "review/schedule.h"
+
+#include <limits.h>
 
 /* Starts as {0}. */
 typedef struct {
@@ -18,12 +21,12 @@ kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, co
                              const kb_options *options, bool last, kb_error *err);
 void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep);
 
-kb_status kb_checkpoint_part_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_part *part,
+kb_status kb_checkpoint_task_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *part,
                                   kb_error *err);
 
 /* Whether the part has been finished at all, and whether with an attestation for each member. */
-bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_part *part);
-bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_part *part);
+bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_task *part);
+bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_task *part);
 
 /* Why a member was not run. */
 typedef struct {
@@ -36,7 +39,7 @@ kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size
 kb_status kb_checkpoint_refuse(const char *folder, size_t member, const kb_refusal *refusal, kb_error *err);
 
 /* Give a finished part's attestation of one member, or else fill in `refusal`. */
-kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_part *part,
+kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_task *part,
                              const kb_bundle *collection, size_t member, kb_error *err);
 
 #endif

@@ -1,7 +1,11 @@
 #include "review/executor.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/output.h"
+#include "job/job.h"
 #include "job/rerun.h"
+#include "verify/bundle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +35,7 @@ static kb_status admit(member_run *self, kb_executor *executor, size_t member, k
 	self->options = *executor->options;
 	self->job = (kb_job){
 	        .options = &self->options, .stored = self->bundle->result.meta, .device.probe = &executor->probe};
-	rc = kb_rerun_gate(&blocked, &self->job, self->bundle, err);
+	rc = kb_rerun_admit(&blocked, &self->job, self->bundle, err);
 	self->refusal.is_blocked = rc == KB_OK && blocked != NULL;
 	if (self->refusal.is_blocked)
 		rc = kb_fail(err, KB_ETOOL, "not comparable: timed on %s, and this is %s%s; %s", blocked->old_device,
@@ -74,7 +78,7 @@ static bool is_admitted(const member_run *self)
 	return self->refusal.error.status == KB_OK;
 }
 
-static kb_status time_in_turn(member_run *runs, kb_executor *executor, const kb_part *part, kb_error *err)
+static kb_status time_in_turn(member_run *runs, kb_executor *executor, const kb_task *part, kb_error *err)
 {
 	double launches = 0;
 
@@ -112,7 +116,7 @@ static kb_status enter(member_run *self, const char *folder, size_t member, cons
 }
 
 /* The reviewer's own key signs only the whole, and so need not reach the machines that do the parts. */
-kb_status kb_executor_run(kb_executor *executor, const kb_part *part, kb_error *err)
+kb_status kb_executor_run(kb_executor *executor, const kb_task *part, kb_error *err)
 {
 	member_run *runs = calloc(part->count, sizeof *runs);
 	kb_output output = KB_OUTPUT_INIT;
@@ -123,7 +127,7 @@ kb_status kb_executor_run(kb_executor *executor, const kb_part *part, kb_error *
 	if (runs == NULL)
 		return kb_fail_memory(err);
 	KB_TRY(kb_seckey_generate(&key, err));
-	KB_TRY(kb_checkpoint_part_path(path, executor->checkpoint, part, err));
+	KB_TRY(kb_checkpoint_task_path(path, executor->checkpoint, part, err));
 	KB_TRY(reserve_caches(executor, part->count, err));
 	KB_TRY(time_in_turn(runs, executor, part, err));
 	kb_folder_remove(path);

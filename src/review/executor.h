@@ -2,8 +2,12 @@
 #ifndef KB_REVIEW_EXECUTOR_H
 #define KB_REVIEW_EXECUTOR_H
 
+#include "base/json.h"
+#include "device/calibrate.h"
+#include "device/probe.h"
 #include "job/cache.h"
 #include "review/checkpoint.h"
+#include "review/schedule.h"
 
 /* Starts with the first four. */
 typedef struct {
@@ -22,7 +26,7 @@ kb_status kb_executor_try(kb_refusal *out, kb_executor *executor, size_t member,
 
 /* Build the part's members, alternate their launches, and enter the part in the checkpoint in place of any earlier one.
  */
-kb_status kb_executor_run(kb_executor *executor, const kb_part *part, kb_error *err);
+kb_status kb_executor_run(kb_executor *executor, const kb_task *part, kb_error *err);
 
 void kb_executor_dispose(kb_executor *executor);
 

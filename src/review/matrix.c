@@ -1,7 +1,9 @@
 /* Timing every case of a spec's matrix. */
-#include "review/batch.h"
-
 #include "spec/matrix.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "job/run.h"
+#include "review/batch.h"
 #include "spec/settings.h"
 
 static bool is_picked(const kb_options *options, const json_t *written)

@@ -1,14 +1,23 @@
 /* Rerunning a collection: what is done already, what runs here or under Slurm, and what the budget leaves. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "job/replay.h"
 #include "job/rerun.h"
+#include "process/limits.h"
+#include "process/process.h"
 #include "review/batch.h"
+#include "review/checkpoint.h"
 #include "review/executor.h"
+#include "review/schedule.h"
 #include "review/slurm.h"
 #include "review/tally.h"
+#include "verify/bundle.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -20,7 +29,7 @@ typedef struct {
 	kb_executor executor;
 	kb_tally tally;
 	double deadline;
-	const kb_part **pending;
+	const kb_task **pending;
 	size_t pending_count;
 } review;
 
@@ -80,12 +89,12 @@ static void close_review(review *self, bool keeps_ledger)
 	free((void *)self->pending);
 }
 
-static const char *name_of(const review *self, const kb_part *part)
+static const char *name_of(const review *self, const kb_task *part)
 {
 	return self->collection->members[part->members[0]].info.name;
 }
 
-static kb_status take(review *self, const kb_part *part, kb_error *err)
+static kb_status take(review *self, const kb_task *part, kb_error *err)
 {
 	self->batch.done++;
 	return kb_tally_take(&self->tally, &self->checkpoint, part, err);
@@ -94,7 +103,7 @@ static kb_status take(review *self, const kb_part *part, kb_error *err)
 /* A part in which some member could not run is done again, whole, so that its sides still alternate. */
 static kb_status sort_parts(review *self, kb_error *err)
 {
-	if ((self->pending = calloc(self->schedule.count, sizeof(const kb_part *))) == NULL)
+	if ((self->pending = calloc(self->schedule.count, sizeof(const kb_task *))) == NULL)
 		return kb_fail_memory(err);
 	for (size_t i = 0; i < self->schedule.count; i++)
 		if (kb_checkpoint_has_all(&self->checkpoint, &self->schedule.parts[i]))
@@ -114,7 +123,7 @@ static kb_status try_all(review *self, kb_error *err)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < self->pending_count; i++) {
-		const kb_part *part = self->pending[i];
+		const kb_task *part = self->pending[i];
 		bool any_runs = false;
 
 		for (size_t j = 0; j < part->count; j++) {
@@ -191,7 +200,7 @@ static kb_status submit_and_await(review *self, kb_slurm *slurm, kb_error *err)
 	}
 	if (!active && self->pending_count > 0) {
 		for (size_t i = 0; i < self->pending_count; i++) {
-			KB_PASS(kb_checkpoint_part_path(path, &self->checkpoint, self->pending[i], err));
+			KB_PASS(kb_checkpoint_task_path(path, &self->checkpoint, self->pending[i], err));
 			kb_folder_remove(path);
 		}
 		KB_PASS(kb_slurm_submit(slurm, self->pending, self->pending_count, err));
@@ -201,7 +210,7 @@ static kb_status submit_and_await(review *self, kb_slurm *slurm, kb_error *err)
 		kb_notify(slurm->options, KB_NOTICE_PROGRESS,
 		          "the budget is spent; Slurm job %s goes on, and the same command gathers it", slurm->id);
 	for (size_t i = 0; !active && i < self->pending_count; i++) {
-		KB_PASS(kb_checkpoint_part_path(path, &self->checkpoint, self->pending[i], err));
+		KB_PASS(kb_checkpoint_task_path(path, &self->checkpoint, self->pending[i], err));
 		kb_notify(slurm->options, KB_NOTICE_WARNING,
 		          "lost: the job for %s ended with no result; any log is %s.log",
 		          name_of(self, self->pending[i]), path);

@@ -1,9 +1,13 @@
 #include "review/schedule.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/claim.h"
-#include "bundle/identity.h"
 #include "job/rerun.h"
+#include "verify/bundle.h"
+#include "verify/claim.h"
+#include "verify/identity.h"
 
 #include <stdlib.h>
 
@@ -29,7 +33,7 @@ static kb_status take(planner *self, size_t index, kb_error *err)
 	size_t number = self->places[index].number > 0 ? self->places[index].number - 1 : index, at = self->out->count,
 	       *members;
 	kb_schedule *out = self->out;
-	kb_part *part;
+	kb_task *part;
 
 	if (self->places[index].is_taken)
 		return KB_OK;
@@ -40,7 +44,7 @@ static kb_status take(planner *self, size_t index, kb_error *err)
 		if ((part = kb_array_reserve(out->parts, &out->capacity, out->count + 1, sizeof *part)) == NULL)
 			return kb_fail_memory(err);
 		out->parts = part;
-		out->parts[out->count] = (kb_part){.number = number};
+		out->parts[out->count] = (kb_task){.number = number};
 		at = ++out->count;
 	}
 	part = &out->parts[at - 1];

@@ -2,18 +2,18 @@
 #ifndef KB_REVIEW_SCHEDULE_H
 #define KB_REVIEW_SCHEDULE_H
 
-#include "bundle/bundle.h"
+#include "kbundle.h"
 
 /* The members that claims set against each other in one case, or one member that is in no claim. */
 typedef struct {
 	size_t number; /* the same whatever the options pick */
 	size_t *members, count, capacity;
 	double seconds; /* what they took their author */
-} kb_part;
+} kb_task;
 
 /* Starts as {0}. */
 typedef struct {
-	kb_part *parts; /* those of the claims first, claim by claim */
+	kb_task *parts; /* those of the claims first, claim by claim */
 	size_t count, capacity;
 	bool *claims; /* whether each was asked for */
 	size_t passed_over;

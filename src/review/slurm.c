@@ -1,10 +1,16 @@
 #include "review/slurm.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/output.h"
+#include "base/stream.h"
 #include "base/text.h"
 #include "process/process.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Slurm's own limit on an array is 1,001 tasks by default. */
@@ -72,7 +78,7 @@ kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err)
 	return slurm->id[0] != '\0' ? is_queued(adopted, slurm, err) : KB_OK;
 }
 
-static void write_script(kb_buf *out, const kb_slurm *self, const kb_part *const *parts, size_t count, size_t tasks)
+static void write_script(kb_buf *out, const kb_slurm *self, const kb_task *const *parts, size_t count, size_t tasks)
 {
 	kb_buf_puts(out, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n");
 	for (size_t task = 0; task < tasks; task++) {
@@ -91,7 +97,7 @@ static void write_script(kb_buf *out, const kb_slurm *self, const kb_part *const
 	kb_buf_puts(out, "/part-\"$part\".log 2>&1\ndone\n");
 }
 
-kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t count, kb_error *err)
+kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *parts, size_t count, kb_error *err)
 {
 	size_t tasks = count < TASKS_MAX ? count : TASKS_MAX;
 	char path[PATH_MAX], here[PATH_MAX];

@@ -3,6 +3,7 @@
 #define KB_REVIEW_SLURM_H
 
 #include "review/checkpoint.h"
+#include "review/schedule.h"
 
 /* Starts with `checkpoint` and `options`. */
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err);
 
 /* Submit these parts. Each runs on one node, and writes its log beside the checkpoint's parts. */
-kb_status kb_slurm_submit(kb_slurm *slurm, const kb_part *const *parts, size_t count, kb_error *err);
+kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *parts, size_t count, kb_error *err);
 
 /* Pause, for longer each time, and say whether any task is still queued or running. */
 kb_status kb_slurm_poll(bool *active, kb_slurm *slurm, kb_error *err);

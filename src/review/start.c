@@ -1,6 +1,11 @@
 /* What a path given to run is: a spec, one with a matrix, a problem, or a folder of generated candidates. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "job/run.h"
 #include "review/batch.h"
 #include "spec/kernelbench.h"
 #include "spec/settings.h"
@@ -76,7 +81,7 @@ kb_status kb_run_each(const char *path, const kb_options *given, kb_written_fn e
 	if (!is_generation && access(file, R_OK) != 0)
 		return kb_fail_errno(err, file);
 	KB_PASS(kb_settings_read(&settings, &options, err));
-	rc = is_generation ? kb_run_generation(&outlet, path, settings, &options, err)
+	rc = is_generation ? kb_run_candidates(&outlet, path, settings, &options, err)
 	                   : run_file(&outlet, file, settings, &options, err);
 	json_decref(settings);
 	return kb_within(rc, err, "%s", is_generation ? path : file);

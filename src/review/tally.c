@@ -1,10 +1,15 @@
 #include "review/tally.h"
 
-#include "bundle/attestation.h"
-#include "bundle/collection.h"
-#include "bundle/compare.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "compare/compare.h"
+#include "verify/attestation.h"
+#include "verify/bundle.h"
+#include "verify/claim.h"
+#include "verify/collection.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 kb_status kb_tally_open(kb_tally *out, kb_error *err)
@@ -53,7 +58,7 @@ done:
 	return rc;
 }
 
-kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_part *part, kb_error *err)
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *part, kb_error *err)
 {
 	for (size_t i = 0; i < part->count; i++) {
 		size_t member = part->members[i];

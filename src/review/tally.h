@@ -3,6 +3,7 @@
 #define KB_REVIEW_TALLY_H
 
 #include "review/checkpoint.h"
+#include "review/schedule.h"
 
 typedef struct {
 	const kb_bundle *collection;
@@ -20,7 +21,7 @@ kb_status kb_tally_open(kb_tally *out, kb_error *err);
 
 /* Count a member that was not run, and pass it on. Each member is told once, here and below. */
 void kb_tally_refuse(kb_tally *tally, size_t member, const kb_refusal *refusal);
-kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_part *part, kb_error *err);
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *part, kb_error *err);
 
 /* Judge the claims and, if `options` have a key and anything ran, write the attestation. `*out` is the caller's. */
 kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, const kb_options *options,

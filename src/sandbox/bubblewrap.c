@@ -1,5 +1,8 @@
 #include "sandbox/bubblewrap.h"
 
+#include "base/error.h"
+#include "base/file.h"
+
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>

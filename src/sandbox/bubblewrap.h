@@ -2,6 +2,7 @@
 #ifndef KB_SANDBOX_BUBBLEWRAP_H
 #define KB_SANDBOX_BUBBLEWRAP_H
 
+#include "base/buf.h"
 #include "sandbox/sandbox.h"
 
 /*

@@ -1,10 +1,14 @@
 /* What of the host the code gets to see. */
-#include "sandbox/sandbox.h"
-
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "process/process.h"
+#include "sandbox/sandbox.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -193,7 +197,7 @@ static void add_toolchain(kb_sandbox *self)
 	kb_buf_puts(&self->path, SYSTEM_PATH);
 }
 
-void kb_sandbox_survey(kb_sandbox *sandbox)
+void kb_sandbox_show_tools(kb_sandbox *sandbox)
 {
 	char home[PATH_MAX];
 

@@ -1,12 +1,15 @@
 #include "sandbox/sandbox.h"
 
 #include "base/embedded.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/bubblewrap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,7 +72,7 @@ kb_status kb_sandbox_open(kb_sandbox *out, const kb_options *options, bool with_
 	KB_PASS(kb_limits_read(&out->limits, options, out->scratch, err));
 	out->root = enabled ? KB_SANDBOX_ROOT : out->work;
 	out->with_gpu = with_gpu;
-	kb_sandbox_survey(out);
+	kb_sandbox_show_tools(out);
 	return enabled ? try_bubblewrap(out, err) : KB_OK;
 }
 

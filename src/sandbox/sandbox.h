@@ -11,7 +11,11 @@
 #ifndef KB_SANDBOX_SANDBOX_H
 #define KB_SANDBOX_SANDBOX_H
 
+#include "base/buf.h"
+#include "process/limits.h"
 #include "process/process.h"
+
+#include <limits.h>
 
 #define KB_SANDBOX_ROOT "/kbundle"
 /* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
@@ -42,7 +46,7 @@ typedef struct {
  */
 kb_status kb_sandbox_open(kb_sandbox *out, const kb_options *options, bool with_gpu, const char *parent, kb_error *err);
 /* Its part that shows the compilers and the folders of LD_LIBRARY_PATH. */
-void kb_sandbox_survey(kb_sandbox *sandbox);
+void kb_sandbox_show_tools(kb_sandbox *sandbox);
 
 /*
  * Make an absolute path of the host lead to the same file inside, read-only, through whatever links are on the

@@ -1,10 +1,13 @@
 #include "spec/kernelbench.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DIGITS "0123456789"
 
@@ -55,7 +58,7 @@ static int by_numbers(const void *left, const void *right)
 }
 
 /* The file is flat YAML, of which this one line matters. */
-static kb_status read_dtype(kb_generation *self, kb_error *err)
+static kb_status read_dtype(kb_candidates *self, kb_error *err)
 {
 	static const char key[] = "\nprecision:";
 	char path[PATH_MAX];
@@ -81,7 +84,7 @@ done:
 	return rc;
 }
 
-kb_status kb_generation_open(kb_generation *out, const char *folder, kb_error *err)
+kb_status kb_candidates_open(kb_candidates *out, const char *folder, kb_error *err)
 {
 	kb_candidate found, *grown;
 	kb_list names = {0};
@@ -107,7 +110,7 @@ done:
 	return rc;
 }
 
-void kb_generation_dispose(kb_generation *generation)
+void kb_candidates_dispose(kb_candidates *generation)
 {
 	free(generation->candidates);
 }

@@ -2,7 +2,9 @@
 #ifndef KB_SPEC_KERNELBENCH_H
 #define KB_SPEC_KERNELBENCH_H
 
-#include "base/file.h"
+#include "base/buf.h"
+
+#include <limits.h>
 
 #define KB_PROBLEMS "KernelBench"
 #define KB_EVAL_RESULTS "eval_results.json"
@@ -24,10 +26,10 @@ typedef struct {
 	kb_candidate *candidates; /* by level, problem and sample */
 	size_t count, capacity;
 	char dtype[8]; /* what generation_config.yaml asked for; empty if unknown */
-} kb_generation;
+} kb_candidates;
 
-kb_status kb_generation_open(kb_generation *out, const char *folder, kb_error *err);
-void kb_generation_dispose(kb_generation *generation);
+kb_status kb_candidates_open(kb_candidates *out, const char *folder, kb_error *err);
+void kb_candidates_dispose(kb_candidates *generation);
 
 /* Among the files of a level's folder, the one for the candidate's problem. */
 kb_status kb_problem_pick(const char **out, const kb_list *names, kb_candidate candidate, kb_error *err);

@@ -1,9 +1,14 @@
 #include "spec/matrix.h"
 
+#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "spec/recipe.h"
+#include "model/recipe.h"
+
+#include <stdio.h>
+#include <string.h>
 
 enum { CASES_MAX = 10000 };
 

@@ -1,8 +1,11 @@
 #include "spec/preset.h"
 
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/fields.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "spec/protocol.h"
+#include "model/protocol.h"
 
 static const kb_preset presets[] = {
         {"kernelbench-2025-07", "129232ea3c4cfa05c2dd5473bdb935d6246dc84b", "2.5.0", "12.4", 0, false, false, 1e-2},

@@ -1,9 +1,11 @@
 #include "spec/settings.h"
 
+#include "base/error.h"
+#include "base/fields.h"
 #include "base/text.h"
+#include "model/protocol.h"
+#include "model/recipe.h"
 #include "spec/preset.h"
-#include "spec/protocol.h"
-#include "spec/recipe.h"
 
 static const kb_field top_fields[] = {{.key = "seed", .type = KB_FIELD_ANY}, KB_TIMEOUT_FIELD, {0}};
 

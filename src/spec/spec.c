@@ -1,17 +1,21 @@
 #include "spec/spec.h"
 
 #include "archive/name.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/fields.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "pin/proof.h"
+#include "model/protocol.h"
+#include "model/recipe.h"
+#include "model/roles.h"
+#include "model/workload.h"
+#include "proof/proof.h"
 #include "spec/kernelbench.h"
-#include "spec/protocol.h"
-#include "spec/recipe.h"
-#include "spec/roles.h"
 #include "spec/settings.h"
-#include "spec/workload.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { NAME_BYTES_MAX = 200 };
 

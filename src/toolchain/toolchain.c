@@ -1,10 +1,13 @@
 #include "toolchain/toolchain.h"
 
+#include "base/error.h"
 #include "base/text.h"
+#include "model/recipe.h"
+#include "process/process.h"
 #include "sandbox/scrub.h"
-#include "spec/recipe.h"
 
 #include <gnu/libc-version.h>
+#include <string.h>
 #include <sys/utsname.h>
 
 enum { PROBE_TIMEOUT_S = 120 };

@@ -2,6 +2,7 @@
 #ifndef KB_TOOLCHAIN_TOOLCHAIN_H
 #define KB_TOOLCHAIN_TOOLCHAIN_H
 
+#include "base/buf.h"
 #include "base/json.h"
 #include "sandbox/sandbox.h"
 

@@ -1,19 +1,31 @@
 /* libFuzzer targets for kbundle's own parsers. TARGET names one, and SCRATCH an empty folder. */
-#include "archive/bag.h"
+#include "archive/fileset.h"
+#include "archive/key.h"
+#include "archive/layout.h"
 #include "archive/manifest.h"
 #include "archive/name.h"
 #include "archive/signature.h"
+#include "base/buf.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "bundle/bundle.h"
-#include "import/program.h"
-#include "job/audit.h"
-#include "job/outputs.h"
-#include "pin/object.h"
-#include "pin/proof.h"
+#include "formats/program.h"
+#include "job/job.h"
+#include "model/result.h"
+#include "model/samples.h"
+#include "proof/object.h"
+#include "proof/proof.h"
+#include "runner/audit.h"
+#include "runner/outputs.h"
 #include "spec/matrix.h"
 #include "spec/spec.h"
+#include "verify/bundle.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Between the parts of an input; seeds.py knows it too. */

@@ -56,9 +56,9 @@ test_a_GPU_is_measured_at_the_rates_that_it_has() {
 test_the_real_assembler_takes_the_PTX_and_the_jobs_are_frozen() {
 	needs nvcc
 	for architecture in sm_75 sm_80 sm_90 sm_120; do
-		ptxas --warning-as-error -arch $architecture "$TOP/src/harness/calibration.ptx" -o kernels.cubin
+		ptxas --warning-as-error -arch $architecture "$TOP/src/device/harness/calibration.ptx" -o kernels.cubin
 	done
-	equal "$(sed 's|//.*||' "$TOP/src/harness/calibration.ptx" | tr -d ' \t\n' | sha256sum | cut -c 1-16)" 865643fe240a2992
+	equal "$(sed 's|//.*||' "$TOP/src/device/harness/calibration.ptx" | tr -d ' \t\n' | sha256sum | cut -c 1-16)" 865643fe240a2992
 }
 
 test_a_difference_is_put_down_to_the_machine_only_if_a_job_differs_alike() {

@@ -44,7 +44,7 @@ test_the_tutorial_works_as_written() {
 	has log 'verified: ' 'output     passed'
 	exits 3 kbundle verify review
 	needs nvcc
-	nvcc -c -I "$TOP/src/harness" saxpy/saxpy.cu
+	nvcc -c -I "$TOP/src/runner/native/harness" saxpy/saxpy.cu
 }
 
 test_the_published_bundles_still_build_and_give_the_right_output() {

@@ -1,7 +1,10 @@
 /* A buffer leaves no secret in memory that it gives back. The linker sends the library's calls through the wrappers. */
 #include "unit.h"
 
+#include "base/buf.h"
+
 #include <malloc.h>
+#include <string.h>
 
 #define SECRET "correct horse"
 

@@ -1,6 +1,8 @@
 #include "unit.h"
 
-#include "record/calibration.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "stats/calibration.h"
 
 static void the_stored_figures_are_geometric_means(void **state)
 {

@@ -4,8 +4,12 @@
  */
 #include "unit.h"
 
-#include "bundle/gate.h"
-#include "record/conditions.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "compare/comparability.h"
+#include "model/result.h"
+#include "stats/conditions.h"
 
 #include <stdlib.h>
 
@@ -67,7 +71,7 @@ static void only_these_differences_make_runs_not_comparable(void **state)
 		kb_comparison found = {.verdict = KB_VERDICT_INCONCLUSIVE};
 		kb_error err;
 
-		assert_int_equal(kb_gate_results(&found, &before, &after, &err), KB_OK);
+		assert_int_equal(kb_differences_of_runs(&found, &before, &after, &err), KB_OK);
 		if ((found.verdict == KB_VERDICT_NOT_COMPARABLE) != changes[i].blocks)
 			fail_msg("%s should%s block", changes[i].later, changes[i].blocks ? "" : " not");
 		free(found.differences);
@@ -83,8 +87,8 @@ static void what_one_side_does_not_know_of_its_device_does_not_count(void **stat
 	json_t *bare = json_of("{'kind': 'cuda', 'name': 'H100'}");
 
 	(void)state;
-	assert_true(kb_gate_devices_match(known, bare));
-	assert_true(kb_gate_devices_match(bare, known));
+	assert_true(kb_devices_match(known, bare));
+	assert_true(kb_devices_match(bare, known));
 	json_decref(known);
 	json_decref(bare);
 }

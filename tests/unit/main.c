@@ -1,5 +1,8 @@
 #include "unit.h"
 
+#include "base/buf.h"
+#include "base/json.h"
+
 json_t *json_of(const char *text)
 {
 	kb_buf quoted = {0};

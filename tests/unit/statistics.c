@@ -1,7 +1,10 @@
 /* The statistics of kbundle(5), on samples small enough to work out on paper. */
 #include "unit.h"
 
-#include "record/statistics.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "model/samples.h"
+#include "stats/statistics.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,10 @@
 /* Rule 1's intervals, with the worked examples of doc/verdict.md. These figures never change. */
 #include "unit.h"
 
-#include "record/verdict.h"
+#include "base/error.h"
+#include "stats/verdict.h"
+
+#include <math.h>
 
 static const double stored[] = {2650, 2661, 2655, 2672, 2648};
 
@@ -18,7 +21,7 @@ static const struct {
 
 static void the_worked_examples_hold(void **state)
 {
-	const kb_side old_sides[] = {
+	const kb_timing old_sides[] = {
 	        {.values = stored, .launches = 5},
 	        {.summary = 2660, .summary_is_mean = true, .std = 12.5, .count = 100, .half_unit = 5}};
 
@@ -27,7 +30,7 @@ static void the_worked_examples_hold(void **state)
 		for (size_t side = 0; side < KB_COUNT(old_sides); side++) {
 			const double *expected = side == 0 ? examples[i].from_samples : examples[i].from_summary;
 			kb_judgement found = kb_verdict_judge(
-			        &old_sides[side], &(kb_side){.values = examples[i].values, .launches = 5}, 0.05);
+			        &old_sides[side], &(kb_timing){.values = examples[i].values, .launches = 5}, 0.05);
 
 			assert_int_equal(found.verdict, examples[i].verdict);
 			assert_near(found.low, expected[0], 5e-5);
@@ -48,7 +51,7 @@ static void the_margin_includes_its_ends(void **state)
 
 static void two_launches_give_a_ratio_and_no_interval(void **state)
 {
-	const kb_side two = {.values = stored, .launches = 2};
+	const kb_timing two = {.values = stored, .launches = 2};
 	kb_judgement found = kb_verdict_judge(&two, &two, 0.05);
 
 	(void)state;

@@ -1,0 +1,164 @@
+/* nvbench's JSON. A state is a case, and its cold GPU times are the samples. */
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/program.h"
+#include "model/samples.h"
+
+#include <endian.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SAMPLE_FILE "nv/json/bin:nv/cold/sample_times"
+
+typedef struct {
+	const json_t *devices;
+	const char *root, *folder;
+} reader;
+
+static const json_t *find(const json_t *list, const char *key, const char *text)
+{
+	json_t *item;
+	size_t i;
+
+	json_array_foreach (list, i, item)
+		if (kb_json_is(item, key, text))
+			return item;
+	return NULL;
+}
+
+static const json_t *datum(const json_t *state, const char *tag, const char *name)
+{
+	return json_object_get(
+	        find(json_object_get(find(json_object_get(state, "summaries"), "tag", tag), "data"), "name", name),
+	        "value");
+}
+
+/* Numbers are written as strings, so that no reader rounds them. NaN for what is none. */
+static double number_of(const json_t *value)
+{
+	json_t *parsed = json_is_string(value)
+	                         ? json_loads(json_string_value(value), JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL)
+	                         : json_incref((json_t *)value);
+	double number = json_is_number(parsed) ? json_number_value(parsed) : NAN;
+
+	json_decref(parsed);
+	return number;
+}
+
+/* Versions differ in where the path starts, but the file is always in a folder beside the JSON. */
+static kb_status read_samples(kb_program_case *found, const reader *self, const json_t *state, kb_error *err)
+{
+	const char *given = json_string_value(datum(state, SAMPLE_FILE, "filename"));
+	char parent[PATH_MAX], relative[3 * PATH_MAX];
+	kb_buf raw = {0};
+	kb_status rc;
+
+	snprintf(relative, sizeof relative, "%s%s%s/%s", self->folder, self->folder[0] != '\0' ? "/" : "",
+	         kb_path_name(kb_path_parent(parent, given)), kb_path_name(given));
+	if (kb_file_read_beneath(&raw, self->root, relative, KB_SAMPLES_MAX * sizeof(float), err) != KB_OK)
+		KB_TRY(kb_fail(err, KB_EINPUT, "%s; keep the folder of samples beside the JSON", err->message));
+	if ((double)raw.len != number_of(datum(state, SAMPLE_FILE, "size")) * sizeof(float))
+		KB_TRY(kb_fail(err, KB_EINPUT, "%s: has %zu bytes, which is not the size that the JSON gives", relative,
+		               raw.len));
+	for (size_t at = 0; at < raw.len; at += sizeof(float)) {
+		uint32_t bits;
+		float seconds;
+
+		memcpy(&bits, raw.data + at, sizeof bits);
+		bits = le32toh(bits);
+		memcpy(&seconds, &bits, sizeof seconds);
+		KB_TRY(kb_program_add_sample(found, (double)seconds * 1e9, err));
+	}
+	rc = kb_samples_end_launch(&found->samples, err);
+done:
+	kb_buf_dispose(&raw);
+	return rc;
+}
+
+static kb_status read_summary(json_t *facts, const json_t *state, kb_error *err)
+{
+	double mean = number_of(datum(state, "nv/cold/time/gpu/mean", "value")) * 1e9;
+	double std = number_of(datum(state, "nv/cold/time/gpu/stdev/relative", "value")) * mean;
+	double count = number_of(datum(state, "nv/cold/sample_size", "value"));
+
+	if (datum(state, "nv/cold/time/gpu/mean", "value") == NULL)
+		return kb_json_set(facts, "skipped", json_string("it has no cold GPU time"), err);
+	if (!(mean >= 0.5 && mean <= KB_JSON_INTEGER_MAX))
+		return kb_fail(err, KB_EINPUT, "nv/cold/time/gpu/mean is no time in seconds");
+	KB_PASS(kb_json_set(facts, "meanNs", json_real(round(mean)), err));
+	if (std >= 0 && isfinite(std))
+		KB_PASS(kb_json_set(facts, "stdNs", json_real(round(std * 1e3) / 1e3), err));
+	return count >= 1 && count <= KB_JSON_INTEGER_MAX ? kb_json_set(facts, "count", json_real(floor(count)), err)
+	                                                  : KB_OK;
+}
+
+static kb_status read_device(json_t *facts, const reader *self, const json_t *state, kb_error *err)
+{
+	json_t *device;
+	size_t i;
+
+	json_array_foreach (self->devices, i, device) {
+		double version = kb_json_number(device, "sm_version");
+
+		if (kb_json_number(device, "id") == kb_json_number(state, "device"))
+			return kb_json_set(facts, "device",
+			                   json_pack("{ss so*}", "name", kb_json_text(device, "name"), "architecture",
+			                             version >= 100 && version < 1e5
+			                                     ? json_sprintf("sm_%d", (int)version / 10)
+			                                     : NULL),
+			                   err);
+	}
+	return KB_OK;
+}
+
+static kb_status read_state(kb_program_cases *out, const reader *self, const char *benchmark, const json_t *state,
+                            kb_error *err)
+{
+	const char *own = kb_json_text(state, "name");
+	kb_program_case *found;
+	kb_buf name = {0};
+	kb_status rc;
+
+	/* The number of the one device would only tie the case to this machine. */
+	if (json_array_size(self->devices) <= 1 && kb_text_starts(own, "Device="))
+		own += strcspn(own, " ") + (strchr(own, ' ') != NULL);
+	kb_buf_printf(&name, "%s%s%s", benchmark, own[0] != '\0' ? "/" : "", own);
+	KB_TRY(kb_buf_check(&name, err));
+	KB_TRY(kb_program_add(&found, out, kb_buf_text(&name), err));
+	KB_TRY(read_device(found->facts, self, state, err));
+	if (json_is_true(json_object_get(state, "is_skipped")))
+		/* nvbench also skips a state whose code threw. */
+		rc = kb_json_set(found->facts,
+		                 kb_text_starts(kb_json_text(state, "skip_reason"), "Unexpected error") ? "error"
+		                                                                                        : "skipped",
+		                 json_string(kb_json_text(state, "skip_reason")), err);
+	else if (json_is_string(datum(state, SAMPLE_FILE, "filename")))
+		rc = read_samples(found, self, state, err);
+	else
+		rc = read_summary(found->facts, state, err);
+done:
+	rc = kb_within(rc, err, "%s", kb_buf_text(&name));
+	kb_buf_dispose(&name);
+	return rc;
+}
+
+kb_status kb_nvbench_read(kb_program_cases *out, const json_t *document, const char *root, const char *folder,
+                          kb_error *err)
+{
+	reader self = {json_object_get(document, "devices"), root, folder};
+	double version = kb_json_number(document, "meta.version.json.major");
+	json_t *benchmark, *state;
+	size_t i, j;
+
+	if (version != 1)
+		return kb_fail(err, KB_EINPUT,
+		               "is not version 1 of nvbench's JSON, which meta.version.json.major would say");
+	json_array_foreach (json_object_get(document, "benchmarks"), i, benchmark)
+		json_array_foreach (json_object_get(benchmark, "states"), j, state)
+			KB_PASS(read_state(out, &self, kb_json_text(benchmark, "name"), state, err));
+	return KB_OK;
+}

@@ -1,0 +1,69 @@
+/* From members and a description to a signed collection. */
+#include "archive/fileset.h"
+#include "archive/layout.h"
+#include "base/buf.h"
+#include "base/canonical.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "model/result.h"
+#include "pack/readme.h"
+#include "verify/attestation.h"
+#include "verify/bundle.h"
+#include "verify/collection.h"
+#include "verify/store.h"
+#include "verify/table.h"
+
+/* A member of a collection is fetched with all of that, in one pass. */
+static kb_status add_member(json_t *entries, kb_store *store, const kb_bundle *member, const kb_bundle *before,
+                            const char *pool, kb_error *err)
+{
+	kb_fileset files = {0}, outer = {0};
+	json_t *entry = NULL;
+	kb_status rc;
+
+	if (member->collection != NULL && (before == NULL || before->collection != member->collection))
+		KB_TRY(kb_bundle_fetch(&outer, member->collection, pool, NULL, err));
+	KB_TRY(kb_bundle_fetch(&files, member, pool, NULL, err));
+	KB_TRY(kb_store_add(&entry, store, member, &files, err));
+	rc = kb_json_append(entries, json_incref(entry), err);
+done:
+	json_decref(entry);
+	kb_fileset_dispose(&files);
+	kb_fileset_dispose(&outer);
+	return kb_within(rc, err, "%s", member->path);
+}
+
+kb_status kb_collection_write(kb_written *out, json_t *meta, const kb_bundle *const *members, size_t count,
+                              const kb_bundle *subject, const kb_options *options, kb_error *err)
+{
+	kb_buf table = {0}, description = {0}, readme = {0};
+	kb_store store = {0};
+	char pool[PATH_MAX];
+	kb_status rc;
+
+	KB_PASS(kb_scratch_make(pool, err));
+	KB_TRY(kb_json_set(meta, "members", json_array(), err));
+	kb_table_write_header(&table);
+	for (size_t i = 0; i < count; i++) {
+		KB_TRY(add_member(json_object_get(meta, "members"), &store, members[i], i > 0 ? members[i - 1] : NULL,
+		                  pool, err));
+		kb_table_write_row(&table, members[i]);
+	}
+	kb_fileset_sort(&store.files);
+	if (subject != NULL)
+		KB_TRY(kb_subject_carry(&store.files, subject, err));
+	kb_json_write(&description, meta, KB_JSON_AS_BUILT);
+	kb_readme_write_collection(&readme, meta);
+	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD KB_TABLE, &table, err));
+	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD KB_DESCRIPTION, &description, err));
+	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD "README.txt", &readme, err));
+	rc = kb_payload_write(out, &store.files, options, err);
+done:
+	kb_buf_dispose(&table);
+	kb_buf_dispose(&description);
+	kb_buf_dispose(&readme);
+	kb_store_dispose(&store);
+	kb_folder_remove(pool);
+	return rc;
+}

@@ -1,0 +1,20 @@
+/* The statistics of kbundle(5), computed from the samples and checked against a record. */
+#ifndef KB_STATS_STATISTICS_H
+#define KB_STATS_STATISTICS_H
+
+#include "base/json.h"
+#include "model/samples.h"
+
+/* Add "timing" and "measurements" to a run manifest's spec. `primary` is "median" or "mean". */
+kb_status kb_statistics_store(json_t *run_spec, const kb_samples *samples, const char *primary, kb_error *err);
+
+/* KB_ECLAIM unless each latency figure in a run manifest's spec follows from the samples. */
+kb_status kb_statistics_check(const json_t *run_spec, const kb_samples *samples, kb_error *err);
+
+/* The caller frees it. NULL if memory ran out. */
+uint64_t *kb_sorted_copy(const uint64_t *ns, size_t count);
+
+/* Each launch's median or mean, unrounded. The caller frees `*out`. */
+kb_status kb_launch_values(double **out, const kb_samples *samples, bool by_mean, kb_error *err);
+
+#endif

@@ -1,0 +1,74 @@
+#include "verify/table.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "model/record.h"
+#include "model/result.h"
+#include "verify/bundle.h"
+#include "verify/identity.h"
+
+#include <math.h>
+#include <string.h>
+
+void kb_table_write_header(kb_buf *out)
+{
+	kb_buf_puts(out, "name,id,implementation,workload,axes,device_kind,device,status,correctness,evidence,commit,"
+	                 "statistic,time_ns,median_ns,mean_ns,std_ns,minimum_ns,maximum_ns,samples,launches\n");
+}
+
+/* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first. */
+static void put_text(kb_buf *out, const char *text)
+{
+	kb_buf cell = {0};
+
+	if (text[0] != '\0' && strchr("=+-@", text[strspn(text, " ")]) != NULL)
+		kb_buf_puts(&cell, "'");
+	kb_text_put_safe(&cell, text);
+	kb_buf_replace(&cell, "\"", "\"\"");
+	kb_buf_printf(out, strpbrk(kb_buf_text(&cell), ",;\"") != NULL ? "\"%s\"," : "%s,", kb_buf_text(&cell));
+	out->failed |= cell.failed;
+	kb_buf_dispose(&cell);
+}
+
+static void put_number(kb_buf *out, double value, const char *end)
+{
+	if (isfinite(value))
+		kb_buf_printf(out, "%.0f", value);
+	kb_buf_puts(out, end);
+}
+
+void kb_table_write_row(kb_buf *out, const kb_bundle *run)
+{
+	const kb_result *result = &run->result;
+	const kb_figures *figures = &run->info.figures;
+	const char *primary = kb_record_primary(result->record);
+	const double times[] = {kb_record_statistic_ns(result->record, primary),
+	                        figures->median_ns,
+	                        figures->mean_ns,
+	                        figures->std_ns,
+	                        figures->minimum_ns,
+	                        figures->maximum_ns};
+	char implementation[KB_LABEL_SIZE];
+	kb_buf axes = {0};
+
+	kb_result_write_axes(&axes, result);
+	put_text(out, run->info.name);
+	put_text(out, run->id);
+	put_text(out, kb_result_implementation(implementation, result));
+	put_text(out, kb_result_workload(result));
+	put_text(out, kb_buf_text(&axes));
+	put_text(out, kb_json_text(kb_result_device(result), "kind"));
+	put_text(out, run->info.device);
+	put_text(out, run->info.status);
+	put_text(out, run->info.correctness);
+	put_text(out, run->info.evidence);
+	put_text(out, kb_json_text(json_array_get(json_object_get(result->meta, "pins"), 0), "commit"));
+	put_text(out, primary);
+	for (size_t i = 0; i < KB_COUNT(times); i++)
+		put_number(out, times[i], ",");
+	put_number(out, figures->samples > 0 ? (double)figures->samples : NAN, ",");
+	put_number(out, figures->launches > 0 ? (double)figures->launches : NAN, "\n");
+	out->failed |= axes.failed;
+	kb_buf_dispose(&axes);
+}

@@ -1,0 +1,10 @@
+/* results.csv. Verifying a collection writes it again, so for given runs it never changes. */
+#ifndef KB_VERIFY_TABLE_H
+#define KB_VERIFY_TABLE_H
+
+#include "base/buf.h"
+
+void kb_table_write_header(kb_buf *out);
+void kb_table_write_row(kb_buf *out, const kb_bundle *run);
+
+#endif

@@ -5,85 +5,53 @@
 #include "base/format.h"
 
 #include <fnmatch.h>
+#include <iconv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
-typedef struct {
-	size_t width;
-	bool big_endian;
-} encoding;
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Without a byte-order mark, the zero bytes of a first ASCII character give the encoding away. */
-static encoding detect_encoding(const uint8_t *data, size_t len)
+/* iconv must be told the encoding. Each file starts with a byte-order mark or with ASCII, which both show it. */
+static const char *encoding_of(const kb_buf *raw)
 {
-	if (len >= 4 && data[0] == 0 && data[1] == 0)
-		return (encoding){4, true};
-	if (len >= 4 && data[2] == 0 && data[3] == 0)
-		return (encoding){4, false};
-	if (len >= 2 && (data[0] == 0 || (data[0] == 0xfe && data[1] == 0xff)))
-		return (encoding){2, true};
-	if (len >= 2 && (data[1] == 0 || (data[0] == 0xff && data[1] == 0xfe)))
-		return (encoding){2, false};
-	return (encoding){1, false};
-}
+	const char *data = kb_buf_text(raw);
 
-static uint32_t unit_at(const uint8_t *data, encoding form)
-{
-	uint32_t unit = 0;
-
-	for (size_t i = 0; i < form.width; i++)
-		unit = unit << 8 | data[form.big_endian ? i : form.width - 1 - i];
-	return unit;
-}
-
-/* Returns the bytes used, or 0 if they are no character. */
-static size_t next_character(int32_t *out, const uint8_t *data, size_t len, encoding form)
-{
-	uint32_t unit, low;
-
-	if (form.width == 1) {
-		utf8proc_ssize_t used = utf8proc_iterate(data, (utf8proc_ssize_t)len, out);
-
-		return used > 0 ? (size_t)used : 0;
-	}
-	if (len < form.width || (unit = unit_at(data, form)) > 0x10ffff)
-		return 0;
-	*out = (int32_t)unit;
-	if (unit < 0xd800 || unit > 0xdfff)
-		return form.width;
-	if (form.width != 2 || unit > 0xdbff || len < 4 || (low = unit_at(data + 2, form)) >> 10 != 0x37)
-		return 0;
-	*out = (int32_t)(0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff)));
-	return 4;
+	if (raw->len >= 4 && (memcmp(data, "\0", 2) == 0 || memcmp(data + 2, "\0", 2) == 0))
+		return memcmp(data, "\0", 2) == 0 ? "UTF-32BE" : "UTF-32LE";
+	if (raw->len >= 2 && (data[0] == '\0' || kb_text_starts(data, "\xfe\xff")))
+		return "UTF-16BE";
+	return raw->len >= 2 && (data[1] == '\0' || kb_text_starts(data, "\xff\xfe")) ? "UTF-16LE" : "UTF-8";
 }
 
 kb_status kb_text_decode(kb_buf *out, const kb_buf *raw, kb_error *err)
 {
-	const uint8_t *data = (const uint8_t *)kb_buf_text(raw);
-	size_t len = raw->len;
-	encoding form = detect_encoding(data, len);
-	int32_t previous = '\n', character = 0;
-	uint8_t bytes[4];
+	size_t left = raw->len, size = 2 * raw->len + 1, room = size;
+	char *in = raw->data, *text = calloc(size, 1), *end = text;
+	iconv_t decoder = iconv_open("UTF-8", encoding_of(raw));
+	kb_status rc;
 
-	kb_buf_puts(out, "");
-	for (size_t at = 0, used; at < len; at += used) {
-		used = next_character(&character, data + at, len - at, form);
-		if (used == 0 || character == 0)
-			return kb_fail(err, KB_EINPUT, "line %zu is not UTF-8 or UTF-16 text; save it as UTF-8",
-			               kb_text_line(kb_buf_text(out), out->len));
-		/* Files that were joined have a mark at the start of each part. */
-		if (character == 0xfeff && (previous == '\n' || previous == '\r'))
-			continue;
-		if (character == '\r')
-			kb_buf_puts(out, "\n");
-		else if (character != '\n' || previous != '\r')
-			kb_buf_add(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
-		previous = character;
-	}
-	return kb_buf_check(out, err);
+	if ((intptr_t)decoder == -1 || text == NULL)
+		KB_TRY(kb_fail_errno(err, encoding_of(raw)));
+	iconv(decoder, &in, &left, &end, &room);
+	kb_buf_puts(out, text + (kb_text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+	kb_buf_replace(out, "\r\n", "\n");
+	kb_buf_replace(out, "\r", "\n");
+	/* Files that were joined have a mark at the start of each. */
+	kb_buf_replace(out, "\n" BYTE_ORDER_MARK, "\n");
+	KB_TRY(kb_buf_check(out, err));
+	if (left > 0 || text + strlen(text) != end)
+		rc = kb_fail(err, KB_EINPUT, "line %zu is not UTF-8 or UTF-16 text; save it as UTF-8",
+		             kb_text_line(out->data, out->len));
+done:
+	if (text != NULL)
+		explicit_bzero(text, size - room);
+	free(text);
+	if ((intptr_t)decoder != -1)
+		iconv_close(decoder);
+	return rc;
 }
 
 kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err)
@@ -227,4 +195,14 @@ const char *kb_decimal_parse(double *out, const char *text)
 	for (text += *text == '.'; *text >= '0' && *text <= '9'; text++)
 		*out += (digit /= 10) * (*text - '0');
 	return text + (*text == ' ');
+}
+
+bool kb_text_is_utf8(const char *text)
+{
+	return utf8proc_decompose((const uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
+}
+
+void kb_text_put_listed(kb_buf *out, const char *item, size_t index, size_t count, const char *last_joint)
+{
+	kb_buf_printf(out, "%s%s", index == 0 ? "" : index + 1 < count ? ", " : last_joint, item);
 }

@@ -41,9 +41,25 @@ bool kb_text_matches(const char *pattern, const char *text);
 /* Whether `text` is exactly `len` lower-case hex digits. */
 bool kb_text_is_hex(const char *text, size_t len);
 
+bool kb_text_is_utf8(const char *text);
+
+/* Append item `index` of a list such as "a, b or c", whose `last_joint` is " or ". */
+void kb_text_put_listed(kb_buf *out, const char *item, size_t index, size_t count, const char *last_joint);
+
+/* These three take NULL for text that is absent, which equals only itself. */
 static inline bool kb_text_equal(const char *a, const char *b)
 {
-	return strcmp(a, b) == 0;
+	return a != NULL && b != NULL ? strcmp(a, b) == 0 : a == b;
+}
+
+static inline bool kb_text_is_empty(const char *text)
+{
+	return text == NULL || text[0] == '\0';
+}
+
+static inline const char *kb_text_or(const char *text, const char *otherwise)
+{
+	return kb_text_is_empty(text) ? otherwise : text;
 }
 
 static inline bool kb_text_starts(const char *text, const char *prefix)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import importlib.util
+import json
 import linecache
 import sys
 from pathlib import Path
@@ -12,15 +12,9 @@ from typing import Any
 
 
 def _decode(data: bytes) -> str:
-    """Python reads every encoding that editors write but UTF-16 and UTF-32."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        text = data.decode("utf-32")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-le" if data[0] else "utf-16-be")
-    else:
-        text = importlib.util.decode_source(data)
+    """Python itself reads every encoding that editors write but UTF-16 and UTF-32."""
+    encoding = json.detect_encoding(data)
+    text = importlib.util.decode_source(data) if encoding.startswith("utf-8") else data.decode(encoding)
     return text.replace("\r\n", "\n").rstrip("\x1a")
 
 

@@ -28,8 +28,8 @@ verifier_sources = \
 	src/base/embedded.c src/base/embedded.h src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h \
 	src/base/file.c src/base/file.h src/base/format.c src/base/format.h src/base/json.c src/base/json.h \
 	src/base/meter.c src/base/meter.h src/base/options.c src/base/options.h src/base/output.c src/base/output.h \
-	src/base/parallel.c src/base/parallel.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h \
-	src/base/tree.c src/base/tree.h \
+	src/base/platform.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c \
+	src/base/tree.h \
 	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/compress.c \
 	src/archive/compress.h src/archive/decompress.c src/archive/decompress.h src/archive/extract.c \
 	src/archive/fileset.c src/archive/fileset.h src/archive/intake.c src/archive/key.c src/archive/key.h \
@@ -76,8 +76,8 @@ maker_sources = \
 	src/import/importer.c src/import/importer.h src/import/kernelindex.c src/import/problem.c src/import/problem.h \
 	src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h src/import/timings.c \
 	src/process/child.c src/process/child.h src/process/descendants.c src/process/descendants.h \
-	src/process/limits.c src/process/limits.h src/process/memory.c src/process/memory.h src/process/open_each.c \
-	src/process/process.c src/process/process.h src/process/ticker.c src/process/ticker.h \
+	src/process/limits.c src/process/limits.h src/process/linux.c src/process/memory.c src/process/memory.h \
+	src/process/open_each.c src/process/process.c src/process/process.h src/process/ticker.c src/process/ticker.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/sandbox.c \
 	src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \

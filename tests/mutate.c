@@ -7,8 +7,9 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/stream.h"
+#include "verify/bundle.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "archive/compress.h"
 
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/stream.h"
 
 #include <fcntl.h>

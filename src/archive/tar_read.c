@@ -11,7 +11,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -244,22 +244,24 @@ static bool is_plain_file(kb_cursor *out, int fd)
 }
 
 /* libarchive converts pax names to the thread's locale. This one lasts, since loading it takes a while. */
-static locale_t utf8;
-
-static void load_locale(void)
+static locale_t utf8_locale(void)
 {
-	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	static _Atomic(locale_t) shared;
+	locale_t none = (locale_t)0, own = shared == none ? newlocale(LC_CTYPE_MASK, "C.UTF-8", none) : none;
+
+	if (own != none && !atomic_compare_exchange_strong(&shared, &none, own))
+		freelocale(own);
+	return shared;
 }
 
 kb_status kb_tar_walk(kb_visitor *visitor, int fd, kb_error *err)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	locale_t utf8 = utf8_locale();
 	reader in = {0};
 	kb_decoder *decoder = NULL;
 	locale_t previous;
 	kb_status rc;
 
-	pthread_once(&once, load_locale);
 	/* Without that locale this changes nothing, and ASCII names can still be read. */
 	previous = uselocale(utf8);
 	in.has_utf8 = utf8 != (locale_t)0;

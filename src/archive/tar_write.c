@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/meter.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/stream.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "base/output.h"
 
-#include "base/buf.h"
 #include "base/error.h"
+#include "base/platform.h"
 #include "base/stream.h"
 #include "base/text.h"
 
@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,8 +23,8 @@ static kb_status prepare(kb_output *output, char temporary[PATH_MAX], const char
 	for (size_t len = strlen(output->path); len > 1 && output->path[len - 1] == '/'; len--)
 		output->path[len - 1] = '\0';
 	KB_PASS(kb_folder_make(kb_path_parent(parent, output->path), err));
-	if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce)
-		return kb_fail_errno(err, "getrandom");
+	if (getentropy(&nonce, sizeof nonce) != 0)
+		return kb_fail_errno(err, "getentropy");
 	snprintf(name, sizeof name, ".kbundle-%016" PRIx64, nonce);
 	return kb_path_join(temporary, parent, name, err);
 }
@@ -90,16 +89,6 @@ static bool same_bytes(int fd, const char *path)
 	return same;
 }
 
-/* Network file systems lack RENAME_NOREPLACE, but link refuses an existing name too. */
-static int rename_new(const char *from, const char *to)
-{
-	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-		return 0;
-	if (errno != EINVAL && errno != ENOSYS)
-		return -1;
-	return link(from, to) == 0 ? unlink(from) : -1;
-}
-
 static kb_status sync_path(const char *path, kb_error *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -139,7 +128,7 @@ kb_status kb_output_commit(kb_output *output, bool replace, kb_error *err)
 		return kb_fail_errno(err, output->path);
 	KB_PASS(kb_cancel_check(err));
 	/* rename itself replaces a folder only if that is empty. */
-	if ((is_file && !replace ? rename_new : rename)(output->temporary, output->path) != 0) {
+	if ((is_file && !replace ? kb_rename_new : rename)(output->temporary, output->path) != 0) {
 		if (!is_file || errno != EEXIST)
 			return kb_fail_errno(err, output->path);
 		if (same_bytes(output->fd, output->path))

@@ -1,6 +1,7 @@
 #include "base/stream.h"
 
 #include "base/error.h"
+#include "base/platform.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -77,7 +78,7 @@ static kb_status write_at(const void *data, size_t len, void *context, kb_error 
 			cursor->at += (uint64_t)wrote;
 	}
 	if (cursor->at >= behind + WRITE_BEHIND)
-		sync_file_range(cursor->fd, (off_t)behind, WRITE_BEHIND, SYNC_FILE_RANGE_WRITE);
+		kb_write_behind(cursor->fd, (off_t)behind, WRITE_BEHIND);
 	return KB_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Opening many bundles side by side. */
 #include "base/error.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 
 #include <pthread.h>
 

@@ -6,7 +6,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/fields.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "model/record.h"
 #include "model/result.h"

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "base/stream.h"
 #include "base/text.h"
 #include "job/job.h"

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/parallel.h"
+#include "base/platform.h"
 #include "process/memory.h"
 #include "process/process.h"
 #include "process/ticker.h"

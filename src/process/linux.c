@@ -1,8 +1,12 @@
-#include "base/parallel.h"
+/* Threads, and the system calls that only Linux has, for base/platform.h. */
+#include "base/platform.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
 
 enum { THREADS_MAX = 32, STACK_BYTES = 8 << 20 };
 
@@ -80,4 +84,19 @@ kb_status kb_parallel(size_t count, kb_piece_fn work, void *context, kb_error *e
 	while (started > 0)
 		pthread_join(threads[--started], NULL);
 	return self.rc;
+}
+
+void kb_write_behind(int fd, off_t start, off_t len)
+{
+	sync_file_range(fd, start, len, SYNC_FILE_RANGE_WRITE);
+}
+
+/* Network file systems lack RENAME_NOREPLACE, but link refuses an existing name too. */
+int kb_rename_new(const char *from, const char *to)
+{
+	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+		return 0;
+	if (errno != EINVAL && errno != ENOSYS)
+		return -1;
+	return link(from, to) == 0 ? unlink(from) : -1;
 }

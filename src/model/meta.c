@@ -161,7 +161,7 @@ static const kb_field measured_fields[] = {
         {.key = "correctness", .type = KB_FIELD_OBJECT, .required = true, .fields = correctness_fields},
         {.key = "audit", .type = KB_FIELD_OBJECT, .fields = audit_fields},
         {.key = "conditions", .type = KB_FIELD_OBJECTS, .fields = kb_condition_fields},
-        /* A later version may have any shape; record/calibration.c reads it. */
+        /* A later version may have any shape; stats/calibration.c reads it. */
         {.key = "calibration", .type = KB_FIELD_ANY},
         {.key = "subject", .type = KB_FIELD_OBJECT, .fields = subject_fields},
         {.key = "verdict", .type = KB_FIELD_OBJECT, .fields = verdict_fields},

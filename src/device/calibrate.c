@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/stream.h"
-#include "base/text.h"
 #include "process/process.h"
 #include "stats/calibration.h"
 
@@ -46,7 +45,7 @@ kb_status kb_calibrate(kb_reading *last, const kb_target *device, double since, 
 	kb_status rc;
 
 	/* What has failed on this device would most likely fail again, and may take a minute to do so. */
-	if (last->taken > 0 && kb_text_equal(last->device, device->visible) &&
+	if (last->taken > 0 && strcmp(last->device, device->visible) == 0 &&
 	    (last->taken >= since || last->problem[0] != '\0'))
 		return KB_OK;
 	*last = (kb_reading){0};

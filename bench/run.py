@@ -115,7 +115,9 @@ def launch_logarithms(folder: str) -> list[float]:
     means = []
     for path in Path(folder).glob("*.tar"):
         with tarfile.open(path) as bundle:
-            samples = bundle.extractfile(f"{path.stem}/data/samples.json")
+            samples = bundle.extractfile(
+                next(name for name in bundle.getnames() if name.endswith("/data/samples.json"))
+            )
             assert samples is not None
             launches = json.load(samples)["launches"]
         means.append(statistics.mean(math.log(statistics.median(launch["ns"])) for launch in launches))

@@ -1,4 +1,4 @@
-/* The trials after the samples. They leave audit.json, which job/audit.c describes and judges. */
+/* The trials after the samples. They leave audit.json, which runner/audit.c describes and judges. */
 #include "launch.h"
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-"""The trials after the samples. They give audit.json, which job/audit.c describes and judges."""
+"""The trials after the samples. They give audit.json, which runner/audit.c describes and judges."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Waiting for this process's turn, and telling kbundle what it is doing. job/standby.c is the other side."""
+"""Waiting for this process's turn, and telling kbundle what it is doing. runner/torch/standby.c is the other side."""
 
 from __future__ import annotations
 

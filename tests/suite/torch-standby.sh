@@ -61,6 +61,33 @@ test_launches_load_ahead_and_are_stopped_while_another_is_timed() {
 	equal "$(member bundles/*.tar data/logs/launch-2.log | grep others | sort -u)" 'others: []'
 }
 
+# The clock moves by 10 ms whenever it is read, and by the given seconds while the process waits.
+test_a_launch_on_the_CPU_keeps_its_core_busy_after_waiting() {
+	cat >wake.py <<-'END'
+		import types
+		from kbundle_torch import turn
+		def busy_ms(device, waited_s):
+		    clock = types.SimpleNamespace(ms=0)
+		    def monotonic():
+		        clock.ms += 10
+		        return clock.ms / 1000
+		    def read(*_):
+		        clock.ms += 1000 * waited_s
+		        return b"G"
+		    turn.monotonic, turn.holds_gpu = monotonic, lambda _: False
+		    turn.os = types.SimpleNamespace(read=read, write=lambda *_: 1, set_inheritable=lambda *_: None)
+		    launch = turn.Turn(device)
+		    launch.wait()
+		    start = clock.ms
+		    launch.wake_up()
+		    return clock.ms - start
+		assert 100 <= busy_ms("cpu", 5) <= 110
+		assert busy_ms("cpu", 0) <= 20
+		assert busy_ms("cuda", 5) == 0
+	END
+	PYTHONPATH=$TOP/src/runner/torch/harness python3 -B wake.py
+}
+
 test_no_launch_has_tensors_on_the_GPU_before_its_turn() {
 	machine "$SXM" 'kernel_ns 100000'
 	simulated_python

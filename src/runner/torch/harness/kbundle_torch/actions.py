@@ -118,6 +118,7 @@ def launch(report: dict[str, Any], case: Case) -> None:
             sampler.warm_up_once()
             turn.wait()
         turn.enter(Phase.SAMPLES)
+        turn.wake_up()
         (request.outputs / "samples").write_bytes(array("Q", sampler.measure()).tobytes())
         if request.audits:
             turn.enter(Phase.AUDIT)

@@ -6,10 +6,12 @@ import ctypes
 import os
 from contextlib import suppress
 from enum import Enum
+from time import monotonic
 
 _SOCKET = 3
 _IMPORTED, _LOADED, _HOLDS_GPU = b"I", b"R", b"X"
 _GO = b"G"
+_WAKE_UP_S = 0.1
 
 
 class Phase(Enum):
@@ -37,10 +39,14 @@ class Turn:
         os.set_inheritable(_SOCKET, False)
         self._device = device
         self.has_come = False
+        self._awake_at = 0.0
 
     def _ask(self, state: bytes) -> None:
         os.write(_SOCKET, _HOLDS_GPU if holds_gpu(self._device) else state)
+        asked = monotonic()
         self.has_come = os.read(_SOCKET, 1) == _GO
+        answered = monotonic()
+        self._awake_at = answered + min(answered - asked, _WAKE_UP_S)
 
     def wait_to_load(self) -> None:
         """Call this before any of the case's code runs. The turn may have come on return."""
@@ -49,6 +55,14 @@ class Turn:
     def wait(self) -> None:
         if not self.has_come:
             self._ask(_LOADED)
+
+    def wake_up(self) -> None:
+        """Keep the core busy after a wait, since one that has just been idle runs slower for a while.
+
+        On a GPU, creating the CUDA context has already done that.
+        """
+        while self._device == "cpu" and monotonic() < self._awake_at:
+            pass
 
     def enter(self, phase: Phase) -> None:
         # The case's code may have closed the socket, which costs only the display.

@@ -114,6 +114,13 @@ test_launches_load_in_turn_if_the_problem_writes_files_or_memory_is_short() {
 	equal "$(trace_of)" "$IN_TURN"
 }
 
+test_a_model_that_the_compiler_leaves_eager_is_never_called_beside_another() {
+	traced 'def on_call(): print("trace:", *TRACE.read_text().split()[::2])' \
+		'Model.forward = torch.compiler.disable(Model.forward)'
+	b=$(timed repo/traced.py --compile --launches 2 --warmup 1 --samples 2)
+	equal "$(member "$b" data/logs/launch-1.log | sed -n 's/^trace: //p' | tail -n 1)" 'load call load call'
+}
+
 test_a_launch_that_fails_or_takes_the_GPU_before_its_turn_is_started_again_alone() {
 	machine "$SXM" 'kernel_ns 100000'
 	simulated_python

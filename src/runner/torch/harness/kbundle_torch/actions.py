@@ -95,6 +95,8 @@ def run_trials(report: dict[str, Any], case: Case) -> None:
             break
     if request.is_reference and len(report["trials"]) == len(request.trials):
         _fresh_trial(report, case, model)
+    if request.candidate is None and compiler.can_load_early(request) and compiler.left_code_eager():
+        report["loadsAlone"] = True
     if request.trials.start == 0:
         report["packages"] = environment.packages()
 

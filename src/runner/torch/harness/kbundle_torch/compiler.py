@@ -36,3 +36,13 @@ def can_load_early(request: Request) -> bool:
         return False
     config = importlib.import_module("torch._inductor.config")
     return not ("autotune" in request.compiler.mode or config.max_autotune or config.max_autotune_gemm)
+
+
+def left_code_eager() -> bool:
+    """Whether the calls so far ran any part of the model outside a compiled graph.
+
+    Such a part, an LSTM for one, may pass thousands of OpenMP barriers in a call. If another process has threads on the
+    same cores, each barrier can cost a time slice, and the call takes hundreds of times as long.
+    """
+    counters = importlib.import_module("torch._dynamo.utils").counters
+    return bool(counters["graph_break"] or counters["unimplemented"] or not counters["stats"]["unique_graphs"])

@@ -8,8 +8,8 @@ AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -fstack-protector-str
 
 # The library. The tests link the inner archive, where hidden symbols are still within reach.
 
-lib_LTLIBRARIES = libkbundle.la
-noinst_LTLIBRARIES = libinner.la
+lib_LTLIBRARIES = libkbundle.la libkbundle-verify.la
+noinst_LTLIBRARIES = libverifier.la libinner.la
 include_HEADERS = src/kbundle.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = src/kbundle.pc
@@ -18,87 +18,107 @@ libkbundle_la_SOURCES =
 libkbundle_la_LIBADD = libinner.la
 libkbundle_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
-libinner_la_LIBADD = $(DEPS_LIBS) -lm -lpthread
+libinner_la_LIBADD = libverifier.la $(DEPS_LIBS) -lm -lpthread
 nodist_libinner_la_SOURCES = embedded_files.c
-libinner_la_SOURCES = $(verifier_sources) $(maker_sources)
+libinner_la_SOURCES = $(maker_sources)
+libverifier_la_SOURCES = $(verifier_sources)
+
+# The verifier alone. Its link fails if it comes to need libgit2 or the other half.
+libkbundle_verify_la_SOURCES = src/verify/alone.c
+nodist_libkbundle_verify_la_SOURCES = embedded_style.c
+libkbundle_verify_la_LIBADD = libverifier.la $(VERIFIER_LIBS) -lm
+libkbundle_verify_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,--no-undefined
 
 # The half that reads and checks bundles.
 verifier_sources = \
-	src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h src/base/digest.c src/base/digest.h \
-	src/base/embedded.c src/base/embedded.h src/base/error.c src/base/error.h src/base/fields.c src/base/fields.h \
-	src/base/file.c src/base/file.h src/base/format.c src/base/format.h src/base/json.c src/base/json.h \
-	src/base/meter.c src/base/meter.h src/base/options.c src/base/options.h src/base/output.c src/base/output.h \
-	src/base/platform.h src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c \
-	src/base/tree.h \
+	src/base/arena.c src/base/arena.h src/base/buf.c src/base/buf.h src/base/canonical.c src/base/canonical.h \
+	src/base/digest.c src/base/digest.h src/base/embedded.c src/base/embedded.h src/base/error.c src/base/error.h \
+	src/base/fields.c src/base/fields.h src/base/fields_write.c src/base/file.c src/base/file.h src/base/format.c \
+	src/base/format.h src/base/index.h src/base/json.c src/base/json.h src/base/meter.c src/base/meter.h \
+	src/base/options.c src/base/options.h src/base/output.c src/base/output.h src/base/platform.h \
+	src/base/stream.c src/base/stream.h src/base/text.c src/base/text.h src/base/tree.c src/base/tree.h \
 	src/archive/bag.h src/archive/bag_check.c src/archive/bag_write.c src/archive/compress.c \
 	src/archive/compress.h src/archive/decompress.c src/archive/decompress.h src/archive/extract.c \
 	src/archive/fileset.c src/archive/fileset.h src/archive/intake.c src/archive/key.c src/archive/key.h \
 	src/archive/layout.h src/archive/manifest.c src/archive/manifest.h src/archive/members.c src/archive/members.h \
 	src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c src/archive/signature.h \
-	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c \
-	src/model/meta.c src/model/protocol.c src/model/protocol.h src/model/recipe.c src/model/recipe.h \
-	src/model/record.c src/model/record.h src/model/result.c src/model/result.h src/model/roles.c \
-	src/model/roles.h src/model/samples.c src/model/samples.h src/model/workload.c src/model/workload.h \
+	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c src/archive/walk.c src/archive/walk.h \
+	src/model/collection.c src/model/collection.h src/model/description.c src/model/description.h \
+	src/model/device.c src/model/device.h src/model/document.c src/model/document.h src/model/paths.h \
+	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
+	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \
+	src/model/result.h src/model/runners/command.c src/model/runners/command_recipe.h src/model/runners/native.c \
+	src/model/runners/native_recipe.h src/model/runners/torch.c src/model/runners/torch_recipe.h \
+	src/model/samples.c src/model/samples.h src/model/workload.c src/model/workload.h \
 	src/stats/calibration.c src/stats/calibration.h src/stats/conditions.c src/stats/conditions.h \
 	src/stats/estimate.c src/stats/estimate.h src/stats/patterns.c src/stats/patterns.h src/stats/plausible.c \
 	src/stats/plausible.h src/stats/statistics.c src/stats/statistics.h src/stats/student.c src/stats/student.h \
 	src/stats/verdict.c src/stats/verdict.h \
 	src/spec/kernelbench.c src/spec/kernelbench.h src/spec/matrix.c src/spec/matrix.h src/spec/preset.c \
 	src/spec/preset.h src/spec/settings.c src/spec/settings.h src/spec/spec.c src/spec/spec.h \
-	src/proof/link.c src/proof/link.h src/proof/listing.c src/proof/listing.h src/proof/object.c \
-	src/proof/object.h src/proof/proof.c src/proof/proof.h \
+	src/proof/clones.h src/proof/link.c src/proof/link.h src/proof/listing.c src/proof/listing.h \
+	src/proof/object.c src/proof/object.h src/proof/pointer.c src/proof/pointer.h src/proof/proof.c \
+	src/proof/proof.h \
 	src/compare/cautions.c src/compare/cautions.h src/compare/code.c src/compare/code.h \
 	src/compare/comparability.c src/compare/comparability.h src/compare/compare.c src/compare/compare.h \
-	src/compare/machine.c src/compare/machine.h src/compare/peaks.c src/compare/peaks.h \
-	src/verify/attestation.c src/verify/attestation.h src/verify/bundle.h src/verify/changes.c \
-	src/verify/changes.h src/verify/claim.h src/verify/claim_evaluate.c src/verify/claim_resolve.c \
-	src/verify/claim_text.c src/verify/collection.c src/verify/collection.h src/verify/contents.c \
-	src/verify/counterpart.c src/verify/find.c src/verify/identity.c src/verify/identity.h src/verify/manifests.c \
-	src/verify/manifests.h src/verify/store.c src/verify/store.h src/verify/table.c src/verify/table.h \
-	src/verify/unpack.c src/verify/verify.c \
+	src/compare/differences.c src/compare/differences.h src/compare/machine.c src/compare/machine.h \
+	src/compare/peaks.c src/compare/peaks.h \
+	src/verify/agreement.c src/verify/agreement.h src/verify/attestation.c src/verify/attestation.h \
+	src/verify/bag_checks.c src/verify/bundle.c src/verify/bundle.h src/verify/changes.c src/verify/checklist.c \
+	src/verify/checklist.h src/verify/checks.h src/verify/claim.c src/verify/claim.h src/verify/claim_resolve.c \
+	src/verify/claim_words.c src/verify/collection_checks.c src/verify/counterpart.c src/verify/find.c \
+	src/verify/find.h src/verify/identity.c src/verify/identity.h src/verify/manifests.c src/verify/manifests.h \
+	src/verify/run_checks.c src/verify/store.c src/verify/store.h src/verify/table.c src/verify/table.h \
+	src/verify/unpack.c src/verify/verify.c src/verify/verify.h \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
-	src/publish/page_sources.c src/publish/rank.c src/publish/summary.c
+	src/publish/page_sources.c src/publish/rank.c src/publish/rank.h src/publish/summary.c
 
 # The half that makes them.
 maker_sources = \
 	src/checkout/capture.c src/checkout/capture.h src/checkout/collector.c src/checkout/collector.h \
 	src/checkout/commit.c src/checkout/commit.h src/checkout/lfs.c src/checkout/lfs.h src/checkout/pattern.c \
-	src/checkout/pattern.h src/checkout/reference.c src/checkout/reference.h src/checkout/repository.c \
-	src/checkout/repository.h src/checkout/worktree.c src/checkout/worktree.h \
+	src/checkout/pattern.h src/checkout/reference.c src/checkout/repository.c src/checkout/repository.h \
+	src/checkout/worktree.c src/checkout/worktree.h \
 	src/init/init.c src/init/makefile.c src/init/makefile.h src/init/scan.c src/init/scan.h \
-	src/pack/collect.c src/pack/collection_write.c src/pack/pack.c src/pack/readme.c src/pack/readme.h \
-	src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c src/formats/lines.c src/formats/nvbench.c \
-	src/formats/program.c src/formats/program.h \
+	src/pack/attest.c src/pack/attest.h src/pack/collect.c src/pack/collection.c src/pack/collection.h \
+	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/readme.c src/pack/readme.h src/pack/store.c \
+	src/pack/store.h \
+	src/formats/cases.c src/formats/cases.h src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c \
+	src/formats/lines.c src/formats/nvbench.c src/formats/output.c src/formats/output.h \
 	src/import/benchmarks.c src/import/candidates.c src/import/history.c src/import/history.h src/import/import.c \
-	src/import/importer.c src/import/importer.h src/import/kernelindex.c src/import/problem.c src/import/problem.h \
-	src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h src/import/timings.c \
-	src/process/child.c src/process/child.h src/process/descendants.c src/process/descendants.h \
-	src/process/limits.c src/process/limits.h src/process/linux.c src/process/memory.c src/process/memory.h \
-	src/process/open_each.c src/process/process.c src/process/process.h src/process/ticker.c src/process/ticker.h \
-	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/sandbox.c \
-	src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
+	src/import/importer.c src/import/importer.h src/import/input.h src/import/kernelindex.c src/import/problem.c \
+	src/import/problem.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
+	src/import/timings.c \
+	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
+	src/process/descendants.h src/process/limits.c src/process/limits.h src/process/linux.c src/process/memory.c \
+	src/process/memory.h src/process/open_each.c src/process/process.c src/process/process.h src/process/ticker.c \
+	src/process/ticker.h \
+	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/mounts.h \
+	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
 	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/driver.c src/device/driver.h \
 	src/device/host.c src/device/host.h src/device/monitor.c src/device/monitor.h src/device/nvml.c \
 	src/device/nvml.h src/device/probe.c src/device/probe.h src/device/target.c src/device/target.h \
-	src/toolchain/install.c src/toolchain/install.h src/toolchain/toolchain.c src/toolchain/toolchain.h \
-	src/runner/audit.c src/runner/audit.h src/runner/cases.c src/runner/cases.h src/runner/code.c \
-	src/runner/code.h src/runner/command/command.c src/runner/native/compile.c src/runner/native/compile.h \
-	src/runner/native/native.c src/runner/outputs.c src/runner/outputs.h src/runner/python.c src/runner/python.h \
-	src/runner/step.c src/runner/tensor.c src/runner/tensor.h src/runner/torch/report.c src/runner/torch/report.h \
-	src/runner/torch/standby.c src/runner/torch/standby.h src/runner/torch/task.c src/runner/torch/task.h \
-	src/runner/torch/torch.c \
+	src/toolchain/install.c src/toolchain/install.h src/toolchain/python.c src/toolchain/python.h \
+	src/toolchain/toolchain.c src/toolchain/toolchain.h \
+	src/runner/audit.c src/runner/audit.h src/runner/code.c src/runner/code.h src/runner/command/cases.c \
+	src/runner/command/cases.h src/runner/command/command.c src/runner/execution.c src/runner/execution.h \
+	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/native.c src/runner/outputs.c \
+	src/runner/outputs.h src/runner/runner.h src/runner/tensor.c src/runner/tensor.h \
+	src/runner/torch/interpreter.c src/runner/torch/interpreter.h src/runner/torch/report.c \
+	src/runner/torch/report.h src/runner/torch/standby.c src/runner/torch/standby.h src/runner/torch/task.c \
+	src/runner/torch/task.h src/runner/torch/torch.c src/runner/workspace.c src/runner/workspace.h \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
-	src/job/doctor.c src/job/job.c src/job/job.h src/job/privacy.c src/job/privacy.h src/job/rebuild.c \
-	src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h src/job/resume.c src/job/resume.h \
-	src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
+	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
+	src/job/privacy.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
+	src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
 	src/review/batch.c src/review/batch.h src/review/candidates.c src/review/checkpoint.c src/review/checkpoint.h \
-	src/review/executor.c src/review/executor.h src/review/matrix.c src/review/review.c src/review/schedule.c \
-	src/review/schedule.h src/review/slurm.c src/review/slurm.h src/review/start.c src/review/tally.c \
-	src/review/tally.h
+	src/review/executor.c src/review/executor.h src/review/many.h src/review/matrix.c src/review/review.c \
+	src/review/schedule.c src/review/schedule.h src/review/slurm.c src/review/slurm.h src/review/start.c \
+	src/review/tally.c src/review/tally.h
 
 harness_files = \
 	$(srcdir)/src/device/harness/calibration.ptx $(srcdir)/src/runner/native/harness/audit.c \
@@ -131,7 +151,10 @@ embedded_files = $(harness_files) $(srcdir)/src/publish/report.css
 embedded_files.c: $(srcdir)/src/base/embed.sh $(embedded_files)
 	$(AM_V_GEN)$(SHELL) $(srcdir)/src/base/embed.sh $(embedded_files) >$@.tmp && mv $@.tmp $@
 
-CLEANFILES = embedded_files.c
+embedded_style.c: $(srcdir)/src/base/embed.sh $(srcdir)/src/publish/report.css
+	$(AM_V_GEN)$(SHELL) $(srcdir)/src/base/embed.sh $(srcdir)/src/publish/report.css >$@.tmp && mv $@.tmp $@
+
+CLEANFILES = embedded_files.c embedded_style.c
 
 # The command. It takes in the library's objects, so that the one file can be copied to a GPU machine.
 
@@ -148,7 +171,7 @@ kbundle_SOURCES = \
 # alone, since the whole would bring 30 MB of ICU.
 EXTRA_PROGRAMS = kbundle-portable tests/fuzzer
 kbundle_portable_SOURCES = $(kbundle_SOURCES)
-kbundle_portable_LDADD = $(libinner_la_OBJECTS) -l:libarchive.a $(kbundle_LDADD)
+kbundle_portable_LDADD = $(libinner_la_OBJECTS) $(libverifier_la_OBJECTS) -l:libarchive.a $(kbundle_LDADD)
 kbundle_portable_LDFLAGS = -Wl,--as-needed -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/lib'
 CLEANFILES += $(EXTRA_PROGRAMS)
 
@@ -171,7 +194,7 @@ dist_doc_DATA = \
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
 tests_units_SOURCES = \
 	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/main.c \
-	tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
+	tests/unit/model.c tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
 tests_units_LDADD = libinner.la -lcmocka
 tests_units_LDFLAGS = -Wl,--wrap=free -Wl,--wrap=reallocarray
 tests_mutate_SOURCES = tests/mutate.c
@@ -189,7 +212,7 @@ tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
 installcheck-local:
 	PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' $(SHELL) $(srcdir)/tests/installed '$(prefix)'
 
-check-local: kbundle $(check_PROGRAMS) libkbundle.la
+check-local: kbundle $(check_PROGRAMS) $(lib_LTLIBRARIES)
 	BUILD='$(abs_builddir)' $(srcdir)/tests/run
 
 clean-local:

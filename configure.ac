@@ -11,7 +11,9 @@ AM_PROG_AR
 LT_INIT([disable-static])
 
 dnl zlib, liblzma and libzstd come with libarchive; src/archive/decompress.h says why they are called directly.
-AC_SUBST([KB_MODULES], ["libarchive libgit2 >= 1.1 jansson >= 2.13 libsodium libcrypto libutf8proc zlib liblzma libzstd"])
+verifier_modules="libarchive jansson >= 2.13 libsodium libcrypto libutf8proc zlib liblzma libzstd"
+AC_SUBST([KB_MODULES], ["$verifier_modules libgit2 >= 1.1"])
+PKG_CHECK_MODULES([VERIFIER], [$verifier_modules])
 PKG_CHECK_MODULES([DEPS], [$KB_MODULES])
 AC_SEARCH_LIBS([dlopen], [dl])
 

@@ -4,8 +4,6 @@
 
 #include "archive/compress.h"
 #include "archive/fileset.h"
-#include "archive/key.h"
-#include "archive/layout.h"
 
 /* The id, or "" if there is no tag manifest. */
 void kb_bag_id(char out[KB_ID_SIZE], const kb_fileset *files);

@@ -1,5 +1,4 @@
 #include "archive/bag.h"
-#include "archive/fileset.h"
 #include "archive/key.h"
 #include "archive/layout.h"
 #include "archive/manifest.h"
@@ -10,7 +9,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 void kb_bag_id(char out[KB_ID_SIZE], const kb_fileset *files)
 {

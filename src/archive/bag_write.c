@@ -1,20 +1,13 @@
 #include "archive/bag.h"
-#include "archive/compress.h"
-#include "archive/fileset.h"
 #include "archive/key.h"
 #include "archive/layout.h"
 #include "archive/manifest.h"
-#include "archive/members.h"
 #include "archive/signature.h"
 #include "archive/tar.h"
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/output.h"
-#include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* Add `text` as a file and empty it for the next. */
 static kb_status put_text(kb_fileset *files, const char *path, kb_buf *text, kb_error *err)

@@ -1,5 +1,7 @@
 #include "archive/compress.h"
 
+#include "base/error.h"
+
 #include "base/platform.h"
 #include "base/text.h"
 

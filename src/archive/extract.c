@@ -1,8 +1,7 @@
 /* The second pass over a bundle, for the bytes that the first did not keep. */
 #include "archive/fileset.h"
-#include "archive/members.h"
+#include "archive/walk.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/json.h"
 
 #include <stdlib.h>

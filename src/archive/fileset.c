@@ -2,16 +2,12 @@
 
 #include "archive/layout.h"
 #include "archive/name.h"
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/meter.h"
-#include "base/stream.h"
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 kb_status kb_file_changed(const char *path, kb_error *err)

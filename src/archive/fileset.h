@@ -3,10 +3,7 @@
 #define KB_ARCHIVE_FILESET_H
 
 #include "archive/members.h"
-#include "base/buf.h"
 #include "base/digest.h"
-#include "base/file.h"
-#include "base/stream.h"
 
 #define KB_KEEP_FILE_MAX (64 * KB_MIB)
 #define KB_KEEP_TOTAL_MAX (256 * KB_MIB)

@@ -1,17 +1,12 @@
 /* The first pass over a bundle. Small files are hashed as they come, and large ones afterwards on all cores. */
-#include "archive/fileset.h"
 #include "archive/layout.h"
 #include "archive/manifest.h"
-#include "archive/members.h"
-#include "base/buf.h"
+#include "archive/walk.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/platform.h"
-#include "base/stream.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
 	size_t index;

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { KEY_FILE_MAX = 16384, PASSWORD_SIZE = 1024 };

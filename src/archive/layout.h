@@ -2,6 +2,8 @@
 #ifndef KB_ARCHIVE_LAYOUT_H
 #define KB_ARCHIVE_LAYOUT_H
 
+#include <string.h>
+
 #define KB_FORMAT 1
 
 #define KB_BAGIT "bagit.txt"
@@ -19,8 +21,6 @@
 /* In the order of the tag manifest. */
 #define KB_SIGNED_FILES KB_BAGIT, KB_BAG_INFO, KB_MANIFEST, KB_PUBLIC_KEY
 #define KB_TAG_COUNT 6
-
-#include <string.h>
 
 /* The place of `path` among the tag files, or KB_TAG_COUNT if it is none. */
 static inline int kb_tag_index(const char *path)

@@ -1,12 +1,9 @@
 #include "archive/manifest.h"
 
-#include "base/buf.h"
-#include "base/digest.h"
 #include "base/error.h"
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static int by_path(const void *a, const void *b)
 {

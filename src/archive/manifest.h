@@ -3,7 +3,6 @@
 #define KB_ARCHIVE_MANIFEST_H
 
 #include "archive/fileset.h"
-#include "base/buf.h"
 
 typedef struct {
 	const char *sha256, *path;

@@ -1,4 +1,4 @@
-/* Visiting the files of a tar file or of a folder in the same way. */
+/* One file of a bundle as a walk meets it, and the limits on them all. */
 #ifndef KB_ARCHIVE_MEMBERS_H
 #define KB_ARCHIVE_MEMBERS_H
 
@@ -26,9 +26,6 @@ typedef struct {
 	uint64_t bytes;
 	char first_ignored[256];
 } kb_visitor;
-
-/* Whatever a bundle cannot hold is KB_ECONTENTS. A file that is no tar file at all is KB_EINPUT. */
-kb_status kb_members_walk(kb_visitor *visitor, const char *path, kb_error *err);
 
 /* Count one entry against the limits, and say whether it is a file to ignore. For the two walkers. */
 kb_status kb_visitor_admit(bool *ignored, kb_visitor *visitor, const char *path, bool is_file, uint64_t size,

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
 
@@ -155,4 +154,12 @@ bool kb_name_is_ignored(const char *path)
 	const char *name = kb_path_name(path);
 
 	return kb_text_equal(name, ".DS_Store") || kb_text_starts(name, "._");
+}
+
+kb_status kb_bundle_name_check(const char *name, kb_error *err)
+{
+	if (name[0] == '.' || name[0] == '-' || strchr(name, '/') != NULL || strlen(name) > KB_BUNDLE_NAME_MAX)
+		return kb_fail(err, KB_EINPUT, "name: \"%s\" must be at most %d bytes, with no / and no leading . or -",
+		               name, KB_BUNDLE_NAME_MAX);
+	return kb_name_check(name, err);
 }

@@ -15,4 +15,9 @@ kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err);
 /* Whether this is one of the files that macOS leaves in folders and archives. */
 bool kb_name_is_ignored(const char *path);
 
+#define KB_BUNDLE_NAME_MAX 200
+
+/* KB_EINPUT unless `name` can be a bundle's top folder and start its file name. */
+kb_status kb_bundle_name_check(const char *name, kb_error *err);
+
 #endif

@@ -1,6 +1,5 @@
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/file.h"
 
 #include <stdio.h>
 #include <string.h>

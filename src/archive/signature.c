@@ -1,11 +1,10 @@
 #include "archive/signature.h"
 
-#include "base/buf.h"
+#include "archive/key.h"
 #include "base/error.h"
 #include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define TRUSTED_PREFIX "trusted comment: "
 

@@ -3,8 +3,6 @@
 #define KB_ARCHIVE_SIGNATURE_H
 
 #include "archive/fileset.h"
-#include "archive/key.h"
-#include "base/buf.h"
 
 /* Write the .minisig file for `file`, whose bytes must be in memory. */
 void kb_signature_write(kb_buf *out, const kb_file *file, const char *comment, const kb_seckey *key);

@@ -4,7 +4,6 @@
 
 #include "archive/compress.h"
 #include "archive/fileset.h"
-#include "archive/members.h"
 
 /* Headers and padding come in blocks, and two blocks of zeros end the file. */
 enum { KB_TAR_BLOCK = 512, KB_TAR_END = 2 * KB_TAR_BLOCK };

@@ -1,11 +1,7 @@
 #include "archive/decompress.h"
 #include "archive/layout.h"
-#include "archive/members.h"
 #include "archive/tar.h"
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "base/stream.h"
 #include "base/text.h"
 
 #include <archive.h>
@@ -13,7 +9,6 @@
 #include <locale.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

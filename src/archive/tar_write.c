@@ -2,21 +2,15 @@
  * The headers are written here because libarchive's differ from one of its versions to the next for long
  * names, and the same content must give the same bytes. kbundle(5) spells them out.
  */
-#include "archive/compress.h"
-#include "archive/fileset.h"
 #include "archive/layout.h"
 #include "archive/tar.h"
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/meter.h"
 #include "base/platform.h"
-#include "base/stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define USTAR_SIZE_LIMIT (UINT64_C(1) << 33)
 

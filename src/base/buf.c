@@ -1,8 +1,7 @@
 #include "base/buf.h"
 
-#include "base/format.h"
+#include "base/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

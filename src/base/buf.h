@@ -6,8 +6,8 @@
 #ifndef KB_BASE_BUF_H
 #define KB_BASE_BUF_H
 
-#include "base/error.h"
 #include "base/format.h"
+#include "kbundle.h"
 
 typedef struct {
 	char *data; /* NUL-terminated, or NULL until the first append */

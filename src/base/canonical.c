@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
-#include "base/format.h"
+#include "base/json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,7 +39,7 @@ static uint64_t shortest_digits(int *exponent, double value)
 }
 
 /* ECMAScript's Number::toString. */
-static void write_number(kb_buf *out, double value)
+void kb_json_write_number(kb_buf *out, double value)
 {
 	static const char zeros[] = "000000000000000000000";
 	char digits[24];
@@ -164,7 +164,7 @@ static void write_value(kb_buf *out, const json_t *value, kb_json_style style, i
 	else if (json_is_string(value))
 		write_string(out, json_string_value(value));
 	else if (json_is_number(value))
-		write_number(out, json_number_value(value));
+		kb_json_write_number(out, json_number_value(value));
 	else if (json_is_boolean(value))
 		kb_buf_puts(out, json_is_true(value) ? "true" : "false");
 	else
@@ -189,4 +189,22 @@ done:
 	kb_buf_dispose(&text);
 	json_decref(value);
 	return rc;
+}
+
+void kb_json_put_text(kb_buf *out, const json_t *value)
+{
+	if (json_is_string(value))
+		kb_buf_puts(out, json_string_value(value));
+	else
+		kb_json_write(out, value, KB_JSON_CANONICAL);
+}
+
+const char *kb_json_as_text(kb_arena *arena, const json_t *value)
+{
+	kb_buf text = {0};
+
+	if (value == NULL || json_is_string(value))
+		return kb_arena_copy(arena, json_string_value(value));
+	kb_json_write(&text, value, KB_JSON_CANONICAL);
+	return kb_arena_take(arena, &text);
 }

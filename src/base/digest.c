@@ -1,5 +1,7 @@
 #include "base/digest.h"
 
+#include "base/error.h"
+
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "base/embedded.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 
 const char *kb_embedded_text(const char *name)

@@ -2,7 +2,7 @@
 #ifndef KB_BASE_EMBEDDED_H
 #define KB_BASE_EMBEDDED_H
 
-#include "base/file.h"
+#include "kbundle.h"
 
 typedef struct {
 	const char *name; /* below src/ */

@@ -1,7 +1,7 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -60,18 +60,18 @@ bool kb_status_is_failure(kb_status status)
 	return status >= KB_ECONTENTS && status < KB_EUNVOUCHED;
 }
 
-void kb_notify(const kb_options *options, kb_notice level, const char *format, ...)
+void kb_notify(kb_listener listener, kb_notice level, const char *format, ...)
 {
 	char raw[4 * MESSAGE_SIZE], message[MESSAGE_SIZE];
 	va_list args;
 
-	if (options->notify == NULL)
+	if (listener.notify == NULL)
 		return;
 	va_start(args, format);
 	kb_vformat(raw, sizeof raw, format, args);
 	va_end(args);
 	set_message(message, raw);
-	options->notify(level, message, options->context);
+	listener.notify(level, message, listener.context);
 }
 
 void kb_cancel(void)

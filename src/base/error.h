@@ -5,8 +5,6 @@
 #include "base/format.h"
 #include "kbundle.h"
 
-#include <errno.h>
-
 #define KB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Return a failure to the caller. */
@@ -47,7 +45,18 @@ static inline kb_status kb_error_blame(kb_status rc, kb_status status, kb_error 
 	return status;
 }
 
-void kb_notify(const kb_options *options, kb_notice level, const char *format, ...) KB_PRINTF(3);
+/* Where progress and warnings go. */
+typedef struct {
+	void (*notify)(kb_notice level, const char *message, void *context); /* may be NULL */
+	void *context;
+} kb_listener;
+
+static inline kb_listener kb_listener_of(const kb_options *options)
+{
+	return (kb_listener){options->notify, options->context};
+}
+
+void kb_notify(kb_listener listener, kb_notice level, const char *format, ...) KB_PRINTF(3);
 
 /* KB_ECANCELLED once kb_cancel has been called. Long loops ask this. */
 kb_status kb_cancel_check(kb_error *err);

@@ -1,13 +1,14 @@
 #include "base/file.h"
 
 #include "base/error.h"
+#include "base/stream.h"
 #include "base/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -274,4 +275,17 @@ static void remove_at(int parent, const char *name)
 void kb_folder_remove(const char *path)
 {
 	remove_at(AT_FDCWD, path);
+}
+
+kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err)
+{
+	kb_buf raw = {0};
+	kb_status rc;
+
+	KB_TRY(kb_file_read(&raw, path, limit, err));
+	rc = kb_text_decode(out, &raw, err);
+	rc = kb_within(rc, err, "%s", path);
+done:
+	kb_buf_dispose(&raw);
+	return rc;
 }

@@ -3,7 +3,6 @@
 #define KB_BASE_FILE_H
 
 #include "base/buf.h"
-#include "base/stream.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -31,6 +30,8 @@ kb_status kb_file_close(int fd, kb_status rc, kb_error *err);
 
 kb_status kb_file_read(kb_buf *out, const char *path, size_t limit, kb_error *err);
 kb_status kb_file_read_beneath(kb_buf *out, const char *folder, const char *relative, size_t limit, kb_error *err);
+/* Read a file that a person saved, through kb_text_decode. */
+kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err);
 kb_status kb_file_write(const char *folder, const char *relative, const void *data, size_t len, bool executable,
                         kb_error *err);
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <math.h>
-#include <string.h>
 
 /* A parsed value takes some 40 bytes and an object 230, however short their text. */
 enum { DEPTH_MAX = 128, VALUES_MAX = 5000000, CONTAINERS_MAX = 1000000 };
@@ -240,7 +240,7 @@ json_t *kb_json_clipped(const char *text, size_t characters)
 {
 	char safe[4096];
 
-	if (text[0] == '\0')
+	if (kb_text_is_empty(text))
 		return NULL;
 	kb_escape(safe, sizeof safe, text);
 	return json_stringn(safe, kb_text_prefix(safe, characters));
@@ -261,15 +261,9 @@ kb_status kb_json_append(json_t *array, json_t *value, kb_error *err)
 	return json_array_append_new(array, value) == 0 ? KB_OK : kb_fail_memory(err);
 }
 
-kb_status kb_json_push(json_t *object, const char *key, json_t *value, kb_error *err)
+json_t *kb_json_unless(bool failed, json_t *value)
 {
-	if (json_object_get(object, key) == NULL)
-		json_object_set_new(object, key, json_array());
-	return kb_json_append(json_object_get(object, key), value, err);
-}
-
-void kb_json_to_list(kb_list *list, const json_t *array)
-{
-	for (size_t i = 0; i < json_array_size(array); i++)
-		kb_list_add(list, kb_json_item(array, i));
+	if (failed)
+		json_decref(value);
+	return failed ? NULL : value;
 }

@@ -42,10 +42,7 @@ json_t *kb_json_finite(double value);
 kb_status kb_json_set(json_t *object, const char *key, json_t *value, kb_error *err);
 kb_status kb_json_append(json_t *array, json_t *value, kb_error *err);
 
-/* Append to the list under `key`, which is made if there is none. */
-kb_status kb_json_push(json_t *object, const char *key, json_t *value, kb_error *err);
-
-/* Add each string of an array to a list. */
-void kb_json_to_list(kb_list *list, const json_t *array);
+/* `value`, or NULL if building it has `failed`, in which case it is released. */
+json_t *kb_json_unless(bool failed, json_t *value);
 
 #endif

@@ -1,5 +1,7 @@
 #include "base/meter.h"
 
+#include "kbundle.h"
+
 #include <stdatomic.h>
 
 #define STEP (UINT64_C(64) << 20)

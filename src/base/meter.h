@@ -2,7 +2,7 @@
 #ifndef KB_BASE_METER_H
 #define KB_BASE_METER_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 void kb_meter_add(size_t bytes);
 void kb_meter_finish(void);

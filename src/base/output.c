@@ -1,15 +1,16 @@
 #include "base/output.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/platform.h"
 #include "base/stream.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -3,7 +3,9 @@
 #define KB_BASE_OUTPUT_H
 
 #include "base/buf.h"
-#include "base/file.h"
+
+#include <limits.h>
+#include <sys/types.h>
 
 typedef struct {
 	char path[PATH_MAX];      /* the final name */

@@ -5,7 +5,7 @@
 #ifndef KB_BASE_PLATFORM_H
 #define KB_BASE_PLATFORM_H
 
-#include "base/error.h"
+#include "kbundle.h"
 
 #include <sys/types.h>
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/platform.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,15 +1,12 @@
 #include "base/text.h"
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/format.h"
 
 #include <fnmatch.h>
 #include <iconv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -51,19 +48,6 @@ done:
 	free(text);
 	if ((intptr_t)decoder != -1)
 		iconv_close(decoder);
-	return rc;
-}
-
-kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err)
-{
-	kb_buf raw = {0};
-	kb_status rc;
-
-	KB_TRY(kb_file_read(&raw, path, limit, err));
-	rc = kb_text_decode(out, &raw, err);
-	rc = kb_within(rc, err, "%s", path);
-done:
-	kb_buf_dispose(&raw);
 	return rc;
 }
 

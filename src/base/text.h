@@ -7,11 +7,9 @@
 #include <string.h>
 
 /*
- * Read a file that a person wrote as UTF-8 with LF line ends and no NUL, whether it was saved as UTF-8,
- * UTF-16 or UTF-32, with a byte-order mark or without, and with LF, CRLF or CR. Errors name `path`.
+ * Turn what a person saved into UTF-8 with LF line ends and no NUL, whether it was UTF-8, UTF-16 or UTF-32, with a
+ * byte-order mark or without, and with LF, CRLF or CR.
  */
-kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err);
-/* The same for bytes that have been read. */
 kb_status kb_text_decode(kb_buf *out, const kb_buf *raw, kb_error *err);
 
 /* The line, counted from 1, that holds byte `offset`. */

@@ -1,7 +1,7 @@
 #include "base/tree.h"
 
-#include "base/buf.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/stream.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef KB_BASE_TREE_H
 #define KB_BASE_TREE_H
 
-#include "base/file.h"
+#include "kbundle.h"
 
 #include <sys/stat.h>
 

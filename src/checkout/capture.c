@@ -1,18 +1,12 @@
 #include "checkout/capture.h"
 
-#include "archive/fileset.h"
 #include "archive/name.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
-#include "checkout/collector.h"
 #include "checkout/lfs.h"
 #include "checkout/pattern.h"
 #include "checkout/worktree.h"
 #include "proof/link.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,7 +69,7 @@ static bool admit_loose(capture *self, const node *at, bool is_tracked, mode_t m
 	               !is_tracked ? "untracked"
 	               : mode == 0 ? "deleted"
 	                           : "changed");
-	return mode != 0 && self->out.options->allow_dirty;
+	return mode != 0 && self->out.options.allow_dirty;
 }
 
 static kb_status read_blob(kb_buf *out, const place *here, const git_tree_entry *entry, const node *at, kb_error *err)
@@ -141,7 +135,7 @@ static kb_status visit_file(capture *self, const place *here, const git_tree_ent
 	/* .gitmodules is a list of remotes. */
 	if (at->rest != NULL || kb_name_is_ignored(at->path) || (entry == NULL && is_ignored(self, here, at)) ||
 	    !(match(self, at->path, true) & KB_MATCH_WITHIN) ||
-	    (self->out.options->anonymous && kb_text_equal(kb_path_name(at->path), ".gitmodules")))
+	    (self->out.options.anonymous && kb_text_equal(kb_path_name(at->path), ".gitmodules")))
 		return KB_OK;
 	if (mode != 0 && !S_ISREG(mode))
 		return kb_fail(err, KB_EINPUT, "%s: is a special file; list regular files in \"sources\"", at->real);
@@ -327,7 +321,7 @@ done:
 static kb_status report_dirty(const capture *self, kb_error *err)
 {
 	enum { SHOWN = 6 };
-	const kb_options *options = self->out.options;
+	const kb_capture_options *options = &self->out.options;
 	kb_buf names = {0};
 	kb_status rc;
 
@@ -337,7 +331,7 @@ static kb_status report_dirty(const capture *self, kb_error *err)
 		kb_buf_printf(&names, " and %zu more", self->dirty.count - SHOWN);
 	rc = kb_list_check(&self->dirty, err);
 	if (self->dirty.count > 0 && options->allow_dirty)
-		kb_notify(options, KB_NOTICE_WARNING, "taken from the working tree, and so unproven: %s",
+		kb_notify(options->listener, KB_NOTICE_WARNING, "taken from the working tree, and so unproven: %s",
 		          kb_buf_text(&names));
 	else if (self->dirty.count > 0)
 		rc = kb_fail(err, KB_EINPUT, "not as committed: %s; commit, or pack unproven copies with --allow-dirty",
@@ -373,14 +367,13 @@ static kb_status check_used(const capture *self, const kb_list *given, kb_error 
 	return KB_OK;
 }
 
-kb_status kb_capture(json_t *plan, const char *bag, const kb_selection *selection, const kb_options *options,
-                     kb_error *err)
+kb_status kb_capture(kb_plan *plan, kb_arena *arena, const char *bag, const kb_selection *selection, kb_error *err)
 {
 	const kb_repository *repository = selection->repository;
-	const git_commit *commit = options->anonymous ? NULL : repository->head;
+	const git_commit *commit = selection->options.anonymous ? NULL : repository->head;
 	capture self = {
-	        .out = {options, bag, kb_repository_pin(repository, commit, selection->name),
-	                json_object_get(plan, "executable"), 0},
+	        .out = {selection->options, bag, arena, kb_repository_pin(repository, commit, selection->name, arena),
+	                &plan->executable, 0},
 	        .top = repository->top,
 	        .root = {.git = repository->git,
 	                 .sparse = repository->git != NULL && kb_worktree_is_sparse(repository->git)},
@@ -391,18 +384,19 @@ kb_status kb_capture(json_t *plan, const char *bag, const kb_selection *selectio
 
 	kb_list_extend(&given, &selection->patterns);
 	kb_list_extend(&given, &selection->generated);
-	KB_TRY(kb_json_append(json_object_get(plan, "pins"), self.out.pin, err));
 	KB_TRY(resolve_patterns(&self, repository->folder, &given, err));
 	if (repository->head != NULL && git_commit_tree(&self.root.tree, repository->head) != 0)
 		KB_TRY(kb_fail_git(err, "HEAD"));
 	KB_TRY(walk(&self, &self.root, &(node){.path = "", .real = ""}, err));
 	KB_TRY(check_used(&self, &given, err));
 	KB_TRY(report_dirty(&self, err));
-	if (options->by_reference && json_object_get(self.out.pin, "references") == NULL)
+	if (selection->options.by_reference && self.out.pin.references.count == 0)
 		KB_TRY(kb_fail(err, KB_EINPUT,
 		               "--by-reference: no source is committed, so there is nothing to refer to"));
 	if (commit != NULL)
-		rc = kb_collect_object(&self.out, repository->git, git_commit_id(commit), err);
+		KB_TRY(kb_collect_object(&self.out, repository->git, git_commit_id(commit), err));
+	KB_PUSH(arena, &plan->pins, self.out.pin);
+	rc = kb_arena_check(arena, err);
 done:
 	git_tree_free(self.root.tree);
 	kb_list_dispose(&given);

@@ -2,24 +2,23 @@
 #ifndef KB_CHECKOUT_CAPTURE_H
 #define KB_CHECKOUT_CAPTURE_H
 
-#include "base/buf.h"
-#include "base/json.h"
+#include "checkout/collector.h"
 #include "checkout/repository.h"
+#include "model/plan.h"
 
 /* What to take from one repository. The patterns are relative to its `folder`. */
 typedef struct {
 	const char *name; /* of its pin */
 	const kb_repository *repository;
+	kb_capture_options options;
 	kb_list patterns;
 	kb_list generated; /* these may also pick files that are in no commit, which are taken as unproven */
 } kb_selection;
 
 /*
  * Write the selected files, and the git objects that prove them, at their bundle paths below `bag`. A link within
- * the repository becomes a copy of what it leads to. Appends the pin to the plan's "pins", and the executable
- * files to its "executable". Honours `allow_dirty`, `anonymous` and `by_reference`.
+ * the repository becomes a copy of what it leads to. The plan gets the pin and the executable files.
  */
-kb_status kb_capture(json_t *plan, const char *bag, const kb_selection *selection, const kb_options *options,
-                     kb_error *err);
+kb_status kb_capture(kb_plan *plan, kb_arena *arena, const char *bag, const kb_selection *selection, kb_error *err);
 
 #endif

@@ -2,17 +2,23 @@
 #ifndef KB_CHECKOUT_COLLECTOR_H
 #define KB_CHECKOUT_COLLECTOR_H
 
-#include "archive/fileset.h"
-#include "base/buf.h"
-#include "base/json.h"
-#include "checkout/lfs.h"
+#include "base/error.h"
+#include "model/pin.h"
+#include "proof/pointer.h"
 
 #include <git2.h>
 
 typedef struct {
-	const kb_options *options;
+	bool allow_dirty, anonymous, by_reference; /* as kbundle(1) describes them */
+	kb_listener listener;
+} kb_capture_options;
+
+typedef struct {
+	kb_capture_options options;
 	const char *bag;
-	json_t *pin, *executable;
+	kb_arena *arena;
+	kb_pin pin;
+	kb_texts *executable;
 	size_t proven; /* so far; a tree or a link belongs to the proof if this rose below it */
 } kb_collector;
 

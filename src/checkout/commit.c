@@ -1,14 +1,12 @@
 #include "checkout/commit.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "checkout/repository.h"
+#include "model/paths.h"
 #include "proof/link.h"
-#include "proof/proof.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 

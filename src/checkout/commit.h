@@ -3,10 +3,8 @@
 #define KB_CHECKOUT_COMMIT_H
 
 #include "archive/fileset.h"
-#include "base/buf.h"
 
 #include <git2.h>
-#include <limits.h>
 
 bool kb_commit_has(const git_commit *commit, const char *path); /* `commit` may be NULL */
 

@@ -1,20 +1,12 @@
-#include "checkout/reference.h"
-
-#include "archive/fileset.h"
-#include "base/buf.h"
-#include "base/digest.h"
+/* Proving sources that are pinned by reference, with a clone: the part of proof/clones.h that needs libgit2. */
 #include "base/error.h"
-#include "base/file.h"
+#include "base/text.h"
 #include "checkout/commit.h"
 #include "checkout/lfs.h"
 #include "checkout/repository.h"
+#include "proof/clones.h"
 
 #include <stdio.h>
-
-kb_status kb_reference_add(json_t *pin, const char *path, const char *sha256, kb_error *err)
-{
-	return kb_json_push(pin, "references", json_pack("{ss ss}", "path", path, "sha256", sha256), err);
-}
 
 static kb_status write_large(const kb_pointer *pointer, const git_commit *commit, const char *path, bool executable,
                              const char *folder, const char *relative, kb_error *err)
@@ -32,24 +24,24 @@ done:
 	return rc;
 }
 
-static kb_status supply_file(const json_t *pin, const json_t *reference, const kb_list *executable,
+static kb_status supply_file(const kb_pin *pin, const kb_listed_file *reference, const kb_texts *executable,
                              const git_commit *commit, const char *folder, kb_error *err)
 {
-	const char *path = kb_json_text(reference, "path");
+	const char *path = reference->path;
 	char sha256[KB_SHA256_HEX + 1], relative[PATH_MAX];
 	kb_pointer pointer;
 	kb_blob blob = {0};
 	bool is_large;
 	kb_status rc;
 
-	snprintf(relative, sizeof relative, "sources/%s/%s", kb_json_text(pin, "name"), path);
+	snprintf(relative, sizeof relative, "sources/%s/%s", pin->name, path);
 	KB_TRY(kb_commit_read(&blob, NULL, commit, path, err));
 	KB_TRY(kb_sha256(sha256, kb_buf_text(&blob.data), blob.data.len, err));
-	is_large = kb_pointer_parse(&pointer, &blob.data) && kb_json_is(reference, "sha256", pointer.sha256);
-	if (!(is_large || kb_json_is(reference, "sha256", sha256)) ||
-	    blob.executable != kb_list_has(executable, relative))
+	is_large = kb_pointer_parse(&pointer, &blob.data) && kb_text_equal(reference->sha256, pointer.sha256);
+	if (!(is_large || kb_text_equal(reference->sha256, sha256)) ||
+	    blob.executable != kb_texts_have(executable, relative))
 		KB_TRY(kb_fail(err, KB_ECLAIM, "%s: the reference differs from the file in commit %s", path,
-		               kb_json_text(pin, "commit")));
+		               pin->commit));
 	if (folder != NULL && is_large)
 		rc = write_large(&pointer, commit, path, blob.executable, folder, relative, err);
 	else if (folder != NULL)
@@ -60,30 +52,28 @@ done:
 }
 
 /* `*found` says whether this clone has the pin's commit. */
-static kb_status supply_from(bool *found, const char *clone, const json_t *pin, const kb_list *executable,
+static kb_status supply_from(bool *found, const char *clone, const kb_pin *pin, const kb_texts *executable,
                              const char *folder, kb_error *err)
 {
-	const json_t *references = json_object_get(pin, "references");
 	kb_repository repository = {0};
 	git_commit *commit = NULL;
 	git_oid id;
 	kb_status rc;
 
 	KB_TRY(kb_clone_open(&repository, clone, err));
-	*found = git_oid_fromstr(&id, kb_json_text(pin, "commit")) == 0 &&
-	         git_commit_lookup(&commit, repository.git, &id) == 0;
-	for (size_t i = 0; *found && i < json_array_size(references); i++)
-		KB_TRY(supply_file(pin, json_array_get(references, i), executable, commit, folder, err));
+	*found = git_oid_fromstr(&id, pin->commit) == 0 && git_commit_lookup(&commit, repository.git, &id) == 0;
+	for (size_t i = 0; *found && i < pin->references.count; i++)
+		KB_TRY(supply_file(pin, &pin->references.items[i], executable, commit, folder, err));
 done:
 	git_commit_free(commit);
 	kb_repository_dispose(&repository);
 	return rc;
 }
 
-static kb_status supply_pin(const json_t *pin, const kb_list *executable, const char *const *clones, const char *folder,
-                            kb_error *err)
+static kb_status supply_pin(const kb_pin *pin, const kb_texts *executable, const char *const *clones,
+                            const char *folder, kb_error *err)
 {
-	const char *url = kb_json_is(pin, "url", "") ? "its repository" : kb_json_text(pin, "url");
+	const char *url = kb_text_or(pin->url, "its repository");
 	bool found = false;
 
 	if (clones == NULL || *clones == NULL)
@@ -92,24 +82,14 @@ static kb_status supply_pin(const json_t *pin, const kb_list *executable, const 
 	for (; *clones != NULL && !found; clones++)
 		KB_PASS(supply_from(&found, *clones, pin, executable, folder, err));
 	return found ? KB_OK
-	             : kb_fail(err, KB_EINPUT, "no clone given has commit %s; fetch it from %s",
-	                       kb_json_text(pin, "commit"), url);
+	             : kb_fail(err, KB_EINPUT, "no clone given has commit %s; fetch it from %s", pin->commit, url);
 }
 
-kb_status kb_references_supply(const json_t *pins, const json_t *executable, const char *const *clones,
+kb_status kb_references_supply(const kb_pins *pins, const kb_texts *executable, const char *const *clones,
                                const char *folder, kb_error *err)
 {
-	kb_list marked = {0};
-	json_t *pin;
-	kb_status rc;
-	size_t i;
-
-	kb_json_to_list(&marked, executable);
-	KB_TRY(kb_list_check(&marked, err));
-	json_array_foreach (pins, i, pin)
-		if (json_array_size(json_object_get(pin, "references")) > 0)
-			KB_TRY(supply_pin(pin, &marked, clones, folder, err));
-done:
-	kb_list_dispose(&marked);
-	return rc;
+	KB_EACH (pin, *pins)
+		if (pin->references.count > 0)
+			KB_PASS(supply_pin(pin, executable, clones, folder, err));
+	return KB_OK;
 }

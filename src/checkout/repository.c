@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -172,16 +171,16 @@ static void write_url(kb_buf *out, const kb_repository *repository)
 	git_strarray_dispose(&names);
 }
 
-json_t *kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name)
+kb_pin kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name, kb_arena *arena)
 {
+	kb_pin pin = {.name = name, .algorithm = "sha1"};
 	kb_buf url = {0};
-	json_t *pin;
 
-	if (commit != NULL)
-		write_url(&url, repository);
-	pin = json_pack("{ss ss ss* so* s[]}", "name", name, "algorithm", "sha1", "commit",
-	                commit != NULL ? git_oid_tostr_s(git_commit_id(commit)) : NULL, "url",
-	                kb_json_clipped(kb_buf_text(&url), 2000), "unproven");
+	if (commit == NULL)
+		return pin;
+	write_url(&url, repository);
+	pin.commit = kb_arena_copy(arena, git_oid_tostr_s(git_commit_id(commit)));
+	pin.url = kb_arena_clip(arena, kb_buf_text(&url), 2000);
 	kb_buf_dispose(&url);
 	return pin;
 }

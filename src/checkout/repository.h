@@ -2,8 +2,7 @@
 #ifndef KB_CHECKOUT_REPOSITORY_H
 #define KB_CHECKOUT_REPOSITORY_H
 
-#include "base/buf.h"
-#include "base/json.h"
+#include "model/pin.h"
 
 #include <git2.h>
 #include <limits.h>
@@ -29,7 +28,7 @@ void kb_repository_dispose(kb_repository *repository);
  * A pin with no files yet. With a `commit` it has the remote's address too, without user, password or query,
  * unless that is a local path.
  */
-json_t *kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name);
+kb_pin kb_repository_pin(const kb_repository *repository, const git_commit *commit, const char *name, kb_arena *arena);
 
 /* Append an object's body. */
 kb_status kb_git_object_read(kb_buf *out, git_repository *git, const git_oid *id, kb_error *err);

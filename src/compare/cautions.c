@@ -1,20 +1,20 @@
 #include "compare/cautions.h"
 
 #include "base/error.h"
-#include "base/json.h"
 #include "compare/peaks.h"
+#include "stats/calibration.h"
 #include "stats/conditions.h"
 #include "stats/patterns.h"
 
-bool kb_cautions_disturbance(kb_buf *out, const kb_result *result, const char *side)
+bool kb_cautions_disturbance(kb_buf *out, const kb_result *result, const char *called)
 {
 	kb_buf causes = {0};
 	bool disturbed;
 
-	kb_conditions_explain(&causes, json_object_get(result->meta, "conditions"));
+	kb_conditions_explain(&causes, &result->conditions);
 	disturbed = causes.len > 0 || causes.failed;
 	if (disturbed)
-		kb_buf_printf(out, "%s%s had %s", out->len > 0 ? "; " : "", side, kb_buf_text(&causes));
+		kb_buf_printf(out, "%s%s had %s", out->len > 0 ? "; " : "", called, kb_buf_text(&causes));
 	kb_buf_dispose(&causes);
 	return disturbed;
 }
@@ -29,7 +29,7 @@ static void add_impossibilities(kb_list *out, const kb_result *result)
 		               "check whether the kernel reads all of its input",
 		               kb_buf_text(&why));
 	kb_buf_truncate(&why, 0);
-	if (kb_peaks_rule_out(&why, kb_result_calibration(result), kb_result_device(result)))
+	if (kb_peaks_rule_out(&why, kb_calibration_read(&result->calibration), kb_result_device(result)))
 		kb_list_printf(out, "its calibration is impossible: it states %s", kb_buf_text(&why));
 	out->failed |= why.failed;
 	kb_buf_dispose(&why);
@@ -43,11 +43,11 @@ kb_status kb_cautions_list(kb_list *out, const kb_result *result, kb_error *err)
 		return KB_OK;
 	if (kb_cautions_disturbance(&disturbance, result, "the run"))
 		kb_list_printf(out, "%s, so any verdict on it is inconclusive", kb_buf_text(&disturbance));
-	else if (kb_result_is_measured(result) && !kb_result_on_cpu(result) &&
-	         !kb_conditions_are_known(json_object_get(result->meta, "conditions")))
+	else if (result->origin == KB_MEASURED && !kb_result_on_cpu(result) &&
+	         !kb_conditions_are_known(&result->conditions))
 		kb_list_add(out, "NVML did not tell whether the GPU was throttled or shared");
 	kb_buf_dispose(&disturbance);
 	add_impossibilities(out, result);
-	KB_PASS(kb_patterns_find(out, &result->samples, json_object_get(result->meta, "protocol"), err));
+	KB_PASS(kb_patterns_find(out, &result->samples, &result->plan.protocol, err));
 	return kb_list_check(out, err);
 }

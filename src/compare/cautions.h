@@ -2,13 +2,12 @@
 #ifndef KB_COMPARE_CAUTIONS_H
 #define KB_COMPARE_CAUTIONS_H
 
-#include "base/buf.h"
 #include "model/result.h"
 
 /* Add a line for disturbed or unknown conditions, for figures beyond the device, and for patterns in the samples. */
 kb_status kb_cautions_list(kb_list *out, const kb_result *result, kb_error *err);
 
-/* Name what keeps this run from any verdict, if anything does, as "SIDE had ...". Says whether it did. */
-bool kb_cautions_disturbance(kb_buf *out, const kb_result *result, const char *side);
+/* If something keeps this run from any verdict, name it, as "CALLED had ...". Returns whether it did. */
+bool kb_cautions_disturbance(kb_buf *out, const kb_result *result, const char *called);
 
 #endif

@@ -1,44 +1,38 @@
 #include "compare/code.h"
 
-#include "base/error.h"
+#include "base/index.h"
 #include "base/text.h"
-#include "model/result.h"
-
-#include <string.h>
+#include "model/paths.h"
 
 enum { NAMED_MAX = 4 };
 
-/* The digests by path. NULL if memory ran out. */
-static json_t *index_of(const json_t *meta)
+static kb_status index_paths(kb_index *out, const kb_listed_files *code, kb_error *err)
 {
-	json_t *index = json_object(), *entry;
-	size_t i;
-
-	json_array_foreach (json_object_get(meta, "code"), i, entry)
-		if (json_object_set(index, kb_json_text(entry, "path"), json_object_get(entry, "sha256")) != 0) {
-			json_decref(index);
-			return NULL;
-		}
-	return index;
+	for (size_t i = 0; i < code->count; i++)
+		KB_PASS(kb_index_set(out, code->items[i].path, i, err));
+	return KB_OK;
 }
 
-kb_status kb_code_check(const json_t *meta, const kb_fileset *files, kb_error *err)
+static const char *digest_of(const char *path, const kb_listed_files *code, const kb_index *index)
+{
+	return kb_index_has(index, path) ? code->items[kb_index_get(index, path)].sha256 : NULL;
+}
+
+kb_status kb_code_check(const kb_listed_files *code, const kb_fileset *files, kb_error *err)
 {
 	size_t count;
 	const kb_file *held = kb_fileset_range(&count, files, KB_CODE);
-	json_t *index = index_of(meta);
-	kb_status rc = index != NULL ? KB_OK : kb_fail_memory(err);
+	kb_index index = {0};
+	kb_status rc = index_paths(&index, code, err);
 
-	if (rc == KB_OK && json_object_size(index) != json_array_size(json_object_get(meta, "code")))
+	if (rc == KB_OK && kb_index_count(&index) != code->count)
 		rc = kb_fail(err, KB_ECLAIM, KB_DESCRIPTION ": code: a path is listed twice");
-	for (size_t i = 0; rc == KB_OK && i < count; i++) {
-		const char *listed = json_string_value(json_object_get(index, held[i].path + strlen(KB_CODE)));
-
-		if (listed == NULL || !kb_text_equal(listed, held[i].sha256))
+	for (size_t i = 0; rc == KB_OK && i < count; i++)
+		if (strcmp(kb_text_or(digest_of(held[i].path + strlen(KB_CODE), code, &index), ""), held[i].sha256) !=
+		    0)
 			rc = kb_fail(err, KB_ECLAIM, "%s: is not the machine code that " KB_DESCRIPTION " lists",
 			             held[i].path);
-	}
-	json_decref(index);
+	kb_index_dispose(&index);
 	return rc;
 }
 
@@ -48,23 +42,23 @@ static void add_difference(kb_buf *out, size_t *count, const char *path, const c
 		kb_buf_printf(out, "%s%s %s", *count > 1 ? ", " : "", path, how);
 }
 
-void kb_code_compare(kb_buf *out, const json_t *old_meta, const json_t *new_meta)
+void kb_code_compare(kb_buf *out, const kb_listed_files *before, const kb_listed_files *after)
 {
-	json_t *before = index_of(old_meta), *after = index_of(new_meta), *digest;
+	kb_index old_paths = {0}, new_paths = {0};
 	size_t count = 0;
-	const char *path;
+	kb_error err;
 
-	if (before == NULL || after == NULL)
+	if (index_paths(&old_paths, before, &err) != KB_OK || index_paths(&new_paths, after, &err) != KB_OK)
 		add_difference(out, &count, "the code", "could not be compared");
-	json_object_foreach (before, path, digest)
-		if (!json_equal(digest, json_object_get(after, path)))
-			add_difference(out, &count, path,
-			               json_object_get(after, path) != NULL ? "differs" : "was not built");
-	json_object_foreach (after, path, digest)
-		if (json_object_get(before, path) == NULL)
-			add_difference(out, &count, path, "is new");
+	KB_EACH (file, *before)
+		if (!kb_text_equal(file->sha256, digest_of(file->path, after, &new_paths)))
+			add_difference(out, &count, file->path,
+			               kb_index_has(&new_paths, file->path) ? "differs" : "was not built");
+	KB_EACH (file, *after)
+		if (!kb_index_has(&old_paths, file->path))
+			add_difference(out, &count, file->path, "is new");
 	if (count > NAMED_MAX)
 		kb_buf_printf(out, ", and so on for %zu more", count - NAMED_MAX);
-	json_decref(before);
-	json_decref(after);
+	kb_index_dispose(&old_paths);
+	kb_index_dispose(&new_paths);
 }

@@ -1,278 +1,175 @@
 #include "compare/comparability.h"
 
-#include "base/buf.h"
-#include "base/canonical.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "model/protocol.h"
+#include "compare/differences.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-static const struct {
-	const char *key, *label;
-	bool blocks;
-} device_fields[] = {
-        {"kind", "device kind", true}, {"name", "device name", true}, {"computeCapability", "compute capability", true},
-        {"smCount", "SM count", true}, {"mig", "MIG", true},          {"powerLimitWatts", "power limit (W)", false},
+/* In these tables a key is the label of the difference. */
+enum { BLOCKS = 1 };
+
+static const kb_field device_aspects[] = {
+        KB_FIELD(kb_device, kind, "device kind", .tag = BLOCKS),
+        KB_FIELD(kb_device, name, "device name", .tag = BLOCKS),
+        KB_FIELD(kb_device, compute_capability, "compute capability", .tag = BLOCKS),
+        KB_FIELD(kb_device, sm_count, "SM count", .tag = BLOCKS),
+        KB_FIELD(kb_device, mig, "MIG", .tag = BLOCKS),
+        KB_FIELD(kb_device, power_limit_watts, "power limit (W)"),
 };
 
-static void write_value(char *out, size_t size, const json_t *value)
-{
-	kb_buf text = {0};
+static const kb_field workload = KB_OBJECT(kb_result, plan.workload, kb_workload_fields, "workload");
+static const kb_field protocol = KB_SECTION(kb_protocol_fields, "protocol");
+static const kb_field environment = KB_FIELD(kb_result, plan.recipe.environment, "environment");
+static const kb_field ecc = KB_FIELD(kb_launch_conditions, ecc, "ECC");
+static const kb_field inputs = KB_OBJECTS(kb_result, observed.inputs, kb_observed_fields, "inputs");
+static const kb_field software = KB_OBJECT(kb_result, software, kb_software_fields, "software", .required = true);
+static const kb_field sandbox = KB_FIELD(kb_result, sandbox, "sandbox");
 
-	if (json_is_string(value))
-		kb_buf_puts(&text, json_string_value(value));
-	else if (value != NULL)
-		kb_json_write(&text, value, KB_JSON_CANONICAL);
-	kb_escape(out, size, value != NULL ? kb_buf_text(&text) : "unknown");
-	kb_buf_dispose(&text);
+/* What only one run knows of its device does not count. */
+static bool blocks(const kb_field *aspect, const kb_device *before, const kb_device *after)
+{
+	return aspect->tag == BLOCKS && kb_field_is_set(before, aspect) && kb_field_is_set(after, aspect) &&
+	       !kb_field_equal(before, after, aspect);
 }
 
-/* These change how sure a verdict is, but not what is measured. */
-static bool may_differ(const char *field)
+bool kb_devices_match(const kb_device *before, const kb_device *after)
 {
-	return kb_text_equal(field, "protocol.margin") || kb_text_equal(field, "protocol.launches") ||
-	       kb_text_equal(field, "protocol.settings.margin") || kb_text_equal(field, "protocol.settings.launches");
-}
-
-static kb_status note(kb_comparison *out, const char *field, const json_t *before, const json_t *after, bool blocks,
-                      kb_error *err)
-{
-	kb_difference *grown = reallocarray(out->differences, out->difference_count + 1, sizeof *grown), *added;
-
-	if (grown == NULL)
-		return kb_fail_memory(err);
-	out->differences = grown;
-	added = &grown[out->difference_count++];
-	kb_escape(added->field, sizeof added->field, field);
-	write_value(added->old_value, sizeof added->old_value, before);
-	write_value(added->new_value, sizeof added->new_value, after);
-	added->blocks = blocks && !may_differ(field);
-	if (added->blocks)
-		out->verdict = KB_VERDICT_NOT_COMPARABLE;
-	return KB_OK;
-}
-
-static kb_status diff(kb_comparison *out, const char *field, const json_t *before, const json_t *after, bool blocks,
-                      kb_error *err);
-
-static kb_status diff_member(kb_comparison *out, const char *field, const char *key, const json_t *before,
-                             const json_t *after, bool blocks, kb_error *err)
-{
-	char path[sizeof out->differences->field];
-
-	snprintf(path, sizeof path, "%s.%s", field, key);
-	return diff(out, path, before, after, blocks, err);
-}
-
-/* Note each leaf that differs. */
-static kb_status diff(kb_comparison *out, const char *field, const json_t *before, const json_t *after, bool blocks,
-                      kb_error *err)
-{
-	const char *key;
-	json_t *value;
-	size_t i;
-
-	if (kb_json_equal(before, after))
-		return KB_OK;
-	if (json_is_object(json_array_get(before, 0)) && json_array_size(before) == json_array_size(after)) {
-		json_array_foreach (before, i, value)
-			KB_PASS(diff_member(out, field, kb_json_text(value, "name"), value, json_array_get(after, i),
-			                    blocks, err));
-		return KB_OK;
-	}
-	if (!json_is_object(before) || !json_is_object(after))
-		return note(out, field, before, after, blocks, err);
-	json_object_foreach ((json_t *)before, key, value)
-		KB_PASS(diff_member(out, field, key, value, json_object_get(after, key), blocks, err));
-	json_object_foreach ((json_t *)after, key, value)
-		if (json_object_get(before, key) == NULL)
-			KB_PASS(diff_member(out, field, key, NULL, value, blocks, err));
-	return KB_OK;
-}
-
-kb_status kb_differences_add(kb_comparison *out, const char *field, const json_t *before, const json_t *after,
-                             kb_error *err)
-{
-	return diff(out, field, before, after, false, err);
-}
-
-static bool field_blocks(size_t field, const json_t *old_device, const json_t *new_device)
-{
-	const json_t *before = json_object_get(old_device, device_fields[field].key);
-	const json_t *after = json_object_get(new_device, device_fields[field].key);
-
-	return device_fields[field].blocks && before != NULL && after != NULL && !kb_json_equal(before, after);
-}
-
-bool kb_devices_match(const json_t *old_device, const json_t *new_device)
-{
-	for (size_t i = 0; i < KB_COUNT(device_fields); i++)
-		if (field_blocks(i, old_device, new_device))
+	for (size_t i = 0; i < KB_COUNT(device_aspects); i++)
+		if (blocks(&device_aspects[i], before, after))
 			return false;
 	return true;
 }
 
-kb_status kb_differences_of_devices(kb_comparison *out, const json_t *old_device, const json_t *new_device,
-                                    kb_error *err)
+kb_status kb_differences_of_devices(kb_comparison *out, const kb_device *before, const kb_device *after, kb_error *err)
 {
-	bool both_gpus = kb_json_is(old_device, "kind", "cuda") && kb_json_is(new_device, "kind", "cuda");
+	bool both_gpus = kb_device_kind_of(before) == KB_DEVICE_CUDA && kb_device_kind_of(after) == KB_DEVICE_CUDA;
 
-	for (size_t i = 0; i < KB_COUNT(device_fields); i++) {
-		const json_t *before = json_object_get(old_device, device_fields[i].key);
-		const json_t *after = json_object_get(new_device, device_fields[i].key);
-		bool blocks = field_blocks(i, old_device, new_device);
+	for (const kb_field *aspect = device_aspects; aspect < device_aspects + KB_COUNT(device_aspects); aspect++) {
+		bool is_blocking = blocks(aspect, before, after);
 
-		if (blocks ||
-		    (both_gpus && (!kb_json_equal(before, after) || (before == NULL && device_fields[i].blocks))))
-			KB_PASS(note(out, device_fields[i].label, before, after, blocks, err));
+		if (both_gpus && aspect->tag == BLOCKS && !kb_field_is_set(before, aspect) &&
+		    !kb_field_is_set(after, aspect))
+			KB_PASS(kb_difference_add(out, aspect->key, NULL, NULL, false, err));
+		else if (both_gpus || is_blocking)
+			KB_PASS(kb_differences_of_field(out, before, after, aspect, is_blocking, err));
 	}
 	return KB_OK;
 }
 
-static kb_status diff_at(kb_comparison *out, const char *field, const json_t *before, const json_t *after,
-                         const char *path, bool blocks, kb_error *err)
+static kb_status compare_named(kb_comparison *out, const char *kind, const char *name, const char *before,
+                               const char *after, bool is_blocking, kb_error *err)
 {
-	return diff(out, field, kb_json_at(before, path), kb_json_at(after, path), blocks, err);
+	char label[sizeof out->differences->field];
+
+	snprintf(label, sizeof label, "%s.%s", kind, name);
+	return kb_differences_of_texts(out, label, before, after, is_blocking, err);
 }
 
-static const json_t *find_package(const json_t *meta, const char *name)
+static const char *version_of(const kb_packages *packages, const char *name)
 {
-	json_t *package;
-	size_t i;
-
-	json_array_foreach (json_object_get(meta, "packages"), i, package)
-		if (kb_json_is(package, "name", name))
-			return package;
+	KB_EACH (package, *packages)
+		if (kb_text_equal(package->name, name))
+			return package->version;
 	return NULL;
 }
 
-/* Of all that was installed, only what the old run imported can have mattered to it. */
-static kb_status compare_packages(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+static kb_status compare_inputs(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
 {
-	json_t *package;
-	size_t i;
-
-	json_array_foreach (json_object_get(after, "packages") != NULL ? json_object_get(before, "packages") : NULL, i,
-	                    package) {
-		const char *name = kb_json_text(package, "name");
-
-		if (json_object_get(package, "imported") != NULL && !kb_text_equal(name, "torch"))
-			KB_PASS(diff_member(out, "package", name, json_object_get(package, "version"),
-			                    json_object_get(find_package(after, name), "version"), false, err));
-	}
-	return KB_OK;
-}
-
-static kb_status compare_inputs(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
-{
-	bool is_torch = kb_json_at(before, "recipe.torch") != NULL;
-	const char *name;
-	json_t *digest;
-
-	if (kb_json_at(before, "tensors") != NULL && kb_json_at(after, "tensors") != NULL)
-		KB_PASS(diff_at(out, "inputs", before, after, "tensors.inputs", true, err));
-	if (out->verdict == KB_VERDICT_NOT_COMPARABLE || !kb_json_is(before, "seed", kb_json_text(after, "seed")) ||
-	    kb_json_at(after, "inputDigests") == NULL)
-		return KB_OK;
 	/* kbundle's generator must give the same bytes for one seed, but PyTorch's varies by version and CPU. */
-	json_object_foreach (json_object_get(before, "inputDigests"), name, digest) {
-		const json_t *now = json_object_get(json_object_get(after, "inputDigests"), name);
+	bool may_vary = kb_recipe_can(&before->plan.recipe, KB_USES_PYTORCH);
 
-		if (now != NULL || !is_torch)
-			KB_PASS(diff_member(out, "input", name, digest, now, !is_torch, err));
+	if (before->observed.inputs.items != NULL && after->observed.inputs.items != NULL)
+		KB_PASS(kb_differences_of_field(out, before, after, &inputs, true, err));
+	if (out->verdict == KB_VERDICT_NOT_COMPARABLE || !kb_text_equal(before->plan.seed, after->plan.seed) ||
+	    after->input_digests.items == NULL)
+		return KB_OK;
+	KB_EACH (digest, before->input_digests) {
+		const char *now = kb_pairs_find(&after->input_digests, digest->name);
+
+		if (now != NULL || !may_vary)
+			KB_PASS(compare_named(out, "input", digest->name, digest->value, now, !may_vary, err));
 	}
 	return KB_OK;
 }
 
-/* An imported side knows little of its software, and what it does know may be inferred. */
-static kb_status compare_software(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+static kb_status compare_software(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
 {
-	static const char *const keys[] = {"software.pytorch", "software.cudaRuntime"};
-
-	if (kb_json_is(before, "origin", "measured") && kb_json_is(after, "origin", "measured")) {
-		KB_PASS(diff_at(out, "software", before, after, "software", false, err));
-		KB_PASS(compare_packages(out, before, after, err));
-		return diff_at(out, "sandbox", before, after, "sandbox", false, err);
+	/* An imported run knows little of its software, and what it does know may be inferred. */
+	if (before->origin != KB_MEASURED || after->origin != KB_MEASURED) {
+		KB_PASS(compare_named(out, "software", "pytorch", before->software.pytorch, after->software.pytorch,
+		                      false, err));
+		return compare_named(out, "software", "cudaRuntime", before->software.cuda_runtime,
+		                     after->software.cuda_runtime, false, err);
 	}
-	for (size_t i = 0; i < KB_COUNT(keys); i++)
-		KB_PASS(diff_at(out, keys[i], before, after, keys[i], false, err));
-	return KB_OK;
+	KB_PASS(kb_differences_of_field(out, before, after, &software, false, err));
+	/* Of all that was installed, only what the old run imported can have mattered to it. */
+	KB_EACH (package, before->packages)
+		if (after->packages.items != NULL && package->imported.items != NULL &&
+		    !kb_text_equal(package->name, "torch"))
+			KB_PASS(compare_named(out, "package", package->name, package->version,
+			                      version_of(&after->packages, package->name), false, err));
+	return kb_differences_of_field(out, before, after, &sandbox, false, err);
 }
 
-/* "inferred" or "unknown" for an imported side, with the reason if there is one. NULL if memory ran out. */
-static json_t *standing(const json_t *meta, const char *key)
+/* Say how each run knows this part of its plan, if one has only inferred it, for the `reasons` given. */
+static kb_status compare_inferred(kb_comparison *out, const char *label, const kb_result *const runs[2],
+                                  const char *const reasons[2], bool is_blocking, kb_error *err)
 {
-	const char *reason = kb_json_text(json_object_get(meta, "inferred"), key);
+	char texts[2][2 * sizeof out->differences->old_value];
 
-	if (reason[0] != '\0')
-		return json_sprintf("inferred (%s)", reason);
-	return json_string(kb_json_is(meta, "origin", "measured") ? "as run" : "unknown");
+	if (!is_blocking && reasons[0] == NULL && reasons[1] == NULL)
+		return KB_OK;
+	for (int i = 0; i < 2; i++)
+		if (kb_text_is_empty(reasons[i]))
+			snprintf(texts[i], sizeof texts[i], "%s",
+			         runs[i]->origin == KB_MEASURED ? "as run" : "unknown");
+		else
+			snprintf(texts[i], sizeof texts[i], "inferred (%s)", reasons[i]);
+	return kb_difference_add(out, label, texts[0], texts[1], is_blocking, err);
 }
 
-static kb_status note_standing(kb_comparison *out, const char *key, const json_t *before, const json_t *after,
-                               bool blocks, kb_error *err)
+/* Where only one run was on a CPU, what follows from that alone is not worth listing. */
+static kb_status compare_protocols(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
 {
-	json_t *old_standing = standing(before, key), *new_standing = standing(after, key);
-	kb_status rc = note(out, key, old_standing, new_standing, blocks, err);
+	kb_protocol old_protocol = before->plan.protocol, new_protocol = after->plan.protocol;
 
-	json_decref(old_standing);
-	json_decref(new_standing);
-	return rc;
-}
-
-/* Where one side ran on a CPU and the other did not, what follows from that alone is not worth listing. */
-static kb_status compare_protocols(kb_comparison *out, const kb_result *old_result, const kb_result *new_result,
-                                   kb_error *err)
-{
-	json_t *before = json_copy(json_object_get(old_result->meta, "protocol"));
-	json_t *after = json_copy(json_object_get(new_result->meta, "protocol"));
-	kb_status rc;
-
-	if (kb_result_on_cpu(old_result) != kb_result_on_cpu(new_result)) {
-		kb_protocol_forget_device(before);
-		kb_protocol_forget_device(after);
+	if (kb_result_on_cpu(before) != kb_result_on_cpu(after)) {
+		kb_protocol_forget_device(&old_protocol);
+		kb_protocol_forget_device(&new_protocol);
 	}
-	rc = before != NULL && after != NULL ? diff(out, "protocol", before, after, true, err) : kb_fail_memory(err);
-	json_decref(before);
-	json_decref(after);
-	return rc;
+	return kb_differences_of_field(out, &old_protocol, &new_protocol, &protocol, true, err);
 }
 
-static kb_status compare_plans(kb_comparison *out, const kb_result *old_result, const kb_result *new_result,
-                               kb_error *err)
+static kb_status compare_plans(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
 {
-	static const char *const inferable[] = {"sources", "protocol", "software"};
-	const json_t *before = old_result->meta, *after = new_result->meta;
-	bool one_protocol = kb_result_has_protocol(old_result) != kb_result_has_protocol(new_result);
+	const kb_result *const runs[] = {before, after};
+	const kb_inferred *first = &before->inferred, *second = &after->inferred;
+	bool one_protocol = (before->plan.protocol.method > 0) != (after->plan.protocol.method > 0);
 
-	KB_PASS(diff_at(out, "workload", before, after, "workload", true, err));
+	KB_PASS(kb_differences_of_field(out, before, after, &workload, true, err));
 	if (!one_protocol)
-		KB_PASS(compare_protocols(out, old_result, new_result, err));
-	KB_PASS(diff_at(out, "seed", before, after, "seed", false, err));
-	KB_PASS(diff_at(out, "implementation", before, after, "implementation", false, err));
-	KB_PASS(diff_at(out, "implementation", before, after, "recipe.torch", false, err));
-	KB_PASS(diff_at(out, "fixed inputs", before, after, "recipe.native.fixed", false, err));
-	KB_PASS(diff_at(out, "environment", before, after, "recipe.environment", false, err));
-	for (size_t i = 0; i < KB_COUNT(inferable); i++) {
-		bool blocks = one_protocol && kb_text_equal(inferable[i], "protocol");
-
-		if (blocks || json_object_get(json_object_get(before, "inferred"), inferable[i]) != NULL ||
-		    json_object_get(json_object_get(after, "inferred"), inferable[i]) != NULL)
-			KB_PASS(note_standing(out, inferable[i], before, after, blocks, err));
-	}
-	if (kb_json_at(before, "conditions") != NULL && kb_json_at(after, "conditions") != NULL)
-		KB_PASS(diff_at(out, "ECC", json_array_get(json_object_get(before, "conditions"), 0),
-		                json_array_get(json_object_get(after, "conditions"), 0), "ecc", false, err));
+		KB_PASS(compare_protocols(out, before, after, err));
+	KB_PASS(kb_differences_of_texts(out, "seed", before->plan.seed, after->plan.seed, false, err));
+	KB_PASS(kb_differences_of_texts(out, "implementation", before->plan.implementation, after->plan.implementation,
+	                                false, err));
+	KB_PASS(kb_differences_of_aspects(out, &before->plan.recipe, &after->plan.recipe, KB_ASPECT_SETTING, err));
+	KB_PASS(kb_differences_of_field(out, before, after, &environment, false, err));
+	KB_PASS(compare_inferred(out, "sources", runs, (const char *[]){first->sources, second->sources}, false, err));
+	KB_PASS(compare_inferred(out, "protocol", runs, (const char *[]){first->protocol, second->protocol},
+	                         one_protocol, err));
+	KB_PASS(compare_inferred(out, "software", runs, (const char *[]){first->software, second->software}, false,
+	                         err));
+	if (before->conditions.count > 0 && after->conditions.count > 0)
+		KB_PASS(kb_differences_of_field(out, before->conditions.items, after->conditions.items, &ecc, false,
+		                                err));
 	KB_PASS(compare_inputs(out, before, after, err));
 	return compare_software(out, before, after, err);
 }
 
 /* A protocol manifest's spec. kbundle's own carry their settings as JSON in the notes, which is opened up. */
-static json_t *protocol_of(const json_t *record)
+static json_t *protocol_of(const kb_record *record)
 {
-	json_t *spec = json_deep_copy(kb_json_at(record, "protocol.spec")), *settings = NULL;
+	json_t *spec = json_deep_copy(kb_json_at(record->document, "protocol.spec")), *settings = NULL;
 
 	if (kb_text_starts(kb_json_text(spec, "comparability.family"), "kbundle_"))
 		settings = json_loads(kb_json_text(spec, "comparability.notes"), JSON_REJECT_DUPLICATES, NULL);
@@ -281,35 +178,36 @@ static json_t *protocol_of(const json_t *record)
 	return spec;
 }
 
-/* A run that was imported without its sources has nothing but its manifests. */
-static kb_status compare_records(kb_comparison *out, const json_t *before, const json_t *after, kb_error *err)
+/* A run that was imported without its sources has nothing but its manifests, in which any key may matter. */
+static kb_status compare_records(kb_comparison *out, const kb_record *before, const kb_record *after, kb_error *err)
 {
+	static const char *const path = "environment.spec.software";
 	json_t *old_protocol = protocol_of(before), *new_protocol = protocol_of(after);
 	kb_status rc;
 
 	if (old_protocol == NULL || new_protocol == NULL)
 		KB_TRY(kb_fail_memory(err));
-	KB_TRY(diff_at(out, "workload digest", before, after, "run.spec.workloadDigest", true, err));
-	KB_TRY(diff(out, "protocol", old_protocol, new_protocol, true, err));
-	rc = diff_at(out, "software", before, after, "environment.spec.software", false, err);
+	KB_TRY(kb_differences_of_texts(out, "workload digest", before->workload_digest, after->workload_digest, true,
+	                               err));
+	KB_TRY(kb_differences_of_json(out, "protocol", old_protocol, new_protocol, true, err));
+	rc = kb_differences_of_json(out, "software", kb_json_at(before->document, path),
+	                            kb_json_at(after->document, path), false, err);
 done:
 	json_decref(old_protocol);
 	json_decref(new_protocol);
 	return rc;
 }
 
-kb_status kb_differences_of_runs(kb_comparison *out, const kb_result *old_result, const kb_result *new_result,
-                                 kb_error *err)
+kb_status kb_differences_of_runs(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
 {
-	KB_PASS(kb_differences_of_devices(out, kb_result_device(old_result), kb_result_device(new_result), err));
-	if (json_object_get(old_result->meta, "workload") != NULL &&
-	    json_object_get(new_result->meta, "workload") != NULL)
-		KB_PASS(compare_plans(out, old_result, new_result, err));
+	KB_PASS(kb_differences_of_devices(out, kb_result_device(before), kb_result_device(after), err));
+	if (before->plan.workload.name != NULL && after->plan.workload.name != NULL)
+		KB_PASS(compare_plans(out, before, after, err));
 	else
-		KB_PASS(compare_records(out, old_result->record, new_result->record, err));
+		KB_PASS(compare_records(out, &before->record, &after->record, err));
 	/* An index and kbundle describe one implementation in different words, and so with different digests. */
-	if (kb_result_is_measured(old_result) != kb_result_is_measured(new_result))
+	if (before->origin != after->origin)
 		return KB_OK;
-	return diff_at(out, "implementation digest", old_result->record, new_result->record,
-	               "run.spec.implementationDigest", false, err);
+	return kb_differences_of_texts(out, "implementation digest", before->record.implementation_digest,
+	                               after->record.implementation_digest, false, err);
 }

@@ -1,14 +1,9 @@
 #include "compare/machine.h"
 
-#include "base/buf.h"
-#include "base/json.h"
 #include "compare/comparability.h"
 #include "compare/peaks.h"
-#include "model/record.h"
 #include "stats/calibration.h"
 #include "stats/verdict.h"
-
-#include <math.h>
 
 /* From here on a change is told as a factor, since "100% slower" reads as a standstill. */
 enum { PERCENT_MAX = 50 };
@@ -126,7 +121,7 @@ static void put_difference(sentence *self, kb_allowance allowance)
 /* A device whose own two readings differ by more than the margin cannot be told from another that closely. */
 static void put_unsteadiness(sentence *self, const char *run, const kb_result *result)
 {
-	double drift = kb_calibration_drift(json_object_get(result->meta, "calibration"));
+	double drift = kb_calibration_drift(&result->calibration);
 
 	if (drift > 1 + self->found->margin)
 		kb_buf_printf(&self->text,
@@ -165,11 +160,11 @@ static void put_finding(sentence *self, kb_allowance allowance)
 	}
 }
 
-/* Each side is also held against the other's peaks, which its signer could not choose. */
+/* Each run is also held against the other's peaks, which its signer could not choose. */
 static bool put_impossibility(sentence *self, const char *run, const kb_result *result, const kb_result *other)
 {
-	const json_t *device = kb_result_device(result), *other_device = kb_result_device(other);
-	kb_calibration calibration = kb_result_calibration(result);
+	const kb_device *device = kb_result_device(result), *other_device = kb_result_device(other);
+	kb_calibration calibration = kb_calibration_read(&result->calibration);
 	kb_buf why = {0};
 	bool found = kb_peaks_rule_out(&why, calibration, device) ||
 	             (kb_devices_match(device, other_device) && kb_peaks_rule_out(&why, calibration, other_device));
@@ -192,7 +187,8 @@ static void put_absence(sentence *self, bool old_has_one)
 kb_status kb_machine_compare(kb_comparison *out, const kb_result *old_result, const kb_result *new_result,
                              kb_telling telling, kb_error *err)
 {
-	kb_calibration before = kb_result_calibration(old_result), after = kb_result_calibration(new_result);
+	kb_calibration before = kb_calibration_read(&old_result->calibration),
+	               after = kb_calibration_read(&new_result->calibration);
 	sentence self = {.found = out, .words = &wordings[telling], .slowdown = kb_calibration_slowdown(before, after)};
 	kb_status rc;
 
@@ -208,9 +204,7 @@ kb_status kb_machine_compare(kb_comparison *out, const kb_result *old_result, co
 			kb_allowance allowance = kb_slowdown_allow(self.slowdown, out->low, out->high, out->margin);
 
 			out->machine.explains = kb_allowance_explains(allowance, out->verdict);
-			self.launches_in_time =
-			        kb_record_statistic_ns(new_result->record, kb_record_primary(new_result->record)) /
-			        after.latency_ns;
+			self.launches_in_time = kb_result_time_ns(new_result) / after.latency_ns;
 			put_finding(&self, allowance);
 			put_unsteadiness(&self, self.words->old_run, old_result);
 			put_unsteadiness(&self, self.words->new_run, new_result);

@@ -4,7 +4,7 @@
 
 #include "model/result.h"
 
-/* Where the sentence will be read, which decides what it calls the two sides. */
+/* Where the sentence will be read, which decides what it calls the two runs. */
 typedef enum { KB_TOLD_IN_RERUN, KB_TOLD_IN_REPORT, KB_TOLD_IN_COMPARE } kb_telling;
 
 /* Fill in `machine` of a comparison that has its verdict. */

@@ -1,12 +1,6 @@
 #include "compare/peaks.h"
 
 #include "base/error.h"
-#include "base/format.h"
-#include "base/text.h"
-#include "model/record.h"
-#include "model/workload.h"
-
-#include <math.h>
 
 /* Peaks are rounded, and so are clocks. */
 #define TOLERANCE 1.05
@@ -56,13 +50,14 @@ static peak lesser(peak a, peak b)
 	return (peak){fmin(a.bytes_per_second, b.bytes_per_second), fmin(a.flops_per_second, b.flops_per_second)};
 }
 
-static peak peak_of(const json_t *device)
+static peak peak_of(const kb_device *device)
 {
-	peak stated = {kb_json_number(device, "peakBytesPerSecond"), kb_json_number(device, "peakFlopsPerSecond")};
-	peak most = lesser(stated, kb_json_is(device, "kind", "cpu") ? any_core : any_gpu);
+	peak stated = {kb_number_or_nan(device->peak_bytes_per_second),
+	               kb_number_or_nan(device->peak_flops_per_second)};
+	peak most = lesser(stated, kb_device_is_cpu(device) ? any_core : any_gpu);
 
 	for (size_t i = 0; i < KB_COUNT(known_gpus); i++)
-		if (kb_json_is(device, "name", known_gpus[i].name))
+		if (kb_text_equal(device->name, known_gpus[i].name))
 			most = lesser(most, known_gpus[i].most);
 	return most;
 }
@@ -79,9 +74,9 @@ static bool exceeds(kb_buf *why, double rate, double most, const char *unit)
 	return true;
 }
 
-bool kb_peaks_rule_out(kb_buf *why, kb_calibration calibration, const json_t *device)
+bool kb_peaks_rule_out(kb_buf *why, kb_calibration calibration, const kb_device *device)
 {
-	int least_ns = kb_json_is(device, "kind", "cpu") ? CPU_LATENCY_MIN_NS : GPU_LATENCY_MIN_NS;
+	int least_ns = kb_device_is_cpu(device) ? CPU_LATENCY_MIN_NS : GPU_LATENCY_MIN_NS;
 	peak most = peak_of(device);
 
 	if (calibration.latency_ns < least_ns && why != NULL)
@@ -92,47 +87,17 @@ bool kb_peaks_rule_out(kb_buf *why, kb_calibration calibration, const json_t *de
 	       exceeds(why, calibration.flops_per_second, most.flops_per_second, "FLOP/s");
 }
 
-/* Any other type of PyTorch's counts as one byte, which can only make a warning rarer. */
-static double element_bytes(const char *dtype)
-{
-	static const struct {
-		const char *name;
-		int bytes;
-	} sizes[] = {{"fp16", 2}, {"bf16", 2}, {"fp32", 4}, {"int32", 4}, {"fp64", 8}, {"int64", 8}};
-
-	for (size_t i = 0; i < KB_COUNT(sizes); i++)
-		if (kb_text_equal(dtype, sizes[i].name))
-			return sizes[i].bytes;
-	return 1;
-}
-
-/* A native workload declares its tensors, and the torch runner observes them. */
-static double tensor_bytes(const json_t *meta, const char *group)
-{
-	const json_t *workload = json_object_get(meta, "workload"), *observed = json_object_get(meta, "tensors");
-	json_t *tensor, *size;
-	double total = 0;
-	size_t i, j;
-
-	json_array_foreach (json_object_get(observed != NULL ? observed : workload, group), i, tensor) {
-		double bytes = element_bytes(kb_json_text(tensor, "dtype"));
-
-		json_array_foreach (json_object_get(tensor, "shape"), j, size)
-			bytes *= json_number_value(kb_workload_size(workload, size));
-		total += bytes;
-	}
-	return total;
-}
-
 bool kb_peaks_bus_is_outrun(kb_buf *why, const kb_result *result)
 {
-	const json_t *device = kb_result_device(result);
-	double time_ns = kb_record_statistic_ns(result->record, kb_record_primary(result->record)), bytes;
+	const kb_device *device = kb_result_device(result);
+	const kb_tensors *tensors = kb_result_tensors(result);
+	double bytes = kb_operands_bytes(&tensors->inputs, &result->plan.workload);
 
-	if (kb_result_on_cpu(result) || !json_is_true(kb_json_at(result->meta, "protocol.flushL2")))
+	if (kb_result_on_cpu(result) || !result->plan.protocol.flush_l2.value)
 		return false;
 	/* What the cache can hold of the outputs need not reach the memory before the kernel ends. */
-	bytes = tensor_bytes(result->meta, "inputs") +
-	        fmax(tensor_bytes(result->meta, "outputs") - kb_json_number(device, "l2Bytes"), 0);
-	return exceeds(why, bytes / time_ns * 1e9, peak_of(device).bytes_per_second, "B/s");
+	if (device->l2_bytes > 0)
+		bytes += fmax(kb_operands_bytes(&tensors->outputs, &result->plan.workload) - (double)device->l2_bytes,
+		              0);
+	return exceeds(why, bytes / kb_result_time_ns(result) * 1e9, peak_of(device).bytes_per_second, "B/s");
 }

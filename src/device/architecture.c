@@ -1,12 +1,9 @@
 #include "device/architecture.h"
 
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
 	long here; /* 90 for sm_90 */
@@ -43,10 +40,11 @@ static void scan_word(search *self, const char *word)
 	}
 }
 
-kb_status kb_architecture_check(const json_t *recipe, const json_t *device, kb_error *err)
+kb_status kb_architecture_check(const kb_recipe *recipe, const kb_device *device, kb_error *err)
 {
-	static const char *const lists[] = {"native.cuda.flags", "build", "command.build"};
-	const char *architecture = kb_json_text(device, "architecture");
+	const kb_traits traits = kb_recipe_traits(recipe);
+	const kb_texts lists[] = {traits.nvcc_flags, recipe->build, traits.build};
+	const char *architecture = kb_text_or(device->architecture, "");
 	search self = {0};
 	kb_status rc = KB_OK;
 
@@ -54,8 +52,8 @@ kb_status kb_architecture_check(const json_t *recipe, const json_t *device, kb_e
 		return KB_OK;
 	self.here = strtol(architecture + strlen("sm_"), NULL, 10);
 	for (size_t i = 0; i < KB_COUNT(lists); i++)
-		for (size_t j = 0; j < json_array_size(kb_json_at(recipe, lists[i])); j++)
-			scan_word(&self, kb_json_item(kb_json_at(recipe, lists[i]), j));
+		KB_EACH (word, lists[i])
+			scan_word(&self, *word);
 	if (self.named.len > 0 && !self.fits)
 		rc = kb_fail(err, KB_ETOOL, "is built for %s, which cannot run on this GPU's %s", self.named.data,
 		             architecture);

@@ -2,9 +2,9 @@
 #ifndef KB_DEVICE_ARCHITECTURE_H
 #define KB_DEVICE_ARCHITECTURE_H
 
-#include "base/json.h"
+#include "model/recipe.h"
 
-/* KB_ETOOL if nvcc's flags or the build commands name some, and none suits `device`, an entry of "devices". */
-kb_status kb_architecture_check(const json_t *recipe, const json_t *device, kb_error *err);
+/* KB_ETOOL if nvcc's flags or the build commands name some, and none suits the device. */
+kb_status kb_architecture_check(const kb_recipe *recipe, const kb_device *device, kb_error *err);
 
 #endif

@@ -2,8 +2,6 @@
  * Calibration 1 on one core of a CPU. It never changes. The timed loops are in assembly, so that their speed depends
  * on neither the compiler that built kbundle nor the C library.
  */
-#include "base/buf.h"
-#include "base/file.h"
 #include "base/stream.h"
 #include "device/calibrate.h"
 #include "process/process.h"

@@ -1,11 +1,9 @@
 #include "device/host.h"
 
-#include "base/buf.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <gnu/libc-version.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 enum { VALUE_SIZE = 200 };
@@ -33,10 +31,10 @@ static bool read_value(kb_buf *out, const char *path, const char *key)
 	return len > 0;
 }
 
-static json_t *cpu_name(const struct utsname *system)
+static const char *cpu_name(const struct utsname *system, kb_arena *arena)
 {
 	kb_buf name = {0};
-	json_t *value;
+	const char *value;
 
 	/* Arm has no model name, but its part number tells the cores apart. */
 	if (!read_value(&name, "/proc/cpuinfo", "model name")) {
@@ -45,32 +43,34 @@ static json_t *cpu_name(const struct utsname *system)
 		kb_buf_puts(&name, ":");
 		read_value(&name, "/proc/cpuinfo", "CPU part");
 	}
-	value = kb_json_clipped(kb_buf_text(&name), VALUE_SIZE);
+	value = kb_arena_clip(arena, kb_buf_text(&name), VALUE_SIZE);
 	kb_buf_dispose(&name);
 	return value;
 }
 
-json_t *kb_host_cpu(void)
+kb_device kb_host_cpu(kb_arena *arena)
 {
 	struct utsname system = {0};
 
 	uname(&system);
-	return json_pack("{ss so ss}", "kind", "cpu", "name", cpu_name(&system), "architecture", system.machine);
+	return (kb_device){
+	        .kind = "cpu", .name = cpu_name(&system, arena), .architecture = kb_arena_copy(arena, system.machine)};
 }
 
-json_t *kb_host_software(void)
+kb_software kb_host_software(kb_arena *arena)
 {
 	struct utsname system = {0};
 	kb_buf release = {0};
-	json_t *software;
+	kb_software software;
 
 	uname(&system);
 	read_value(&release, "/etc/os-release", "PRETTY_NAME");
 	/* After its version, a kernel's release may name whoever built it. */
 	system.release[strspn(system.release, "0123456789.")] = '\0';
-	software = json_pack("{so* ss++ ss+ so}", "operatingSystem", kb_json_clipped(kb_buf_text(&release), VALUE_SIZE),
-	                     "kernel", system.sysname, " ", system.release, "libc", "glibc ", gnu_get_libc_version(),
-	                     "cpu", cpu_name(&system));
+	software = (kb_software){.operating_system = kb_arena_clip(arena, kb_buf_text(&release), VALUE_SIZE),
+	                         .kernel = kb_arena_printf(arena, "%s %s", system.sysname, system.release),
+	                         .libc = kb_arena_printf(arena, "glibc %s", gnu_get_libc_version()),
+	                         .cpu = cpu_name(&system, arena)};
 	kb_buf_dispose(&release);
 	return software;
 }

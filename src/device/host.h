@@ -2,14 +2,9 @@
 #ifndef KB_DEVICE_HOST_H
 #define KB_DEVICE_HOST_H
 
-#include "base/json.h"
+#include "model/device.h"
 
-#include <jansson.h>
-
-/* An entry of bundle.json's "devices". */
-json_t *kb_host_cpu(void);
-
-/* The start of bundle.json's "software". */
-json_t *kb_host_software(void);
+kb_device kb_host_cpu(kb_arena *arena);
+kb_software kb_host_software(kb_arena *arena);
 
 #endif

@@ -6,6 +6,7 @@
 #include "process/descendants.h"
 #include "process/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
@@ -180,21 +181,21 @@ void kb_monitor_begin(kb_monitor *monitor, const char *uuid)
 	ask(monitor, BEGIN);
 }
 
-static json_t *state(double value)
-{
-	return isnan(value) ? NULL : json_boolean(value != 0);
-}
-
-json_t *kb_monitor_end(kb_monitor *monitor)
+kb_launch_conditions kb_monitor_end(kb_monitor *monitor)
 {
 	summary seen = ask(monitor, END);
 
-	return json_pack("{so* so* so* so* so* so* so* so* so*}", "lowestClockMHz", kb_json_finite(seen.sm_low),
-	                 "highestClockMHz", kb_json_finite(seen.sm_high), "memoryClockMHz",
-	                 kb_json_finite(seen.memory_high), "powerLimitWatts", kb_json_finite(seen.power_limit_low),
-	                 "temperatureCelsius", kb_json_finite(seen.temperature_high), "ecc", state(seen.ecc), "mig",
-	                 state(seen.mig), "throttleReasons", kb_json_finite(seen.reasons), "otherProcesses",
-	                 kb_json_finite(seen.others));
+	return (kb_launch_conditions){
+	        .lowest_clock_mhz = kb_maybe_finite(seen.sm_low),
+	        .highest_clock_mhz = kb_maybe_finite(seen.sm_high),
+	        .memory_clock_mhz = kb_maybe_finite(seen.memory_high),
+	        .power_limit_watts = kb_maybe_finite(seen.power_limit_low),
+	        .temperature_celsius = kb_maybe_finite(seen.temperature_high),
+	        .ecc = {!isnan(seen.ecc), seen.ecc > 0},
+	        .mig = {!isnan(seen.mig), seen.mig > 0},
+	        .throttle_reasons = {!isnan(seen.reasons), (int64_t)fmax(seen.reasons, 0)},
+	        .other_processes = {!isnan(seen.others), (int64_t)fmax(seen.others, 0)},
+	};
 }
 
 void kb_monitor_dispose(kb_monitor *monitor)

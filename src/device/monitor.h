@@ -2,9 +2,8 @@
 #ifndef KB_DEVICE_MONITOR_H
 #define KB_DEVICE_MONITOR_H
 
-#include "base/json.h"
+#include "model/device.h"
 
-#include <jansson.h>
 #include <sys/types.h>
 
 /* Starts as {0}. */
@@ -16,8 +15,8 @@ typedef struct {
 
 /* Neither can fail: without a UUID or NVML, or if NVML crashes or hangs, the conditions stay unknown. */
 void kb_monitor_begin(kb_monitor *monitor, const char *uuid);
-/* An entry of bundle.json's "conditions" for the time since kb_monitor_begin. NULL if memory ran out. */
-json_t *kb_monitor_end(kb_monitor *monitor);
+/* The conditions since kb_monitor_begin. */
+kb_launch_conditions kb_monitor_end(kb_monitor *monitor);
 
 void kb_monitor_dispose(kb_monitor *monitor);
 

@@ -1,13 +1,11 @@
 #include "device/target.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "compare/comparability.h"
 #include "device/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ANY_GPU = -1 };
 
@@ -24,31 +22,34 @@ static kb_status parse_request(bool *gpu, long *ordinal, const char *request, kb
 	return KB_OK;
 }
 
-static json_t *positive(double value)
+static kb_maybe_number positive(double value)
 {
-	return value > 0 ? json_real(value) : NULL;
+	return (kb_maybe_number){value > 0, fmax(value, 0)};
 }
 
-static json_t *entry_of(const kb_gpu *gpu)
+static kb_device entry_of(const kb_gpu *gpu, kb_arena *arena)
 {
-	return json_pack(
-	        "{ss so so so so* so* so* so* so* so* so*}", "kind", "cuda", "name", kb_json_clipped(gpu->name, 200),
-	        "architecture", json_sprintf("sm_%d%d", gpu->major, gpu->minor), "computeCapability",
-	        json_sprintf("%d.%d", gpu->major, gpu->minor), "smCount", positive(gpu->sm_count), "mig",
-	        gpu->mig != KB_MIG_UNKNOWN ? json_boolean(gpu->mig == KB_MIG_ON) : NULL, "memoryBytes",
-	        positive((double)gpu->memory_bytes), "l2Bytes", positive(gpu->l2_bytes), "powerLimitWatts",
-	        positive(gpu->power_limit_mw / 1000.0), "peakBytesPerSecond", positive(gpu->peak_bytes_per_second),
-	        "peakFlopsPerSecond", positive(gpu->peak_flops_per_second));
+	return (kb_device){
+	        .kind = "cuda",
+	        .name = kb_arena_clip(arena, gpu->name, 200),
+	        .architecture = kb_arena_printf(arena, "sm_%d%d", gpu->major, gpu->minor),
+	        .compute_capability = kb_arena_printf(arena, "%d.%d", gpu->major, gpu->minor),
+	        .sm_count = gpu->sm_count,
+	        .mig = {gpu->mig != KB_MIG_UNKNOWN, gpu->mig == KB_MIG_ON},
+	        .memory_bytes = (int64_t)gpu->memory_bytes,
+	        .l2_bytes = gpu->l2_bytes,
+	        .power_limit_watts = positive(gpu->power_limit_mw / 1000.0),
+	        .peak_bytes_per_second = positive(gpu->peak_bytes_per_second),
+	        .peak_flops_per_second = positive(gpu->peak_flops_per_second),
+	};
 }
 
-static long first_like(const kb_probe *probe, const json_t *like)
+static long first_like(const kb_probe *probe, const kb_device *like, kb_arena *arena)
 {
 	for (int i = 0; like != NULL && i < probe->count; i++) {
-		json_t *entry = entry_of(&probe->gpus[i]);
-		bool match = kb_devices_match(like, entry);
+		kb_device entry = entry_of(&probe->gpus[i], arena);
 
-		json_decref(entry);
-		if (match)
+		if (kb_devices_match(like, &entry))
 			return i;
 	}
 	return 0;
@@ -70,21 +71,19 @@ static void narrow_visible(kb_target *out, long ordinal)
 	snprintf(out->visible, sizeof out->visible, "%.*s", (int)strcspn(list, ","), list);
 }
 
-static kb_status take_gpu(kb_target *out, const kb_probe *probe, long ordinal, kb_error *err)
+static void take_gpu(kb_target *out, const kb_probe *probe, long ordinal)
 {
 	int version = probe->cuda_version;
 
 	out->is_gpu = true;
-	out->entry = entry_of(&probe->gpus[ordinal]);
+	out->entry = entry_of(&probe->gpus[ordinal], &out->arena);
 	memcpy(out->uuid, probe->gpus[ordinal].uuid, sizeof out->uuid);
 	narrow_visible(out, ordinal);
-	if (probe->driver[0] != '\0')
-		KB_PASS(kb_json_set(out->software, "driver", kb_json_clipped(probe->driver, 100), err));
-	return kb_json_set(out->software, "cudaDriver", json_sprintf("%d.%d", version / 1000, version % 1000 / 10),
-	                   err);
+	out->software.driver = kb_arena_clip(&out->arena, probe->driver, 100);
+	out->software.cuda_driver = kb_arena_printf(&out->arena, "%d.%d", version / 1000, version % 1000 / 10);
 }
 
-kb_status kb_target_choose(kb_target *out, const char *request, bool prefer_gpu, const json_t *like, kb_error *err)
+kb_status kb_target_choose(kb_target *out, const char *request, bool prefer_gpu, const kb_device *like, kb_error *err)
 {
 	long ordinal = ANY_GPU;
 	kb_probe own = {0}, *probe = out->probe != NULL ? out->probe : &own;
@@ -92,7 +91,7 @@ kb_status kb_target_choose(kb_target *out, const char *request, bool prefer_gpu,
 	if (request != NULL)
 		KB_PASS(parse_request(&prefer_gpu, &ordinal, request, err));
 	out->insisted = request != NULL && prefer_gpu;
-	out->software = kb_host_software();
+	out->software = kb_host_software(&out->arena);
 	if (prefer_gpu) {
 		if (probe->count == 0 && probe->problem[0] == '\0')
 			KB_PASS(kb_probe_gpus(probe, err));
@@ -102,11 +101,12 @@ kb_status kb_target_choose(kb_target *out, const char *request, bool prefer_gpu,
 			snprintf(out->problem, sizeof out->problem, "no %s here: the last GPU is cuda:%d", request,
 			         probe->count - 1);
 		else
-			KB_PASS(take_gpu(out, probe, ordinal != ANY_GPU ? ordinal : first_like(probe, like), err));
+			take_gpu(out, probe, ordinal != ANY_GPU ? ordinal : first_like(probe, like, &out->arena));
 	}
 	if (!out->is_gpu)
-		out->entry = kb_host_cpu();
-	return out->entry != NULL && out->software != NULL ? KB_OK : kb_fail_memory(err);
+		out->entry = kb_host_cpu(&out->arena);
+	return out->entry.name != NULL ? kb_arena_check(&out->arena, err)
+	                               : kb_fail(err, KB_ETOOL, "the driver gives the GPU no name");
 }
 
 kb_status kb_target_assume(kb_target *device, const char *architecture, kb_error *err)
@@ -116,16 +116,15 @@ kb_status kb_target_assume(kb_target *device, const char *architecture, kb_error
 
 	if (end - digits < 2 || end - digits > 3 || strlen(end) > 1 || strchr("af", *end) == NULL)
 		return kb_fail(err, KB_EINPUT, "--arch %s: expected an architecture such as sm_90", architecture);
-	json_decref(device->entry);
-	device->entry = json_pack("{ss so ss+}", "kind", "cuda", "name", json_sprintf("any sm_%s GPU", digits),
-	                          "architecture", "sm_", digits);
+	device->entry = (kb_device){.kind = "cuda",
+	                            .name = kb_arena_printf(&device->arena, "any sm_%s GPU", digits),
+	                            .architecture = kb_arena_printf(&device->arena, "sm_%s", digits)};
 	device->is_gpu = true;
 	device->problem[0] = '\0';
-	return device->entry != NULL ? KB_OK : kb_fail_memory(err);
+	return kb_arena_check(&device->arena, err);
 }
 
 void kb_target_dispose(kb_target *device)
 {
-	json_decref(device->entry);
-	json_decref(device->software);
+	kb_arena_dispose(&device->arena);
 }

@@ -2,7 +2,6 @@
 #ifndef KB_FORMATS_DIALECT_H
 #define KB_FORMATS_DIALECT_H
 
-#include "base/buf.h"
 #include "base/json.h"
 
 /* As kb_json_parse_saved, but NaN and the infinities are null, and an escaped NUL or lone surrogate is U+FFFD. */

@@ -1,9 +1,6 @@
 /* Samples as a program prints them, one a line. */
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "formats/program.h"
-#include "model/samples.h"
+#include "formats/output.h"
 
 #include <locale.h>
 #include <math.h>
@@ -30,7 +27,7 @@ static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t
 	return kb_samples_add(out, (uint64_t)ns, err);
 }
 
-kb_status kb_lines_read(kb_samples *out, kb_buf *text, const char *source, double unit_ns, kb_error *err)
+static kb_status read_launch(kb_samples *out, kb_buf *text, const char *source, double unit_ns, kb_error *err)
 {
 	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
 	char *rest = text->data;
@@ -49,3 +46,5 @@ done:
 	freelocale(plain);
 	return rc;
 }
+
+const kb_output_format kb_lines_format = {.read_launch = read_launch};

@@ -1,16 +1,12 @@
 /* nvbench's JSON. A state is a case, and its cold GPU times are the samples. */
-#include "base/buf.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "base/text.h"
-#include "formats/program.h"
-#include "model/samples.h"
+#include "formats/output.h"
 
 #include <endian.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #define SAMPLE_FILE "nv/json/bin:nv/cold/sample_times"
 
@@ -79,24 +75,25 @@ done:
 	return rc;
 }
 
-static kb_status read_summary(json_t *facts, const json_t *state, kb_error *err)
+static kb_status read_summary(kb_program_case *found, const json_t *state, kb_error *err)
 {
 	double mean = number_of(datum(state, "nv/cold/time/gpu/mean", "value")) * 1e9;
 	double std = number_of(datum(state, "nv/cold/time/gpu/stdev/relative", "value")) * mean;
 	double count = number_of(datum(state, "nv/cold/sample_size", "value"));
 
-	if (datum(state, "nv/cold/time/gpu/mean", "value") == NULL)
-		return kb_json_set(facts, "skipped", json_string("it has no cold GPU time"), err);
+	if (datum(state, "nv/cold/time/gpu/mean", "value") == NULL) {
+		found->skipped = "it has no cold GPU time";
+		return KB_OK;
+	}
 	if (!(mean >= 0.5 && mean <= KB_JSON_INTEGER_MAX))
 		return kb_fail(err, KB_EINPUT, "nv/cold/time/gpu/mean is no time in seconds");
-	KB_PASS(kb_json_set(facts, "meanNs", json_real(round(mean)), err));
-	if (std >= 0 && isfinite(std))
-		KB_PASS(kb_json_set(facts, "stdNs", json_real(round(std * 1e3) / 1e3), err));
-	return count >= 1 && count <= KB_JSON_INTEGER_MAX ? kb_json_set(facts, "count", json_real(floor(count)), err)
-	                                                  : KB_OK;
+	found->summary.mean_ns = round(mean);
+	found->summary.std_ns = std >= 0 && isfinite(std * 1e3) ? round(std * 1e3) / 1e3 : NAN;
+	found->summary.samples = count >= 1 && count <= KB_JSON_INTEGER_MAX ? (size_t)count : 0;
+	return KB_OK;
 }
 
-static kb_status read_device(json_t *facts, const reader *self, const json_t *state, kb_error *err)
+static void read_device(kb_program_case *found, const reader *self, const json_t *state, kb_arena *arena)
 {
 	json_t *device;
 	size_t i;
@@ -104,21 +101,20 @@ static kb_status read_device(json_t *facts, const reader *self, const json_t *st
 	json_array_foreach (self->devices, i, device) {
 		double version = kb_json_number(device, "sm_version");
 
-		if (kb_json_number(device, "id") == kb_json_number(state, "device"))
-			return kb_json_set(facts, "device",
-			                   json_pack("{ss so*}", "name", kb_json_text(device, "name"), "architecture",
-			                             version >= 100 && version < 1e5
-			                                     ? json_sprintf("sm_%d", (int)version / 10)
-			                                     : NULL),
-			                   err);
+		if (kb_json_number(device, "id") != kb_json_number(state, "device"))
+			continue;
+		found->device_name = kb_arena_copy(arena, kb_json_text(device, "name"));
+		if (version >= 100 && version < 1e5)
+			found->architecture = kb_arena_printf(arena, "sm_%d", (int)version / 10);
+		return;
 	}
-	return KB_OK;
 }
 
 static kb_status read_state(kb_program_cases *out, const reader *self, const char *benchmark, const json_t *state,
                             kb_error *err)
 {
-	const char *own = kb_json_text(state, "name");
+	const char *own = kb_json_text(state, "name"), *reason = kb_json_text(state, "skip_reason");
+	bool is_skipped = json_is_true(json_object_get(state, "is_skipped"));
 	kb_program_case *found;
 	kb_buf name = {0};
 	kb_status rc;
@@ -129,27 +125,25 @@ static kb_status read_state(kb_program_cases *out, const reader *self, const cha
 	kb_buf_printf(&name, "%s%s%s", benchmark, own[0] != '\0' ? "/" : "", own);
 	KB_TRY(kb_buf_check(&name, err));
 	KB_TRY(kb_program_add(&found, out, kb_buf_text(&name), err));
-	KB_TRY(read_device(found->facts, self, state, err));
-	if (json_is_true(json_object_get(state, "is_skipped")))
-		/* nvbench also skips a state whose code threw. */
-		rc = kb_json_set(found->facts,
-		                 kb_text_starts(kb_json_text(state, "skip_reason"), "Unexpected error") ? "error"
-		                                                                                        : "skipped",
-		                 json_string(kb_json_text(state, "skip_reason")), err);
+	read_device(found, self, state, &out->arena);
+	/* nvbench also skips a state whose code threw. */
+	if (is_skipped && kb_text_starts(reason, "Unexpected error"))
+		found->error = kb_arena_copy(&out->arena, reason);
+	else if (is_skipped)
+		found->skipped = kb_arena_copy(&out->arena, reason);
 	else if (json_is_string(datum(state, SAMPLE_FILE, "filename")))
 		rc = read_samples(found, self, state, err);
 	else
-		rc = read_summary(found->facts, state, err);
+		rc = read_summary(found, state, err);
 done:
 	rc = kb_within(rc, err, "%s", kb_buf_text(&name));
 	kb_buf_dispose(&name);
 	return rc;
 }
 
-kb_status kb_nvbench_read(kb_program_cases *out, const json_t *document, const char *root, const char *folder,
-                          kb_error *err)
+static kb_status read_cases(kb_program_cases *out, const json_t *document, kb_output_place place, kb_error *err)
 {
-	reader self = {json_object_get(document, "devices"), root, folder};
+	reader self = {json_object_get(document, "devices"), place.root, place.folder};
 	double version = kb_json_number(document, "meta.version.json.major");
 	json_t *benchmark, *state;
 	size_t i, j;
@@ -162,3 +156,12 @@ kb_status kb_nvbench_read(kb_program_cases *out, const json_t *document, const c
 			KB_PASS(read_state(out, &self, kb_json_text(benchmark, "name"), state, err));
 	return KB_OK;
 }
+
+static bool recognises(const json_t *document)
+{
+	return json_is_array(json_object_get(document, "benchmarks")) &&
+	       (json_object_get(document, "devices") != NULL || json_object_get(document, "meta") != NULL);
+}
+
+const kb_output_format kb_nvbench_format = {
+        .recognises = recognises, .read_cases = read_cases, .option = "--jsonbin FILE, and name that as \"output\""};

@@ -1,86 +1,82 @@
 /* A folder of generated candidates, with the eval_results.json that KernelBench wrote for them. */
-#include "archive/fileset.h"
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/fields.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "checkout/commit.h"
-#include "checkout/repository.h"
-#include "import/importer.h"
+#include "import/input.h"
 #include "import/problem.h"
-#include "import/reported.h"
-#include "model/record.h"
-#include "proof/proof.h"
+#include "model/paths.h"
 #include "spec/kernelbench.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
 	kb_importer *importer;
-	kb_candidates generation;
+	kb_candidates candidates;
 	bool has_problems;
 	char folder[PATH_MAX]; /* of the clone, that holds KernelBench/ */
-	json_t *evaluated;     /* the set of candidates' files that have a result */
+	kb_index evaluated;    /* the set of candidates' files that have a result */
 } reader;
 
-static const kb_field result_fields[] = {
-        {.key = "sample_id", .type = KB_FIELD_WHOLE, .fallback = "0", .high = 999999999},
-        {.key = "compiled", .type = KB_FIELD_BOOLEAN, .required = true},
-        {.key = "correctness", .type = KB_FIELD_BOOLEAN, .required = true},
-        {.key = "metadata", .type = KB_FIELD_ANY},
-        {.key = "runtime", .type = KB_FIELD_NUMBER, .fallback = "-1", .low = -1, .high = 1e9},
-        {.key = "runtime_stats", .type = KB_FIELD_OBJECT},
+/* What KernelBench found of one candidate. */
+typedef struct {
+	int64_t sample;
+	bool compiled, is_correct;
+	double runtime_ms;
+	json_t *metadata, *statistics;
+} evaluation;
+
+static const kb_field evaluation_fields[] = {
+        KB_FIELD(evaluation, sample, "sample_id", .high = 999999999),
+        KB_FIELD(evaluation, compiled, "compiled", .required = true),
+        KB_FIELD(evaluation, is_correct, "correctness", .required = true),
+        KB_FIELD(evaluation, metadata, "metadata"),
+        KB_FIELD(evaluation, runtime_ms, "runtime", .low = -1, .high = 1e9),
+        KB_FIELD(evaluation, statistics, "runtime_stats", .is_object = true),
         {0},
 };
 
-static const char *status_of(const json_t *result)
+static kb_run_status status_of(const evaluation *result)
 {
-	const json_t *metadata = json_object_get(result, "metadata");
+	const json_t *metadata = result->metadata;
 
-	if (json_is_true(json_object_get(result, "compiled")) && json_is_true(json_object_get(result, "correctness")))
-		return "passed";
+	if (result->compiled && result->is_correct)
+		return KB_RUN_PASSED;
 	if (strcasestr(kb_json_text(metadata, "error"), "timed out") != NULL)
-		return "timeout";
+		return KB_RUN_TIMEOUT;
 	/* KernelBench also says "not compiled" when the evaluation itself crashed. */
 	if (json_object_get(metadata, "runtime_error") != NULL || json_object_get(metadata, "cuda_error") != NULL)
-		return "runtime_error";
-	if (json_is_false(json_object_get(result, "compiled")))
-		return "compile_error";
-	return strcasestr(kb_json_text(metadata, "correctness_issue"), "shape") != NULL ? "incorrect_shape"
-	                                                                                : "incorrect_numerical";
+		return KB_RUN_RUNTIME_ERROR;
+	if (!result->compiled)
+		return KB_RUN_COMPILE_ERROR;
+	return strcasestr(kb_json_text(metadata, "correctness_issue"), "shape") != NULL ? KB_RUN_INCORRECT_SHAPE
+	                                                                                : KB_RUN_INCORRECT_NUMERICAL;
 }
 
 /* The errors' own text is left out, because it is full of the paths of the machine that evaluated. */
-static json_t *failure_of(const json_t *result)
+static const char *failure_of(const evaluation *result, kb_arena *arena)
 {
 	static const char *const keys[] = {"correctness_issue", "compilation_error_name", "runtime_error_name",
 	                                   "cuda_error_name", "other_error_name"};
-	json_t *failure = NULL;
+	const char *failure = NULL;
 
 	for (size_t i = 0; failure == NULL && i < KB_COUNT(keys); i++)
-		failure = kb_json_clipped(kb_json_text(json_object_get(result, "metadata"), keys[i]), 200);
+		failure = kb_arena_clip(arena, kb_json_text(result->metadata, keys[i]), 200);
 	return failure;
 }
 
-static kb_status read_entry(kb_entry *entry, const json_t *result, kb_error *err)
+static kb_status read_entry(kb_entry *entry, const evaluation *result, kb_error *err)
 {
-	const json_t *stats = json_object_get(result, "runtime_stats"), *metadata = json_object_get(result, "metadata");
-	double runtime_ns = round(kb_json_number(result, "runtime") * 1e6);
+	const json_t *stats = result->statistics, *metadata = result->metadata;
+	double runtime_ns = round(result->runtime_ms * 1e6);
 	kb_status rc;
 
-	entry->figures = kb_record_figures(NULL);
+	entry->figures = KB_NO_FIGURES;
 	entry->device = "";
-	if (kb_text_equal(status_of(result), "passed") && json_object_size(stats) > 0) {
+	if (status_of(result) == KB_RUN_PASSED && json_object_size(stats) > 0) {
 		rc = kb_entry_read(entry, stats, err);
 		KB_PASS(kb_within(rc, err, "runtime_stats"));
 		if (runtime_ns > 0 && entry->figures.mean_ns != runtime_ns)
 			return kb_fail(err, KB_ECLAIM, "runtime is not the mean of runtime_stats");
-	} else if (kb_text_equal(status_of(result), "passed") && runtime_ns > 0) {
+	} else if (status_of(result) == KB_RUN_PASSED && runtime_ns > 0) {
 		entry->figures.mean_ns = runtime_ns;
 	}
 	if (entry->device[0] == '\0')
@@ -90,50 +86,49 @@ static kb_status read_entry(kb_entry *entry, const json_t *result, kb_error *err
 }
 
 /* The results name no level, so the files must. `*exists` says whether this candidate's own is there. */
-static kb_status find_level(kb_candidate *candidate, bool *exists, const kb_candidates *generation, kb_error *err)
+static kb_status find_level(kb_candidate *candidate, bool *exists, const kb_candidates *candidates, kb_error *err)
 {
 	size_t matches = 0;
 
-	for (size_t i = 0; i < generation->count; i++)
-		if (generation->candidates[i].problem == candidate->problem &&
-		    generation->candidates[i].sample == candidate->sample) {
-			candidate->level = generation->candidates[i].level;
+	for (size_t i = 0; i < candidates->count; i++)
+		if (candidates->items[i].problem == candidate->problem &&
+		    candidates->items[i].sample == candidate->sample) {
+			candidate->level = candidates->items[i].level;
 			matches++;
 		}
 	if ((*exists = matches == 1))
 		return KB_OK;
-	if (generation->candidates[0].level != generation->candidates[generation->count - 1].level)
+	if (candidates->items[0].level != candidates->items[candidates->count - 1].level)
 		return kb_fail(err, KB_EINPUT, "its level is unclear; keep the candidates of one level in a folder");
-	candidate->level = generation->candidates[0].level;
+	candidate->level = candidates->items[0].level;
 	return KB_OK;
 }
 
 static kb_status add_candidate(kb_draft *draft, const reader *self, const char *file, kb_error *err)
 {
-	json_t *meta = draft->result.meta, *torch = kb_json_at(meta, "recipe.torch");
-	json_t *pin = kb_repository_pin(NULL, NULL, KB_CANDIDATE_REPOSITORY);
-	char member[PATH_MAX];
+	kb_arena *arena = &draft->result.arena;
+	kb_plan *plan = &draft->result.plan;
+	kb_pin pin = kb_repository_pin(NULL, NULL, KB_CANDIDATE_REPOSITORY, arena);
+	const char *member = kb_arena_printf(arena, KB_SOURCES KB_CANDIDATE_REPOSITORY "/%s", file);
 
-	KB_PASS(kb_json_append(json_object_get(meta, "pins"), pin, err));
-	KB_PASS(kb_json_append(json_object_get(pin, "unproven"), json_string(file), err));
-	KB_PASS(kb_path_join(member, KB_SOURCES KB_CANDIDATE_REPOSITORY, file, err));
-	KB_PASS(kb_fileset_put_file(&draft->files, member, self->generation.path, file, err));
-	if (torch == NULL)
-		return KB_OK;
-	KB_PASS(kb_json_set(torch, "check", json_true(), err));
-	return kb_json_set(torch, "candidate", json_string(member + strlen(KB_SOURCES)), err);
+	KB_PUSH(arena, &pin.unproven, file);
+	KB_PUSH(arena, &plan->pins, pin);
+	KB_PASS(kb_arena_check(arena, err));
+	if (kb_recipe_kind(&plan->recipe)->take_candidate != NULL)
+		kb_recipe_kind(&plan->recipe)->take_candidate(&plan->recipe, member + strlen(KB_SOURCES));
+	return kb_fileset_put_file(&draft->files, member, self->candidates.path, file, err);
 }
 
 static kb_status add_problem(kb_draft *draft, reader *self, const kb_entry *entry, kb_error *err)
 {
-	const char *dtype = self->generation.dtype;
-	json_t *torch = json_pack("{ss*}", "dtype", dtype[0] != '\0' ? dtype : NULL);
-	kb_problem problem = {self->importer->clone.head,   self->folder, entry->level, entry->file,
-	                      "the clone's HEAD at import", torch,        false};
-	kb_status rc = kb_draft_add_problem(draft, self->importer, &problem, err);
+	kb_problem problem = {self->importer->clone.head,
+	                      self->folder,
+	                      entry->level,
+	                      entry->file,
+	                      "the clone's HEAD at import",
+	                      .known.dtype = kb_text_or(self->candidates.dtype, NULL)};
 
-	json_decref(torch);
-	return rc;
+	return kb_draft_add_problem(draft, self->importer, &problem, err);
 }
 
 /* The problem's file name, or its bare number where there is no clone to tell. */
@@ -158,9 +153,9 @@ done:
 }
 
 static kb_status draft_result(kb_draft *draft, reader *self, kb_candidate candidate, kb_entry *entry,
-                              const json_t *result, kb_error *err)
+                              const evaluation *result, kb_error *err)
 {
-	const char *run = kb_path_name(self->generation.path), *status = status_of(result);
+	const char *run = kb_path_name(self->candidates.path);
 	char name[NAME_MAX + 1], stem[PATH_MAX], title[3 * PATH_MAX], id[PATH_MAX], workload[64];
 	kb_reported reported = {.entry = entry,
 	                        .name = name,
@@ -168,23 +163,17 @@ static kb_status draft_result(kb_draft *draft, reader *self, kb_candidate candid
 	                        .benchmark = run,
 	                        .id = id,
 	                        .workload = kb_entry_workload(workload, entry),
-	                        .status = status,
-	                        .checked = kb_text_equal(status, "passed")};
-	json_t *record = NULL, *failure;
-	kb_status rc;
+	                        .status = kb_run_status_names[status_of(result)],
+	                        .checked = status_of(result) == KB_RUN_PASSED};
 
 	kb_candidate_name(name, run, candidate);
 	kb_problem_name(stem, entry->file);
 	snprintf(title, sizeof title, "%s/%s, sample %d of %s", entry->level, stem, candidate.sample, run);
 	snprintf(id, sizeof id, "%s/sample%d/%s/%s", run, candidate.sample, entry->level, entry->file);
-	KB_TRY(read_entry(entry, result, err));
-	KB_TRY(kb_reported_record(&record, &reported, err));
-	KB_TRY(kb_draft_start(draft, self->importer, record, err));
-	if (!reported.checked && (failure = failure_of(result)) != NULL)
-		rc = kb_json_set(draft->result.meta, "failure", failure, err);
-done:
-	json_decref(record);
-	return rc;
+	KB_PASS(read_entry(entry, result, err));
+	if (!reported.checked)
+		draft->result.failure = failure_of(result, &draft->result.arena);
+	return kb_draft_report(draft, self->importer, &reported, err);
 }
 
 static kb_status import_result(reader *self, kb_candidate candidate, const json_t *written, kb_error *err)
@@ -192,26 +181,27 @@ static kb_status import_result(reader *self, kb_candidate candidate, const json_
 	char label[64], level[32], file[NAME_MAX + 1], problem[NAME_MAX + 1];
 	kb_entry entry = {.level = level, .file = problem};
 	kb_draft draft = {0};
-	json_t *result;
+	evaluation result = {0};
 	kb_status rc;
 	bool exists;
 
 	snprintf(label, sizeof label, "problem %d", candidate.problem);
-	KB_TRY(kb_fields_read(&result, written, result_fields, KB_UNKNOWN_IGNORE, err));
-	candidate.sample = (int)kb_json_number(result, "sample_id");
+	KB_TRY(kb_fields_read(&result, written, evaluation_fields, (kb_reader){&draft.result.arena, KB_UNKNOWN_IGNORE},
+	                      err));
+	candidate.sample = (int)result.sample;
 	snprintf(label, sizeof label, "problem %d, sample %d", candidate.problem, candidate.sample);
-	KB_TRY(find_level(&candidate, &exists, &self->generation, err));
+	KB_TRY(find_level(&candidate, &exists, &self->candidates, err));
 	snprintf(level, sizeof level, "level%d", candidate.level);
 	kb_candidate_file(file, candidate);
 	if (exists)
-		KB_TRY(kb_json_set(self->evaluated, file, json_true(), err));
+		KB_TRY(kb_index_set(&self->evaluated, file, 0, err));
 	rc = find_problem(problem, self, candidate, err);
 	if (!kb_importer_picks(self->importer, level, problem)) {
-		json_decref(result);
+		kb_result_dispose(&draft.result);
 		return KB_OK;
 	}
 	KB_TRY(rc);
-	KB_TRY(draft_result(&draft, self, candidate, &entry, result, err));
+	KB_TRY(draft_result(&draft, self, candidate, &entry, &result, err));
 	if (!exists)
 		kb_importer_warn(self->importer, "%s is missing, so its bundle has no sources", file);
 	if (exists && self->has_problems)
@@ -219,9 +209,7 @@ static kb_status import_result(reader *self, kb_candidate candidate, const json_
 	if (exists)
 		rc = add_candidate(&draft, self, file, err);
 done:
-	rc = kb_draft_finish(&draft, self->importer, label, rc, err);
-	json_decref(result);
-	return rc;
+	return kb_draft_finish(&draft, self->importer, label, rc, err);
 }
 
 /* Older files have one result for a problem, and newer ones a list. */
@@ -246,7 +234,7 @@ static kb_status find_problems(reader *self, kb_error *err)
 	bool named = clone->git != NULL;
 	char path[PATH_MAX];
 
-	KB_PASS(kb_importer_find_clone(self->importer, self->generation.path, err));
+	KB_PASS(kb_importer_find_clone(self->importer, self->candidates.path, err));
 	memcpy(self->folder, clone->folder, sizeof self->folder);
 	while (clone->git != NULL) {
 		KB_PASS(kb_path_join(path, self->folder, KB_PROBLEMS, err));
@@ -258,34 +246,43 @@ static kb_status find_problems(reader *self, kb_error *err)
 	}
 	if (named)
 		return kb_fail(err, KB_EINPUT, "the clone of --repo has no folder " KB_PROBLEMS);
-	kb_notify(self->importer->options, KB_NOTICE_PROGRESS,
+	kb_notify(self->importer->listener, KB_NOTICE_PROGRESS,
 	          "%s: is in no clone of KernelBench, so the bundles lack their problems; --repo adds them",
 	          self->importer->path);
 	kb_importer_lacks_clone(self->importer);
 	return KB_OK;
 }
 
-kb_status kb_import_candidates(kb_importer *importer, const char *folder, json_t *results, kb_error *err)
+static kb_status import_json(kb_importer *importer, json_t *results, const char *file, kb_error *err)
 {
-	reader self = {.importer = importer, .evaluated = json_object()};
+	reader self = {.importer = importer};
+	char folder[PATH_MAX];
 	const char *key;
 	json_t *value;
 	size_t rest;
 	kb_status rc;
 
-	KB_TRY(kb_candidates_open(&self.generation, folder, err));
-	if (self.generation.count == 0)
+	KB_TRY(kb_candidates_open(&self.candidates, kb_path_parent(folder, file), err));
+	if (self.candidates.count == 0)
 		KB_TRY(kb_fail(err, KB_EINPUT,
 		               "there is no " KB_CANDIDATE_NAMES
 		               " beside the results, and nothing else gives their level"));
 	KB_TRY(find_problems(&self, err));
 	json_object_foreach (results, key, value)
 		KB_TRY(import_problem(&self, key, value, err));
-	if ((rest = self.generation.count - json_object_size(self.evaluated)) > 0)
+	if ((rest = self.candidates.count - kb_index_count(&self.evaluated)) > 0)
 		kb_importer_warn(importer, "skipped %zu candidate%s with no result; kbundle run times them", rest,
 		                 kb_plural(rest));
 done:
-	kb_candidates_dispose(&self.generation);
-	json_decref(self.evaluated);
+	kb_candidates_dispose(&self.candidates);
+	kb_index_dispose(&self.evaluated);
 	return rc;
 }
+
+static bool recognises(const char *key, const char *file)
+{
+	return kb_text_equal(kb_path_name(file), KB_EVAL_RESULTS) ||
+	       (key[0] != '\0' && key[strspn(key, "0123456789")] == '\0');
+}
+
+const kb_input_kind kb_candidates_input = {.recognises = recognises, .import_json = import_json};

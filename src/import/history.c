@@ -1,15 +1,9 @@
 #include "import/history.h"
 
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "checkout/commit.h"
 #include "formats/dialect.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 kb_status kb_history_open(kb_history *history, const kb_repository *clone, const char *folder, const char *name,
                           kb_error *err)

@@ -2,11 +2,7 @@
 #ifndef KB_IMPORT_HISTORY_H
 #define KB_IMPORT_HISTORY_H
 
-#include "base/json.h"
-#include "checkout/repository.h"
 #include "import/reported.h"
-
-#include <limits.h>
 
 #define KB_TIMINGS "results/timing/"
 

@@ -1,66 +1,47 @@
 /* Telling the kinds of input apart, by their content. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
 #include "base/options.h"
-#include "base/text.h"
-#include "checkout/repository.h"
 #include "formats/dialect.h"
-#include "import/importer.h"
+#include "import/input.h"
 #include "spec/kernelbench.h"
-#include "spec/settings.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define INPUT_MAX (1024 * KB_MIB)
 
-typedef enum { RECORDS, TIMINGS, CANDIDATES, BENCHMARKS } input_kind;
-
-/* The first key decides, so that a fault later in the file is reported as a fault of that kind of file. */
-static input_kind kind_of(const char *text)
+static const kb_input_kind *kind_of(const char *text, const char *file)
 {
+#define ROW(name) &kb_##name##_input,
+	static const kb_input_kind *const kinds[] = {KB_INPUT_KINDS(ROW)};
 	static const char blank[] = " \t\n\xc2\xa0";
-	char key[32];
+	const char *brace = text + strspn(text, blank),
+	           *quote = *brace == '{' ? brace + 1 + strspn(brace + 1, blank) : "";
+	char key[32] = "";
+	size_t i = 0;
 
-	text += strspn(text, blank);
-	if (*text != '{' || text[1 + strspn(text + 1, blank)] != '"')
-		return RECORDS;
-	text += 2 + strspn(text + 1, blank);
-	snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "\""), text);
-	if (kb_text_equal(key, "context") || kb_text_equal(key, "meta") || kb_text_equal(key, "devices") ||
-	    kb_text_equal(key, "benchmarks"))
-		return BENCHMARKS;
-	if (kb_is_level(key))
-		return TIMINGS;
-	return key[0] != '\0' && key[strspn(key, "0123456789")] == '\0' ? CANDIDATES : RECORDS;
+	if (*quote == '"')
+		snprintf(key, sizeof key, "%.*s", (int)strcspn(quote + 1, "\""), quote + 1);
+	while (i + 1 < KB_COUNT(kinds) && !kinds[i]->recognises(key, file))
+		i++;
+	return kinds[i];
 }
 
 static kb_status import_text(kb_importer *self, const char *file, const kb_buf *text, kb_error *err)
 {
-	input_kind kind = kb_text_equal(kb_path_name(file), KB_EVAL_RESULTS) ? CANDIDATES : kind_of(text->data);
-	char folder[PATH_MAX];
+	const kb_input_kind *kind = kind_of(text->data, file);
 	json_t *document;
 	kb_status rc;
 
-	if (kind == RECORDS)
-		return kb_import_records(self, text, err);
+	if (kind->import_text != NULL)
+		return kind->import_text(self, text, err);
 	if ((rc = kb_json_parse_python(&document, text, err)) != KB_OK)
 		return kb_text_equal(file, self->path) ? rc : kb_within(rc, err, KB_EVAL_RESULTS);
-	if (kind == BENCHMARKS)
-		rc = kb_import_benchmarks(self, document, err);
-	else if (kind == TIMINGS)
-		rc = kb_import_timings(self, document, err);
-	else
-		rc = kb_import_candidates(self, kb_path_parent(folder, file), document, err);
+	rc = kind->import_json(self, document, file, err);
 	json_decref(document);
 	return rc;
 }
 
-static kb_status open_clone(kb_importer *self, kb_error *err)
+static kb_status open_clone(kb_importer *self, const char *const *clones, kb_error *err)
 {
-	const char *const *clones = self->options->clones;
 
 	if (clones == NULL || clones[0] == NULL)
 		return KB_OK;
@@ -73,15 +54,21 @@ static kb_status open_clone(kb_importer *self, kb_error *err)
 kb_status kb_import(const char *path, const kb_options *given, kb_written_fn each, void *context, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	kb_importer self = {
-	        .path = path, .options = &options, .each = each, .context = context, .warned = json_object()};
+	kb_importer self = {.path = path,
+	                    .destination = kb_destination_of(&options),
+	                    .listener = kb_listener_of(&options),
+	                    .only = options.only,
+	                    .protocol = options.protocol,
+	                    .by_reference = options.by_reference,
+	                    .each = each,
+	                    .context = context};
 	bool is_folder = kb_path_is_folder(path);
 	char file[PATH_MAX];
 	kb_buf text = {0};
 	kb_status rc;
 
-	KB_TRY(kb_settings_read(&self.settings, &options, err));
-	KB_TRY(open_clone(&self, err));
+	KB_TRY(kb_settings_read(&self.settings, options.protocol, options.settings, err));
+	KB_TRY(open_clone(&self, options.clones, err));
 	KB_TRY(kb_path_join(file, is_folder ? path : "", is_folder ? KB_EVAL_RESULTS : path, err));
 	if (is_folder && !kb_path_exists(file))
 		KB_TRY(kb_fail(err, KB_EINPUT, "%s: is a folder with no " KB_EVAL_RESULTS "; name the files to import",
@@ -96,7 +83,7 @@ kb_status kb_import(const char *path, const kb_options *given, kb_written_fn eac
 done:
 	kb_buf_dispose(&text);
 	kb_repository_dispose(&self.clone);
-	json_decref(self.settings);
-	json_decref(self.warned);
+	kb_settings_dispose(&self.settings);
+	kb_index_dispose(&self.warned);
 	return rc;
 }

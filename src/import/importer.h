@@ -2,22 +2,24 @@
 #ifndef KB_IMPORT_IMPORTER_H
 #define KB_IMPORT_IMPORTER_H
 
-#include "archive/fileset.h"
-#include "base/buf.h"
-#include "base/format.h"
-#include "base/json.h"
+#include "base/index.h"
 #include "checkout/repository.h"
-#include "model/result.h"
+#include "pack/payload.h"
+#include "spec/settings.h"
 
 typedef struct {
 	const char *path;
-	const kb_options *options;
-	json_t *settings;    /* from kb_settings_read */
+	kb_destination destination;
+	kb_listener listener;
+	const char *const *only;
+	const char *protocol; /* --protocol, or NULL */
+	kb_settings settings;
+	bool by_reference;
 	kb_repository clone; /* of --repo, or the one around the input; `git` is NULL without one */
 	kb_written_fn each;
 	void *context;
 	size_t count, passed_over; /* results that went to `each`, and that --only did not pick */
-	json_t *warned;            /* the set of warnings given */
+	kb_index warned;
 } kb_importer;
 
 /* Starts as {0}. */
@@ -26,8 +28,8 @@ typedef struct {
 	kb_fileset files;
 } kb_draft;
 
-/* Start a bundle with no sources from a KernelIndex record, which is checked. */
-kb_status kb_draft_start(kb_draft *out, const kb_importer *importer, json_t *record, kb_error *err);
+/* Start a bundle with no sources from the KernelIndex record that the draft's result has read, which is checked. */
+kb_status kb_draft_start(kb_draft *draft, const kb_importer *importer, kb_error *err);
 
 /*
  * Write the draft if `rc` is KB_OK, hand the bundle or the error on under `label`, which may be NULL, and dispose of
@@ -40,11 +42,5 @@ void kb_importer_warn(kb_importer *importer, const char *format, ...) KB_PRINTF(
 
 /* Whether --only picks this problem; if not, it is counted. */
 bool kb_importer_picks(kb_importer *importer, const char *level, const char *file);
-
-/* The kinds of input. */
-kb_status kb_import_benchmarks(kb_importer *importer, const json_t *document, kb_error *err);
-kb_status kb_import_records(kb_importer *importer, const kb_buf *text, kb_error *err);
-kb_status kb_import_timings(kb_importer *importer, json_t *levels, kb_error *err);
-kb_status kb_import_candidates(kb_importer *importer, const char *folder, json_t *results, kb_error *err);
 
 #endif

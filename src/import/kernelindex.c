@@ -1,18 +1,9 @@
 /* KernelIndex records as reported bundles. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "import/history.h"
-#include "import/importer.h"
+#include "import/input.h"
 #include "import/problem.h"
-#include "import/reported.h"
 #include "import/scan.h"
-#include "model/record.h"
-#include "model/result.h"
 
 #include <stdio.h>
-#include <string.h>
 
 typedef struct {
 	kb_importer *importer;
@@ -34,9 +25,9 @@ static void compare_with_page(const reader *self, const char *run_digest)
 }
 
 /* The index calls a baseline HOST/IMPLEMENTATION/LEVEL/FILE. */
-static kb_entry entry_of(char level[PATH_MAX], const json_t *record)
+static kb_entry entry_of(char level[PATH_MAX], const kb_record *record)
 {
-	const char *id = kb_json_text(record, "run.spec.sourceNative.externalId");
+	const char *id = kb_text_or(record->source.id, "");
 
 	return (kb_entry){.level = kb_path_name(kb_path_parent(level, id)),
 	                  .file = kb_path_name(id),
@@ -45,12 +36,12 @@ static kb_entry entry_of(char level[PATH_MAX], const json_t *record)
 
 static kb_status add_sources(kb_draft *draft, reader *self, kb_entry entry, kb_error *err)
 {
-	const char *benchmark = kb_json_text(draft->result.record, "run.spec.sourceNative.benchmark");
+	const char *benchmark = kb_text_or(draft->result.record.source.benchmark, "");
 	const kb_revision *version;
 
-	if (!kb_record_is_kernelbench(draft->result.record) || benchmark[0] == '\0' || entry.file[0] == '\0')
+	if (!kb_record_is_kernelbench(&draft->result.record) || benchmark[0] == '\0' || entry.file[0] == '\0')
 		return kb_fail(err, KB_EINPUT, "names no timing file of KernelBench; import it without --repo");
-	entry.device = kb_json_text(kb_result_device(&draft->result), "name");
+	entry.device = kb_result_device(&draft->result)->name;
 	KB_PASS(kb_history_open(&self->history, &self->importer->clone, self->importer->clone.folder, benchmark, err));
 	KB_PASS(kb_history_find(&version, &self->history, &entry, err));
 	return kb_draft_add_baseline(draft, self->importer, version, &entry, err);
@@ -59,14 +50,18 @@ static kb_status add_sources(kb_draft *draft, reader *self, kb_entry entry, kb_e
 static kb_status import_record(reader *self, json_t *record, const char *label, kb_error *err)
 {
 	char level[PATH_MAX];
-	kb_entry entry = entry_of(level, record);
 	kb_draft draft = {0};
+	kb_entry entry;
 	kb_status rc;
 
-	if (!kb_importer_picks(self->importer, entry.level, entry.file))
+	KB_TRY(kb_record_read(&draft.result.record, record, &draft.result.arena, err));
+	entry = entry_of(level, &draft.result.record);
+	if (!kb_importer_picks(self->importer, entry.level, entry.file)) {
+		kb_result_dispose(&draft.result);
 		return KB_OK;
-	KB_TRY(kb_draft_start(&draft, self->importer, record, err));
-	compare_with_page(self, draft.result.run_digest);
+	}
+	KB_TRY(kb_draft_start(&draft, self->importer, err));
+	compare_with_page(self, draft.result.record.run_digest);
 	if (self->importer->clone.git != NULL)
 		rc = add_sources(&draft, self, entry, err);
 	else
@@ -88,7 +83,7 @@ static kb_status import_value(reader *self, json_t *value, kb_error *err)
 	return KB_OK;
 }
 
-kb_status kb_import_records(kb_importer *importer, const kb_buf *text, kb_error *err)
+static kb_status import_text(kb_importer *importer, const kb_buf *text, kb_error *err)
 {
 	reader self = {.importer = importer, .scanner = {.text = text->data, .len = text->len}};
 	json_t *value = NULL;
@@ -113,3 +108,5 @@ done:
 	kb_history_dispose(&self.history);
 	return rc;
 }
+
+const kb_input_kind kb_kernelindex_input = {.import_text = import_text};

@@ -2,20 +2,16 @@
 #ifndef KB_IMPORT_PROBLEM_H
 #define KB_IMPORT_PROBLEM_H
 
-#include "base/json.h"
 #include "import/history.h"
-#include "import/importer.h"
-#include "import/reported.h"
-
-#include <git2.h>
+#include "spec/spec.h"
 
 typedef struct {
 	const git_commit *commit;
 	const char *folder; /* that holds KernelBench/ in the commit; "" for the top */
 	const char *level, *file;
-	const char *why;     /* this commit, for bundle.json's "inferred" */
-	const json_t *torch; /* the part of a spec's "torch" that the input implies */
-	bool is_baseline;    /* the commit's own scripts timed it */
+	const char *why; /* this commit, for bundle.json's "inferred" */
+	kb_problem_settings known;
+	bool is_baseline; /* the commit's own scripts timed it */
 } kb_problem;
 
 kb_status kb_draft_add_problem(kb_draft *draft, kb_importer *importer, const kb_problem *problem, kb_error *err);
@@ -24,8 +20,14 @@ kb_status kb_draft_add_problem(kb_draft *draft, kb_importer *importer, const kb_
 kb_status kb_draft_add_baseline(kb_draft *draft, kb_importer *importer, const kb_revision *version,
                                 const kb_entry *entry, kb_error *err);
 
-/* What a timing file's name says of torch.compile, as a part of a spec's "torch". NULL for any other name. */
-json_t *kb_timings_implementation(const char *name);
+/* What a timing file's name says of torch.compile. Both are empty for eager PyTorch. */
+typedef struct {
+	char backend[NAME_MAX + 1];
+	const char *mode;
+} kb_compile_settings;
+
+/* False for a name that KernelBench does not give. */
+bool kb_timings_implementation(kb_compile_settings *out, const char *name);
 
 /* Warn if an option was given that has no effect without sources. */
 void kb_importer_lacks_clone(kb_importer *importer);

@@ -1,46 +1,42 @@
 #include "import/reported.h"
 
-#include "base/digest.h"
-#include "base/error.h"
-#include "base/fields.h"
-#include "base/text.h"
-#include "model/record.h"
 #include "stats/statistics.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#define MILLISECONDS(name, needed) \
-	{ \
-		.key = (name), .type = KB_FIELD_NUMBER, .required = (needed), .high = 1e9 \
-	}
+typedef struct {
+	kb_maybe_number mean_ms, std_ms, minimum_ms, maximum_ms;
+	int64_t trials;
+	const char *hardware;
+} summary;
 
-static const kb_field entry_fields[] = {
-        MILLISECONDS("mean", true),
-        MILLISECONDS("std", false),
-        MILLISECONDS("min", false),
-        MILLISECONDS("max", false),
-        {.key = "num_trials", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9},
-        {.key = "hardware", .type = KB_FIELD_TEXT},
+static const kb_field summary_fields[] = {
+        KB_FIELD(summary, mean_ms, "mean", .required = true, .high = 1e9),
+        KB_FIELD(summary, std_ms, "std", .high = 1e9),
+        KB_FIELD(summary, minimum_ms, "min", .high = 1e9),
+        KB_FIELD(summary, maximum_ms, "max", .high = 1e9),
+        KB_FIELD(summary, trials, "num_trials", .low = 1, .high = 1e9),
+        KB_FIELD(summary, hardware, "hardware"),
         {0},
 };
 
 kb_status kb_entry_read(kb_entry *entry, const json_t *written, kb_error *err)
 {
-	json_t *checked;
+	kb_arena arena = {0};
+	summary found = {0};
+	kb_status rc = kb_fields_read(&found, written, summary_fields, (kb_reader){&arena, KB_UNKNOWN_IGNORE}, err);
 
-	KB_PASS(kb_fields_read(&checked, written, entry_fields, KB_UNKNOWN_IGNORE, err));
-	json_decref(checked);
+	kb_arena_dispose(&arena);
+	KB_PASS(rc);
 	entry->figures = (kb_figures){
-	        .samples = (size_t)json_number_value(json_object_get(written, "num_trials")),
+	        .samples = (size_t)found.trials,
 	        .median_ns = NAN,
-	        .mean_ns = round(kb_json_number(written, "mean") * 1e6),
-	        .std_ns = round(kb_json_number(written, "std") * 1e9) / 1e3,
-	        .minimum_ns = round(kb_json_number(written, "min") * 1e6),
-	        .maximum_ns = round(kb_json_number(written, "max") * 1e6),
+	        .mean_ns = round(found.mean_ms.value * 1e6),
+	        .std_ns = round(kb_number_or_nan(found.std_ms) * 1e9) / 1e3,
+	        .minimum_ns = round(kb_number_or_nan(found.minimum_ms) * 1e6),
+	        .maximum_ns = round(kb_number_or_nan(found.maximum_ms) * 1e6),
 	};
 	entry->device = kb_json_text(written, "hardware");
 	entry->on_cpu = kb_json_is(written, "device", "cpu");
@@ -56,23 +52,6 @@ char *kb_entry_workload(char out[64], const kb_entry *entry)
 static const char *source_of(const kb_reported *reported)
 {
 	return reported->source != NULL ? reported->source : "kernelbench";
-}
-
-/* `spec` is stolen. */
-static kb_status add_manifest(char digest[KB_ID_SIZE], json_t *record, const char *key, const kb_reported *reported,
-                              json_t *spec, kb_error *err)
-{
-	bool is_run = kb_text_equal(key, "run");
-	char name[201];
-
-	KB_PASS(kb_json_set(
-	        record, key,
-	        json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_RECORD_VERSION, "kind", kb_record_kind(key),
-	                  "metadata", "name",
-	                  is_run ? kb_text_slug(name, sizeof name, reported->name, "._") : source_of(reported), "title",
-	                  is_run ? kb_json_clipped(reported->title, 200) : NULL, "spec", spec),
-	        err));
-	return kb_record_digest(digest, json_object_get(record, key), err);
 }
 
 static const char *vendor_of(const kb_reported *reported)
@@ -113,30 +92,29 @@ static json_t *measurements(const kb_figures *figures)
 	                 figures->std_ns);
 }
 
-kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error *err)
+static kb_status fill_record(json_t *record, const kb_reported *reported, kb_error *err)
 {
-	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE],
-	        run[KB_ID_SIZE];
+	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE];
 	const kb_entry *entry = reported->entry;
 	time_t time = (time_t)reported->time_s;
 	char date[64] = KB_RECORD_NO_DATE;
 	struct tm utc;
 
-	if ((*out = json_object()) == NULL)
-		return kb_fail_memory(err);
 	if (gmtime_r(&time, &utc) != NULL)
 		strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
 	/* These two have no manifest, so their digests are those of their names. */
 	KB_PASS(kb_sha256_id(workload, reported->workload, strlen(reported->workload), err));
 	KB_PASS(kb_sha256_id(implementation, reported->id, strlen(reported->id), err));
-	KB_PASS(add_manifest(protocol, *out, "protocol", reported,
-	                     json_pack("{s{ss} s{ss ss}}", "harness", "name",
-	                               reported->source != NULL ? reported->source : "KernelBench", "measurement",
-	                               "timer", "harness_reported", "primaryStatistic", "mean"),
-	                     err));
-	KB_PASS(add_manifest(environment, *out, "environment", reported, environment_spec(reported), err));
-	KB_PASS(add_manifest(
-	        run, *out, "run", reported,
+	KB_PASS(kb_record_add_manifest(protocol, record, "protocol", source_of(reported), NULL,
+	                               json_pack("{s{ss} s{ss ss}}", "harness", "name",
+	                                         reported->source != NULL ? reported->source : "KernelBench",
+	                                         "measurement", "timer", "harness_reported", "primaryStatistic",
+	                                         "mean"),
+	                               err));
+	KB_PASS(kb_record_add_manifest(environment, record, "environment", source_of(reported), NULL,
+	                               environment_spec(reported), err));
+	KB_PASS(kb_record_add_manifest(
+	        NULL, record, "run", reported->name, reported->title,
 	        json_pack("{ss ss ss ss ss ss so* so* so* s{ss so* so*}}", "implementationDigest", implementation,
 	                  "workloadDigest", workload, "protocolDigest", protocol, "environmentDigest", environment,
 	                  "status", reported->status, "observedAt", date, "correctness",
@@ -147,5 +125,14 @@ kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error
 	        err));
 	if (reported->samples == NULL || reported->samples->launches == 0)
 		return KB_OK;
-	return kb_statistics_store(kb_json_at(*out, "run.spec"), reported->samples, "mean", err);
+	return kb_statistics_store(record, reported->samples, KB_PRIMARY_MEAN, err);
+}
+
+kb_status kb_draft_report(kb_draft *draft, const kb_importer *importer, const kb_reported *reported, kb_error *err)
+{
+	json_t *record = kb_arena_keep(&draft->result.arena, json_object());
+
+	KB_PASS(fill_record(record, reported, err));
+	KB_PASS(kb_record_read(&draft->result.record, record, &draft->result.arena, err));
+	return kb_draft_start(draft, importer, err);
 }

@@ -2,8 +2,7 @@
 #ifndef KB_IMPORT_REPORTED_H
 #define KB_IMPORT_REPORTED_H
 
-#include "base/json.h"
-#include "model/samples.h"
+#include "import/importer.h"
 
 /* One timing as KernelBench writes it. Strings are borrowed. */
 typedef struct {
@@ -32,7 +31,7 @@ typedef struct {
 /* The workload of a KernelBench problem, which goes by its level and number. Returns `out`. */
 char *kb_entry_workload(char out[64], const kb_entry *entry);
 
-/* The caller releases `*out` even on failure. */
-kb_status kb_reported_record(json_t **out, const kb_reported *reported, kb_error *err);
+/* Start a bundle with the record of such a result. */
+kb_status kb_draft_report(kb_draft *draft, const kb_importer *importer, const kb_reported *reported, kb_error *err);
 
 #endif

@@ -4,7 +4,6 @@
 #include "model/record.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* White space, with the no-break space of a page and the Ctrl-Z that ends some Windows files. */
 static const char *skip_blank(const char *at)

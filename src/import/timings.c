@@ -1,19 +1,11 @@
 /* KernelBench's timing files, which map a level and a problem's file to a summary. */
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "checkout/commit.h"
-#include "checkout/repository.h"
-#include "import/history.h"
-#include "import/importer.h"
+#include "import/input.h"
 #include "import/problem.h"
-#include "import/reported.h"
 #include "spec/kernelbench.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
 	kb_importer *importer;
@@ -37,15 +29,13 @@ static void name_host(reader *self, const char *real)
 
 static void name_implementation(reader *self, const char *file)
 {
-	json_t *torch = kb_timings_implementation(file);
-	const char *backend = kb_json_text(torch, "backend"), *mode = kb_json_text(torch, "mode");
+	kb_compile_settings compile;
 
-	if (torch == NULL)
-		snprintf(self->implementation, sizeof self->implementation, "%.*s", (int)strcspn(file, "."), file);
-	else
+	if (kb_timings_implementation(&compile, file))
 		snprintf(self->implementation, sizeof self->implementation, "%s%s%s",
-		         backend[0] != '\0' ? backend : "eager", mode[0] != '\0' ? "-" : "", mode);
-	json_decref(torch);
+		         kb_text_or(compile.backend, "eager"), compile.mode[0] != '\0' ? "-" : "", compile.mode);
+	else
+		snprintf(self->implementation, sizeof self->implementation, "%.*s", (int)strcspn(file, "."), file);
 }
 
 /* With --repo the file may be a copy, which is looked up there by its own and its folder's name. */
@@ -62,7 +52,7 @@ static kb_status find_history(reader *self, const char *real, kb_error *err)
 		KB_PASS(kb_importer_find_clone(self->importer, kb_path_parent(folder, real), err));
 	KB_PASS(kb_path_join(path, clone->folder, kb_path_name(real), err));
 	if (clone->git == NULL || (timings = strstr(path, KB_TIMINGS)) == NULL) {
-		kb_notify(self->importer->options, KB_NOTICE_PROGRESS,
+		kb_notify(self->importer->listener, KB_NOTICE_PROGRESS,
 		          "%s: is in no clone's " KB_TIMINGS ", so the bundles have no sources; --repo adds them",
 		          self->importer->path);
 		return KB_OK;
@@ -87,28 +77,22 @@ static kb_status draft_entry(kb_draft *draft, reader *self, kb_entry *entry, con
 	                        .benchmark = self->benchmark,
 	                        .id = id,
 	                        .workload = kb_entry_workload(workload, entry),
-	                        .status = "passed"};
+	                        .status = kb_run_status_names[KB_RUN_PASSED]};
 	const kb_revision *version = NULL;
-	json_t *record = NULL;
-	kb_status rc;
 
-	KB_TRY(kb_entry_read(entry, written, err));
+	KB_PASS(kb_entry_read(entry, written, err));
 	if (self->has_sources)
-		KB_TRY(kb_history_find(&version, &self->history, entry, err));
+		KB_PASS(kb_history_find(&version, &self->history, entry, err));
 	kb_problem_name(stem, entry->file);
 	snprintf(id, sizeof id, "%s/%s/%s/%s", self->host, self->implementation, entry->level, entry->file);
 	snprintf(name, sizeof name, "kernelbench %s %s %s %s", self->host, self->implementation, entry->level, stem);
 	snprintf(title, sizeof title, "%s/%s, %s, %s", entry->level, stem, self->implementation, self->host);
 	reported.time_s = version != NULL ? git_commit_time(version->commit) : 0;
-	KB_TRY(kb_reported_record(&record, &reported, err));
-	KB_TRY(kb_draft_start(draft, self->importer, record, err));
+	KB_PASS(kb_draft_report(draft, self->importer, &reported, err));
 	if (version == NULL)
-		goto done;
-	KB_TRY(kb_draft_add_baseline(draft, self->importer, version, entry, err));
-	rc = kb_json_set(json_object_get(draft->result.meta, "inferred"), "date", json_string("that commit's"), err);
-done:
-	json_decref(record);
-	return rc;
+		return KB_OK;
+	draft->result.inferred.date = "that commit's";
+	return kb_draft_add_baseline(draft, self->importer, version, entry, err);
 }
 
 static kb_status import_level(reader *self, const char *level, json_t *entries, kb_error *err)
@@ -137,7 +121,7 @@ static kb_status import_level(reader *self, const char *level, json_t *entries, 
 	return KB_OK;
 }
 
-kb_status kb_import_timings(kb_importer *importer, json_t *levels, kb_error *err)
+static kb_status import_json(kb_importer *importer, json_t *levels, const char *file, kb_error *err)
 {
 	reader self = {.importer = importer};
 	char real[PATH_MAX];
@@ -146,8 +130,8 @@ kb_status kb_import_timings(kb_importer *importer, json_t *levels, kb_error *err
 	kb_status rc;
 
 	/* A pipe has no real path. */
-	if (realpath(importer->path, real) == NULL)
-		KB_PASS(kb_path_join(real, "", importer->path, err));
+	if (realpath(file, real) == NULL)
+		KB_PASS(kb_path_join(real, "", file, err));
 	name_host(&self, real);
 	KB_TRY(kb_path_join(self.benchmark, self.host, kb_path_name(real), err));
 	name_implementation(&self, kb_path_name(real));
@@ -159,7 +143,7 @@ kb_status kb_import_timings(kb_importer *importer, json_t *levels, kb_error *err
 	json_object_foreach (levels, level, entries)
 		KB_TRY(import_level(&self, level, entries, err));
 	if (self.nulls > 0)
-		kb_notify(importer->options, KB_NOTICE_PROGRESS,
+		kb_notify(importer->listener, KB_NOTICE_PROGRESS,
 		          "%s: skipped %zu null entr%s, which KernelBench failed to time", importer->path, self.nulls,
 		          self.nulls == 1 ? "y" : "ies");
 	if (self.nulls > 0 && importer->count == 0)
@@ -168,3 +152,11 @@ done:
 	kb_history_dispose(&self.history);
 	return rc;
 }
+
+static bool recognises(const char *key, const char *file)
+{
+	(void)file;
+	return kb_is_level(key);
+}
+
+const kb_input_kind kb_timings_input = {.recognises = recognises, .import_json = import_json};

@@ -1,20 +1,16 @@
 /* A first spec, from what a folder holds. */
-#include "base/buf.h"
 #include "base/canonical.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "base/options.h"
 #include "base/output.h"
 #include "base/stream.h"
-#include "base/text.h"
 #include "init/makefile.h"
 #include "init/scan.h"
 #include "spec/spec.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define C_FILES ".c .cc .cpp .cxx"
 #define CODE_FILES ".cu .cuh .h .hpp " C_FILES
@@ -22,7 +18,7 @@
 typedef struct {
 	kb_folder_scan scan;
 	json_t *spec;
-	const kb_options *options;
+	kb_listener listener;
 } guess;
 
 static kb_status guess_torch(guess *self, kb_error *err)
@@ -32,7 +28,7 @@ static kb_status guess_torch(guess *self, kb_error *err)
 
 	if (problem == NULL)
 		return KB_OK;
-	kb_notify(self->options, KB_NOTICE_PROGRESS, "%s is a PyTorch problem%s%s", problem,
+	kb_notify(self->listener, KB_NOTICE_PROGRESS, "%s is a PyTorch problem%s%s", problem,
 	          candidate != NULL ? ", with the candidate " : "", candidate != NULL ? candidate : "");
 	return kb_json_set(self->spec, "torch", json_pack("{ss ss*}", "problem", problem, "candidate", candidate), err);
 }
@@ -77,7 +73,7 @@ static kb_status guess_native(guess *self, kb_error *err)
 	                   guess_tensors(&code, "outputs", "y"), "reference", "files", reference, "device",
 	                   kb_text_ends(reference, ".cu") ? "cuda" : NULL, "cuda", code_of(cuda), "cpu", code_of(cpu));
 	kb_buf_dispose(&code);
-	kb_notify(self->options, KB_NOTICE_WARNING,
+	kb_notify(self->listener, KB_NOTICE_WARNING,
 	          "the tensors are guessed to be fp32 vectors; give them their types and shapes");
 	KB_PASS(kb_json_set(self->spec, "native", native, err));
 	return kb_json_set(self->spec, "workload", json_pack("{s{si}}", "axes", "n", 1 << 20), err);
@@ -100,7 +96,7 @@ static kb_status guess_make(json_t *command, guess *self, kb_error *err)
 	kb_folder_scan_read(&text, &self->scan, files[i]);
 	(is_cmake ? kb_cmake_program : kb_makefile_program)(&program, kb_buf_text(&text));
 	if (program.len == 0) {
-		kb_notify(self->options, KB_NOTICE_WARNING, "cannot tell which program %s makes; name it in \"run\"",
+		kb_notify(self->listener, KB_NOTICE_WARNING, "cannot tell which program %s makes; name it in \"run\"",
 		          files[i]);
 		kb_buf_puts(&program, "bench");
 	}
@@ -168,7 +164,7 @@ static kb_status guess_command(guess *self, kb_error *err)
 		KB_PASS(kb_json_append(run, json_string("results.json"), err));
 		return kb_json_set(command, "output", json_string("results.json"), err);
 	}
-	kb_notify(self->options, KB_NOTICE_WARNING,
+	kb_notify(self->listener, KB_NOTICE_WARNING,
 	          "%s must print one time a line, and \"unit\" is guessed to be ms; check both",
 	          kb_json_item(run, json_array_size(run) - 1));
 	return kb_json_set(command, "unit", json_string("ms"), err);
@@ -185,7 +181,8 @@ static kb_status guess_spec(guess *self, const char *folder, kb_error *err)
 	                            "sources")) == NULL)
 		return kb_fail_memory(err);
 	for (size_t i = 0; i < self->scan.sources.count; i++)
-		KB_PASS(kb_json_push(self->spec, "sources", json_string(self->scan.sources.items[i]), err));
+		KB_PASS(kb_json_append(json_object_get(self->spec, "sources"), json_string(self->scan.sources.items[i]),
+		                       err));
 	KB_PASS(guess_native(self, err));
 	if (json_object_get(self->spec, "native") == NULL)
 		KB_PASS(guess_torch(self, err));
@@ -197,7 +194,7 @@ static kb_status guess_spec(guess *self, const char *folder, kb_error *err)
 kb_status kb_init(kb_written *out, const char *folder, const kb_options *given, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	guess self = {.options = &options};
+	guess self = {.listener = kb_listener_of(&options)};
 	kb_output output = KB_OUTPUT_INIT;
 	char path[PATH_MAX];
 	kb_buf text = {0};

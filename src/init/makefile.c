@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { WORD_MAX = 256, DEPTH_MAX = 8 };
 

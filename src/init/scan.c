@@ -2,16 +2,12 @@
 
 #include "archive/name.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "checkout/commit.h"
 #include "checkout/repository.h"
 #include "checkout/worktree.h"
 #include "spec/spec.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { FILES_MAX = 2000 };

@@ -1,15 +1,16 @@
-/* The first part of a job, which needs no GPU. */
+/* The first step of a job, which needs no GPU. */
 #ifndef KB_JOB_BUILD_H
 #define KB_JOB_BUILD_H
 
-#include "base/buf.h"
-#include "base/json.h"
-#include "job/job.h"
+#include "job/cache.h"
 
-/* Record the toolchain, make the spec's build steps and the runner's, and keep the machine code. */
-kb_status kb_job_build(kb_job *job, const kb_runner *runner, kb_error *err);
+typedef struct {
+	double seconds;
+	bool was_cached; /* then those were spent earlier */
+} kb_build_time;
 
-/* The programs that a recipe starts by name, each once. */
-void kb_recipe_programs(kb_list *out, const json_t *recipe, bool builds_only);
+/* Record the toolchain, make the recipe's build steps and the runner's, and keep the machine code. `cache` may be NULL.
+ */
+kb_status kb_build(kb_build_time *out, kb_execution *run, kb_cache *cache, kb_error *err);
 
 #endif

@@ -2,9 +2,6 @@
 
 #include "archive/layout.h"
 #include "base/canonical.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "base/tree.h"
 #include "proof/listing.h"
 #include "runner/code.h"
@@ -23,8 +20,7 @@ kb_status kb_cache_open(kb_cache *out, kb_error *err)
 static void forget(kb_cache *cache)
 {
 	cache->key[0] = '\0';
-	json_decref(cache->code);
-	cache->code = NULL;
+	kb_list_dispose(&cache->code);
 	kb_fileset_dispose(&cache->logs);
 	kb_buf_dispose(&cache->commands);
 }
@@ -36,23 +32,21 @@ void kb_cache_dispose(kb_cache *cache)
 		kb_folder_remove(cache->folder);
 }
 
-kb_status kb_cache_key(char out[KB_ID_SIZE], const kb_job *job, kb_error *err)
+kb_status kb_cache_key(char out[KB_ID_SIZE], const kb_execution *run, kb_error *err)
 {
-	/* Taken out, not picked, so that a new key of the recipe counts until it is known not to. */
-	static const char *const after_build[] = {"run", "check", "format", "unit", "output"};
-	const json_t *meta = job->result.meta;
+	static const kb_field built_with[] = {
+	        KB_FIELD(kb_result, plan.executable, "executable"),
+	        KB_FIELD(kb_result, toolchain, "toolchain"),
+	        KB_OBJECTS(kb_result, devices, kb_device_fields, "devices"),
+	        {0},
+	};
+	kb_recipe recipe = kb_recipe_of_build(&run->result.plan.recipe);
 	char sources[KB_ID_SIZE];
-	json_t *recipe;
 
-	KB_PASS(kb_sources_digest(sources, &job->files, json_object_get(meta, "pins"), err));
-	recipe = json_deep_copy(json_object_get(meta, "recipe"));
-	json_object_del(recipe, "artifacts");
-	for (size_t i = 0; i < KB_COUNT(after_build); i++)
-		json_object_del(json_object_get(recipe, "command"), after_build[i]);
+	KB_PASS(kb_sources_digest(sources, &run->space.files, &run->result.plan.pins, err));
 	return kb_json_digest(out,
-	                      json_pack("{ss so sO sO* sO}", "sources", sources, "recipe", recipe, "executable",
-	                                json_object_get(meta, "executable"), "toolchain",
-	                                json_object_get(meta, "toolchain"), "device", job->device.entry),
+	                      json_pack("[s o o]", sources, kb_fields_write(&recipe, kb_recipe_fields),
+	                                kb_fields_write(&run->result, built_with)),
 	                      err);
 }
 
@@ -66,42 +60,35 @@ static kb_status copy_logs(kb_fileset *to, const kb_fileset *from, kb_error *err
 	return KB_OK;
 }
 
-kb_status kb_cache_store(kb_job *job, const char *key, kb_status rc, kb_error *err)
+kb_status kb_cache_store(kb_cache *cache, const kb_execution *run, const char *key, kb_status rc, kb_error *err)
 {
-	kb_cache *cache = job->cache;
-
 	forget(cache);
 	if (rc != KB_OK)
 		cache->failure = *err;
-	cache->status = job->status;
-	cache->seconds = job->build_s;
-	cache->code = json_deep_copy(json_object_get(job->result.meta, "code"));
-	kb_buf_puts(&cache->commands, kb_buf_text(&job->commands));
+	cache->status = run->status;
+	KB_EACH (file, run->result.code)
+		kb_list_add(&cache->code, file->path);
+	kb_buf_puts(&cache->commands, kb_buf_text(&run->space.commands));
+	KB_PASS(kb_list_check(&cache->code, err));
 	KB_PASS(kb_buf_check(&cache->commands, err));
-	KB_PASS(copy_logs(&cache->logs, &job->files, err));
+	KB_PASS(copy_logs(&cache->logs, &run->space.files, err));
 	for (size_t i = 0; rc == KB_OK && i < KB_COUNT(built_folders); i++)
-		KB_PASS(kb_tree_copy(job->sandbox.work, cache->folder, built_folders[i], err));
+		KB_PASS(kb_tree_copy(run->space.sandbox.work, cache->folder, built_folders[i], err));
 	snprintf(cache->key, sizeof cache->key, "%s", key);
 	return rc;
 }
 
-kb_status kb_cache_restore(kb_job *job, kb_error *err)
+kb_status kb_cache_restore(kb_execution *run, const kb_cache *cache, kb_error *err)
 {
-	const kb_cache *cache = job->cache;
-	json_t *entry;
-	size_t i;
-
-	job->cached = true;
-	job->build_s = cache->seconds;
-	kb_buf_puts(&job->commands, kb_buf_text(&cache->commands));
-	KB_PASS(copy_logs(&job->files, &cache->logs, err));
-	if (!kb_text_equal(cache->status, "passed")) {
+	kb_buf_puts(&run->space.commands, kb_buf_text(&cache->commands));
+	KB_PASS(copy_logs(&run->space.files, &cache->logs, err));
+	if (cache->status != KB_RUN_PASSED) {
 		*err = cache->failure;
-		return kb_job_fail(job, cache->status, err);
+		return kb_execution_blame(run, cache->status, err);
 	}
-	for (i = 0; i < KB_COUNT(built_folders); i++)
-		KB_PASS(kb_tree_copy(cache->folder, job->sandbox.work, built_folders[i], err));
-	json_array_foreach (cache->code, i, entry)
-		KB_PASS(kb_code_add(job, kb_json_text(entry, "path"), err));
+	for (size_t i = 0; i < KB_COUNT(built_folders); i++)
+		KB_PASS(kb_tree_copy(cache->folder, run->space.sandbox.work, built_folders[i], err));
+	for (size_t i = 0; i < cache->code.count; i++)
+		KB_PASS(kb_code_add(run, cache->code.items[i], err));
 	return KB_OK;
 }

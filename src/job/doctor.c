@@ -1,116 +1,102 @@
 /* What this machine has, beside what a bundle needs. */
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/format.h"
-#include "base/json.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "compare/comparability.h"
 #include "device/target.h"
-#include "job/build.h"
-#include "model/recipe.h"
-#include "runner/python.h"
 #include "sandbox/sandbox.h"
 #include "toolchain/install.h"
+#include "toolchain/python.h"
 #include "toolchain/toolchain.h"
 #include "verify/bundle.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
 typedef struct {
-	const json_t *meta; /* NULL without a bundle */
-	const kb_options *options;
+	bool has_bundle;
+	const kb_result *stored; /* empty without a bundle */
 	kb_finding_fn each;
 	void *context;
 	kb_sandbox sandbox;
 	kb_target device;
+	kb_arena arena;
 } doctor;
 
 static void tell(const doctor *self, kb_finding finding)
 {
-	const char **parts[] = {&finding.item, &finding.needed, &finding.found, &finding.advice};
-	char safe[KB_COUNT(parts)][1024];
+	const char **texts[] = {&finding.item, &finding.needed, &finding.found, &finding.advice};
+	char safe[KB_COUNT(texts)][1024];
 
-	if (finding.state == KB_FINDING_OK && self->meta != NULL && finding.found != NULL)
+	if (finding.state == KB_FINDING_OK && self->has_bundle && finding.found != NULL)
 		finding.advice = NULL;
-	for (size_t i = 0; i < KB_COUNT(parts); i++)
-		*parts[i] = kb_escape(safe[i], sizeof safe[i], *parts[i] != NULL ? *parts[i] : "");
+	for (size_t i = 0; i < KB_COUNT(texts); i++)
+		*texts[i] = kb_escape(safe[i], sizeof safe[i], *texts[i] != NULL ? *texts[i] : "");
 	self->each(&finding, self->context);
 }
 
 /* Without bubblewrap the compilers are still asked for their versions, which runs none of a bundle's code. */
 static kb_status check_sandbox(doctor *self, kb_error *err)
 {
-	kb_status rc = kb_sandbox_open(&self->sandbox, &(kb_options){0}, false, NULL, err);
+	kb_status rc = kb_sandbox_open(&self->sandbox, (kb_sandbox_options){0}, err);
 
 	if (rc == KB_OK)
-		tell(self, (kb_finding){"sandbox", self->meta != NULL ? "bubblewrap" : NULL, "bubblewrap starts", NULL,
+		tell(self, (kb_finding){"sandbox", self->has_bundle ? "bubblewrap" : NULL, "bubblewrap starts", NULL,
 		                        KB_FINDING_OK});
 	if (rc != KB_ETOOL)
 		return rc;
-	tell(self, (kb_finding){"sandbox", self->meta != NULL ? "bubblewrap" : NULL, "none", err->message,
-	                        KB_FINDING_MISSING});
+	tell(self,
+	     (kb_finding){"sandbox", self->has_bundle ? "bubblewrap" : NULL, "none", err->message, KB_FINDING_MISSING});
 	kb_sandbox_dispose(&self->sandbox);
 	self->sandbox = (kb_sandbox){0};
-	return kb_sandbox_open(&self->sandbox, &(kb_options){.no_sandbox = true}, false, NULL, err);
+	return kb_sandbox_open(&self->sandbox, (kb_sandbox_options){.is_off = true}, err);
 }
 
-static void check_driver(const doctor *self)
+static void check_driver(doctor *self)
 {
-	const json_t *here = self->device.software;
-	const char *runtime = kb_json_text_or(self->meta, "software.cudaRuntime", "software.cudaToolkit");
-	long major = strtol(runtime, NULL, 10);
-	char needed[64] = "", found[256];
+	const kb_software *here = &self->device.software, *used = &self->stored->software;
+	long major = strtol(kb_text_or(used->cuda_runtime, kb_text_or(used->cuda_toolkit, "")), NULL, 10);
+	bool is_enough = strtol(here->cuda_driver, NULL, 10) >= major;
 
-	if (major > 0)
-		snprintf(needed, sizeof needed, "one for CUDA %ld", major);
-	snprintf(found, sizeof found, "%s%sfor CUDA %s", kb_json_text(here, "driver"),
-	         kb_json_is(here, "driver", "") ? "" : ", ", kb_json_text(here, "cudaDriver"));
-	if (strtol(kb_json_text(here, "cudaDriver"), NULL, 10) >= major)
-		tell(self, (kb_finding){"driver", needed, found, NULL, KB_FINDING_OK});
-	else
-		tell(self, (kb_finding){"driver", needed, found, "upgrade the driver, or build with an older toolkit",
-		                        KB_FINDING_DIFFERS});
+	tell(self, (kb_finding){"driver", major > 0 ? kb_arena_printf(&self->arena, "one for CUDA %ld", major) : "",
+	                        kb_arena_printf(&self->arena, "%s%sfor CUDA %s", kb_text_or(here->driver, ""),
+	                                        here->driver != NULL ? ", " : "", here->cuda_driver),
+	                        is_enough ? NULL : "upgrade the driver, or build with an older toolkit",
+	                        is_enough ? KB_FINDING_OK : KB_FINDING_DIFFERS});
 }
 
-static kb_status check_device(doctor *self, kb_error *err)
+static kb_status check_device(doctor *self, const char *request, kb_error *err)
 {
-	const json_t *stored = json_array_get(json_object_get(self->meta, "devices"), 0);
-	kb_finding finding = {"device", kb_json_text(stored, "name"), NULL, NULL, KB_FINDING_OK};
-	char found[640];
+	const kb_device *stored = self->stored->devices.items;
+	kb_finding finding = {"device", stored != NULL ? stored->name : NULL, NULL, NULL, KB_FINDING_OK};
+	kb_target *here = &self->device;
 
-	KB_PASS(kb_target_choose(&self->device, self->options->device, !kb_json_is(stored, "kind", "cpu"), stored,
-	                         err));
-	snprintf(found, sizeof found, "%s%s%s%s", self->device.is_gpu ? "" : "the CPU ",
-	         kb_json_text(self->device.entry, "name"), self->device.problem[0] != '\0' ? "; " : "",
-	         self->device.problem);
-	finding.found = found;
-	if (stored != NULL && !kb_devices_match(stored, self->device.entry)) {
+	KB_PASS(kb_target_choose(here, request, stored == NULL || !kb_device_is_cpu(stored), stored, err));
+	finding.found = kb_arena_printf(&self->arena, "%s%s%s%s", here->is_gpu ? "" : "the CPU ", here->entry.name,
+	                                here->problem[0] != '\0' ? "; " : "", here->problem);
+	if (stored != NULL && !kb_devices_match(stored, &here->entry)) {
 		finding.state = KB_FINDING_NO_MATCH;
 		finding.advice =
 		        "rerun gives no verdict here, though it runs with --any-hardware; rebuild needs no GPU";
 	}
 	tell(self, finding);
-	if (self->device.is_gpu)
+	if (here->is_gpu)
 		check_driver(self);
 	return KB_OK;
 }
 
-static void check_tool(const doctor *self, const char *key, const char *needed, const char *found)
+static void check_tool(const doctor *self, const char *key, const char *needed, const kb_pairs *here)
 {
+	const kb_recipe *recipe = &self->stored->plan.recipe;
+	const char *found = kb_pairs_find(here, key);
 	/* A spec's own build is not known to use every tool that its author had. */
-	bool essential = json_object_get(json_object_get(self->meta, "recipe"), "native") != NULL ||
-	                 self->meta == NULL ||
-	                 (kb_text_equal(key, "nvcc") && kb_recipe_has_build(json_object_get(self->meta, "recipe")) &&
-	                  kb_json_is(json_array_get(json_object_get(self->meta, "devices"), 0), "kind", "cuda"));
-	kb_finding finding = {kb_toolchain_label(key), needed, found[0] != '\0' ? found : "none", NULL, KB_FINDING_OK};
+	bool essential = !self->has_bundle || kb_recipe_can(recipe, KB_COMPILES) ||
+	                 (kb_text_equal(key, "nvcc") && kb_recipe_has_build(recipe) && !kb_result_on_cpu(self->stored));
+	kb_finding finding = {kb_toolchain_label(key), needed, kb_text_or(found, "none"), NULL, KB_FINDING_OK};
 	char advice[KB_ADVICE_SIZE];
 
-	if (found[0] == '\0' || (needed[0] != '\0' && !kb_text_equal(needed, found))) {
-		finding.state = found[0] == '\0' && essential ? KB_FINDING_MISSING : KB_FINDING_DIFFERS;
+	if (found == NULL || (needed[0] != '\0' && strcmp(needed, found) != 0)) {
+		finding.state = found == NULL && essential ? KB_FINDING_MISSING : KB_FINDING_DIFFERS;
 		finding.advice = kb_install_tool(advice, key, needed);
 	}
 	tell(self, finding);
@@ -119,36 +105,35 @@ static void check_tool(const doctor *self, const char *key, const char *needed, 
 static kb_status check_tools(doctor *self, kb_error *err)
 {
 	static const char *const usual[] = {"cc", "c++", "nvcc"};
+	const kb_result *stored = self->stored;
 	kb_list programs = {0}, missing = {0};
 	char advice[KB_ADVICE_SIZE];
-	json_t *here = NULL, *needed;
-	const char *key;
+	kb_pairs here = {0};
 	kb_status rc;
 
-	kb_recipe_programs(&programs, json_object_get(self->meta, "recipe"), false);
-	KB_TRY(kb_toolchain_probe(&here, &missing, &self->sandbox, &programs, err));
-	for (size_t i = 0; self->meta == NULL && i < KB_COUNT(usual); i++)
-		check_tool(self, usual[i], "", kb_json_text(here, usual[i]));
+	kb_recipe_programs(&programs, &stored->plan.recipe, false);
+	KB_TRY(kb_toolchain_probe(&here, &missing, &self->sandbox, &programs, &self->arena, err));
+	for (size_t i = 0; !self->has_bundle && i < KB_COUNT(usual); i++)
+		check_tool(self, usual[i], "", &here);
 	/* An imported bundle has no toolchain, but torch.compile needs one. */
-	if (json_object_get(self->meta, "toolchain") == NULL && kb_json_at(self->meta, "recipe.torch.compile") != NULL)
-		check_tool(self, "c++", "", kb_json_text(here, "c++"));
-	json_object_foreach (json_object_get(self->meta, "toolchain"), key, needed) {
-		bool is_detail = !kb_text_equal(kb_toolchain_label(key), key);
+	if (stored->toolchain.items == NULL && kb_recipe_traits(&stored->plan.recipe).compiles_when_run)
+		check_tool(self, "c++", "", &here);
+	KB_EACH (tool, stored->toolchain) {
+		const char *found = kb_pairs_find(&here, tool->name);
+		bool is_detail = !kb_text_equal(kb_toolchain_label(tool->name), tool->name);
 
-		if (json_is_string(needed) && (!is_detail || (json_object_get(here, key) != NULL &&
-		                                              !json_equal(needed, json_object_get(here, key)))))
-			check_tool(self, key, json_string_value(needed), kb_json_text(here, key));
+		if (!is_detail || (found != NULL && !kb_text_equal(tool->value, found)))
+			check_tool(self, tool->name, tool->value, &here);
 	}
 	for (size_t i = 0; i < programs.count; i++) {
 		bool lacks = kb_list_has(&missing, programs.items[i]);
 
-		if (json_object_get(json_object_get(self->meta, "toolchain"), programs.items[i]) == NULL || lacks)
+		if (kb_pairs_find(&stored->toolchain, programs.items[i]) == NULL || lacks)
 			tell(self, (kb_finding){"program", programs.items[i], lacks ? "none" : "yes",
 			                        kb_install_tool(advice, programs.items[i], ""),
 			                        lacks ? KB_FINDING_MISSING : KB_FINDING_OK});
 	}
 done:
-	json_decref(here);
 	kb_list_dispose(&programs);
 	kb_list_dispose(&missing);
 	return rc;
@@ -165,71 +150,56 @@ static void check_package(const doctor *self, const char *name, const char *need
 	                        state != KB_FINDING_OK ? kb_install_package(advice, name, needed) : NULL, state});
 }
 
-static kb_status check_python(const doctor *self, kb_error *err)
+static kb_status check_python(doctor *self, const char *given, kb_error *err)
 {
-	json_t *python = NULL, *package;
-	kb_status rc = kb_python_locate(&python, self->options, NULL, err);
+	kb_python python = {0};
+	kb_status rc = kb_python_locate(&python, given, NULL, &self->arena, err);
 	char key[200];
-	size_t i;
 
-	if (rc == KB_ETOOL && python == NULL)
-		tell(self, (kb_finding){"python", self->meta != NULL ? "3.9 or later" : NULL, "none", err->message,
+	if (rc == KB_ETOOL && python.executable == NULL)
+		tell(self, (kb_finding){"python", self->has_bundle ? "3.9 or later" : NULL, "none", err->message,
 		                        KB_FINDING_MISSING});
-	check_package(self, "torch", kb_json_text(self->meta, "software.pytorch"), kb_json_text(python, "pytorch"));
-	json_array_foreach (json_object_get(python, "pytorch") != NULL ? json_object_get(self->meta, "packages") : NULL,
-	                    i, package) {
-		const char *version;
-
-		if (json_object_get(package, "imported") == NULL || kb_json_is(package, "name", "torch"))
-			continue;
-		kb_text_slug(key, sizeof key, kb_json_text(package, "name"), "");
-		version = json_string_value(json_object_get(json_object_get(python, "versions"), key));
-		check_package(self, kb_json_text(package, "name"), kb_json_text(package, "version"),
-		              version != NULL ? version : "");
-	}
-	json_decref(python);
+	check_package(self, "torch", kb_text_or(self->stored->software.pytorch, ""), kb_text_or(python.pytorch, ""));
+	KB_EACH (package, self->stored->packages)
+		if (python.pytorch != NULL && package->imported.items != NULL && !kb_text_equal(package->name, "torch"))
+			check_package(self, package->name, package->version,
+			              kb_text_or(kb_pairs_find(&python.versions,
+			                                       kb_text_slug(key, sizeof key, package->name, "")),
+			                         ""));
 	return rc == KB_ETOOL ? KB_OK : rc;
 }
 
 /* What only the user can supply, and what cannot be looked for. */
 static void list_other_needs(const doctor *self)
 {
-	const json_t *mounts = json_object_get(self->meta, "mounts");
+	const kb_result *stored = self->stored;
 	kb_buf libraries = {0};
-	const char *name;
-	json_t *entry;
-	size_t i;
 
-	json_object_foreach (kb_json_at(self->meta, "software.libraries"), name, entry)
-		kb_buf_printf(&libraries, "%s%s", libraries.len > 0 ? ", " : "",
-		              json_is_string(entry) ? json_string_value(entry) : name);
+	KB_EACH (library, stored->software.libraries)
+		kb_buf_printf(&libraries, "%s%s", libraries.len > 0 ? ", " : "", library->value);
 	if (libraries.len > 0)
 		tell(self, (kb_finding){.item = "libraries", .needed = libraries.data});
 	kb_buf_dispose(&libraries);
-	if (kb_json_at(self->meta, "software.image") != NULL)
-		tell(self, (kb_finding){.item = "image",
-		                        .needed = kb_json_text(self->meta, "software.image"),
-		                        .advice = "the author ran in this container image"});
-	for (i = 0; i < json_array_size(mounts); i++)
-		tell(self, (kb_finding){.item = "folder",
-		                        .needed = kb_json_item(mounts, i),
-		                        .advice = "the author granted it; grant yours with --mount"});
-	json_array_foreach (json_object_get(self->meta, "pins"), i, entry)
-		if (json_object_get(entry, "references") != NULL)
-			tell(self, (kb_finding){.item = "clone",
-			                        .needed = kb_json_text_or(entry, "url", "commit"),
+	if (stored->software.image != NULL)
+		tell(self,
+		     (kb_finding){"image", stored->software.image, .advice = "the author ran in this container image"});
+	KB_EACH (mount, stored->mounts)
+		tell(self, (kb_finding){"folder", *mount, .advice = "the author granted it; grant yours with --mount"});
+	KB_EACH (pin, stored->plan.pins)
+		if (pin->references.items != NULL)
+			tell(self, (kb_finding){"clone", kb_text_or(pin->url, pin->commit),
 			                        .advice = "clone it, and give it with --repo"});
 }
 
 static void tell_duration(const doctor *self, const kb_bundle *bundle)
 {
-	double build = kb_json_number(self->meta, "seconds.build"), run = kb_json_number(self->meta, "seconds.run");
+	double build = kb_number_or_nan(self->stored->build_s), run = kb_number_or_nan(self->stored->run_s);
 	const kb_figures *figures = &bundle->info.figures;
-	double launches = figures->launches > 0 ? 1 : fmax(kb_json_number(self->meta, "protocol.launches"), 1);
+	double launches = figures->launches > 0 ? 1 : fmax((double)self->stored->plan.protocol.launches, 1);
 	double samples = ceil(launches * (double)figures->samples * figures->mean_ns / 1e9);
 	char text[256];
 
-	if (json_is_true(json_object_get(self->meta, "builtOnly")))
+	if (self->stored->is_built_only)
 		kb_format(text, sizeof text, "rebuild about %.0f s, as on the author's machine", build);
 	else if (!isnan(build + run))
 		kb_format(text, sizeof text, "rebuild about %.0f s and rerun about %.0f s, as on the author's machine",
@@ -257,24 +227,25 @@ static void tell_space(const doctor *self)
 kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding_fn each, void *context, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	doctor self = {.meta = bundle != NULL ? bundle->result.meta : NULL,
-	               .options = &options,
+	static const kb_result none;
+	doctor self = {.has_bundle = bundle != NULL,
+	               .stored = bundle != NULL ? &bundle->result : &none,
 	               .each = each,
 	               .context = context};
 	kb_status rc;
 
 	if (bundle != NULL)
 		KB_PASS(kb_bundle_check_single(bundle, err));
-	KB_TRY(check_device(&self, err));
-	if (bundle != NULL && json_object_get(self.meta, "recipe") == NULL) {
+	KB_TRY(check_device(&self, options.device, err));
+	if (bundle != NULL && bundle->result.plan.recipe.runner == NULL) {
 		tell(&self, (kb_finding){"sources", "sources and a recipe", "none in the bundle",
 		                         "it can be verified and cited, but not run", KB_FINDING_MISSING});
 		goto done;
 	}
 	KB_TRY(check_sandbox(&self, err));
 	KB_TRY(check_tools(&self, err));
-	if (bundle == NULL || kb_json_at(self.meta, "recipe.torch") != NULL)
-		KB_TRY(check_python(&self, err));
+	if (bundle == NULL || kb_recipe_can(&bundle->result.plan.recipe, KB_USES_PYTORCH))
+		KB_TRY(check_python(&self, options.python, err));
 	list_other_needs(&self);
 	if (bundle != NULL)
 		tell_duration(&self, bundle);
@@ -283,5 +254,6 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding
 done:
 	kb_sandbox_dispose(&self.sandbox);
 	kb_target_dispose(&self.device);
+	kb_arena_dispose(&self.arena);
 	return rc;
 }

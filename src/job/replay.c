@@ -1,13 +1,7 @@
 #include "job/replay.h"
 
-#include "archive/fileset.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "process/limits.h"
-#include "proof/proof.h"
+#include "model/paths.h"
 #include "verify/bundle.h"
-
-#include <math.h>
 
 /* The most that a bundle can give itself for a step. */
 enum { GRANTED_TIMEOUT_S = 3600 };
@@ -26,7 +20,7 @@ static bool is_source_or_proof(const char *path)
 	return kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_GIT_OBJECTS);
 }
 
-static kb_status check_room(const kb_job *job, const kb_bundle *bundle, kb_error *err)
+static kb_status check_room(const kb_limits *limits, const kb_bundle *bundle, kb_error *err)
 {
 	kb_fileset files = {0};
 	kb_status rc = kb_bundle_files(&files, bundle, err);
@@ -36,33 +30,30 @@ static kb_status check_room(const kb_job *job, const kb_bundle *bundle, kb_error
 		if (is_source_or_proof(files.files[i].path))
 			bytes += (double)files.files[i].size;
 	kb_fileset_dispose(&files);
-	return rc == KB_OK ? kb_limits_check_room(&job->sandbox.limits, 2 * bytes, "two copies of the sources", err)
-	                   : rc;
+	return rc == KB_OK ? kb_limits_check_room(limits, 2 * bytes, "two copies of the sources", err) : rc;
 }
 
-kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err)
+kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const kb_settings *settings, kb_error *err)
 {
-	/* The authors stay behind: they did not make this run. */
-	static const char *const kept[] = {"name",     "title",  "implementation", "license", "seed",
-	                                   "workload", "recipe", "protocol",       "pins",    "executable"};
-	const json_t *stored = bundle->result.meta, *mounts = json_object_get(stored, "mounts");
+	const kb_result *stored = &bundle->result;
+	double timeout_s = settings->given.recipe.timeout_s;
+	kb_execution *run = &job->run;
+	char folder[PATH_MAX];
 
-	job->result.meta = json_object();
-	for (size_t i = 0; i < KB_COUNT(kept); i++)
-		if (json_object_get(stored, kept[i]) != NULL)
-			KB_PASS(kb_json_set(job->result.meta, kept[i], json_deep_copy(json_object_get(stored, kept[i])),
-			                    err));
-	if (json_array_size(mounts) > 0 && (job->options->mounts == NULL || *job->options->mounts == NULL))
-		kb_notify(
-		        job->options, KB_NOTICE_WARNING,
-		        "%s: its author granted a folder called %s, which it may need; only --mount can grant one here",
-		        bundle->path, kb_json_item(mounts, 0));
-	job->origin = (bundle->collection != NULL ? bundle->collection : bundle)->path;
-	job->timeout_s = json_object_get(settings, "timeout") != NULL
-	                         ? kb_json_number(settings, "timeout")
-	                         : fmin(kb_json_number(stored, "recipe.timeout"), GRANTED_TIMEOUT_S);
+	run->stored = stored;
+	run->steps.timeout_s = timeout_s > 0 ? timeout_s : fmin(stored->plan.recipe.timeout_s, GRANTED_TIMEOUT_S);
+	run->result.plan = stored->plan;
+	/* The authors stay behind: they did not make this run. */
+	run->result.plan.authors = (kb_texts){0};
+	if (stored->mounts.count > 0 && (job->options.mounts == NULL || *job->options.mounts == NULL))
+		kb_notify(job->options.listener, KB_NOTICE_WARNING,
+		          "%s: its author granted a folder called %s, which it may need; "
+		          "only --mount can grant one here",
+		          bundle->path, stored->mounts.items[0]);
+	kb_list_add(&run->space.bundle_folders,
+	            kb_path_parent(folder, (bundle->collection != NULL ? bundle->collection : bundle)->path));
 	KB_PASS(kb_job_open(job, err));
-	KB_PASS(check_room(job, bundle, err));
-	KB_PASS(kb_bundle_extract(bundle, job->bag, is_source_or_proof, err));
-	return kb_job_stage(job, job->options->clones, err);
+	KB_PASS(check_room(&run->space.sandbox.limits, bundle, err));
+	KB_PASS(kb_bundle_extract(bundle, run->space.bag, is_source_or_proof, err));
+	return kb_workspace_stage(&run->space, &run->result.plan, job->options.clones, err);
 }

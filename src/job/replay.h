@@ -2,13 +2,13 @@
 #ifndef KB_JOB_REPLAY_H
 #define KB_JOB_REPLAY_H
 
-#include "base/json.h"
 #include "job/job.h"
+#include "spec/settings.h"
 
 /* KB_EUNVOUCHED unless the bundle's code may be executed. */
 kb_status kb_replay_check_vouched(const kb_bundle *bundle, kb_error *err);
 
 /* Open a job that has its device, give it the bundle's plan, and stage the sources. No stored code comes along. */
-kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const json_t *settings, kb_error *err);
+kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const kb_settings *settings, kb_error *err);
 
 #endif

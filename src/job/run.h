@@ -2,28 +2,18 @@
 #ifndef KB_JOB_RUN_H
 #define KB_JOB_RUN_H
 
-#include "base/json.h"
 #include "device/calibrate.h"
 #include "job/cache.h"
-
-/* Where results go: each bundle, with its error if it holds a failure. */
-typedef struct {
-	kb_written_fn each;
-	void *context;
-	const char *label; /* goes before each error */
-	size_t count;
-} kb_outlet;
-
-/* Hand one outcome on. `written` may be NULL or empty. */
-void kb_outlet_send(kb_outlet *outlet, const kb_written *written, kb_status rc, kb_error *err);
+#include "job/outlet.h"
+#include "spec/settings.h"
 
 typedef struct {
-	const char *path;       /* a spec or a KernelBench problem */
-	const json_t *written;  /* the spec, or a case of its matrix; NULL for a problem */
-	const json_t *settings; /* from kb_settings_read */
-	const char *name;       /* of a problem's bundle; NULL makes one up */
-	kb_cache *cache;        /* not NULL for one of many cases, which is not timed again if it has a bundle */
-	kb_reading *reading;    /* likewise: the last calibration among them */
+	const char *path;      /* a spec or a KernelBench problem */
+	const json_t *written; /* the spec, or a case of its matrix; NULL for a problem */
+	const kb_settings *settings;
+	const char *name;    /* of a problem's bundle; NULL makes one up */
+	kb_cache *cache;     /* not NULL for one of many cases, which is not timed again if it has a bundle */
+	kb_reading *reading; /* likewise: the last calibration among them */
 } kb_case;
 
 /* Check the spec as kb_run_case would. Errors do not name the path, here and below. */

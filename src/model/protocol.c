@@ -1,178 +1,158 @@
 #include "model/protocol.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "model/samples.h"
-#include "model/workload.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 #define TEXT(macro) STRING(macro)
 #define STRING(token) #token
 
 enum { CUDA_EVENT_RESOLUTION_NS = 500 };
+/* A setting's tag is the ability that a runner needs for it, with this bit if only a GPU has a use for it. */
+enum { FOR_GPU = 1 << 16 };
 
-#define SETTINGS \
-	{.key = "launches", .type = KB_FIELD_WHOLE, .fallback = TEXT(KB_DEFAULT_LAUNCHES), .low = 1, .high = 10000}, \
-	        {.key = "warmup", .type = KB_FIELD_WHOLE, .high = 1e9}, \
-	        {.key = "samples", .type = KB_FIELD_WHOLE, .low = 1, .high = KB_SAMPLES_MAX}, \
-	        {.key = "margin", \
-	         .type = KB_FIELD_NUMBER, \
-	         .fallback = TEXT(KB_DEFAULT_MARGIN), \
-	         .low = 0.0001, \
-	         .high = KB_MARGIN_MAX}, \
-	        {.key = "statistic", .type = KB_FIELD_TEXT, .fallback = "\"median\"", .choices = "median, mean"}, \
-	        {.key = "flushL2", .type = KB_FIELD_BOOLEAN}, {.key = "atol", .type = KB_FIELD_NUMBER, .high = 1e9}, \
-	        {.key = "rtol", .type = KB_FIELD_NUMBER, .high = 1e9}, \
-	        {.key = "resolutionNs", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9}, \
-	        {.key = "discard", .type = KB_FIELD_WHOLE, .high = KB_SAMPLES_MAX}, \
-	        {.key = "trials", .type = KB_FIELD_WHOLE, .low = 1, .high = 1000}, \
-	        {.key = "cast", .type = KB_FIELD_BOOLEAN}, \
-	        {.key = "tf32", .type = KB_FIELD_TEXT, .choices = "none, cudnn, matmul, all"}, \
-	        {.key = "emptyCache", .type = KB_FIELD_BOOLEAN}, \
-	{ \
-		.key = "synchronous", .type = KB_FIELD_BOOLEAN \
-	}
+const char *const kb_primary_names[] = {NULL, "median", "mean", NULL};
+static const char *const tf32_uses[] = {NULL, "none", "cudnn", "matmul", "all", NULL};
+
+static const kb_field settings[] = {
+        KB_FIELD(kb_protocol, launches, "launches", .fallback = TEXT(KB_DEFAULT_LAUNCHES), .low = 1, .high = 10000),
+        KB_FIELD(kb_protocol, warmup, "warmup", .high = 1e9),
+        KB_FIELD(kb_protocol, samples, "samples", .low = 1, .high = KB_SAMPLES_MAX),
+        KB_FIELD(kb_protocol, margin, "margin", .fallback = TEXT(KB_DEFAULT_MARGIN), .low = 0.0001,
+                 .high = KB_MARGIN_MAX),
+        KB_FIELD(kb_protocol, statistic, "statistic", .fallback = "\"median\"", .choices = kb_primary_names),
+        KB_FIELD(kb_protocol, flush_l2, "flushL2", .tag = KB_HAS_HARNESS | FOR_GPU),
+        KB_FIELD(kb_protocol, atol, "atol", .high = 1e9, .tag = KB_HAS_HARNESS),
+        KB_FIELD(kb_protocol, rtol, "rtol", .high = 1e9, .tag = KB_HAS_HARNESS),
+        KB_FIELD(kb_protocol, resolution_ns, "resolutionNs", .low = 1, .high = 1e9, .tag = KB_TIMES_ITSELF),
+        KB_FIELD(kb_protocol, discard, "discard", .high = KB_SAMPLES_MAX, .tag = KB_USES_PYTORCH),
+        KB_FIELD(kb_protocol, trials, "trials", .low = 1, .high = 1000, .tag = KB_USES_PYTORCH),
+        KB_FIELD(kb_protocol, cast, "cast", .tag = KB_USES_PYTORCH),
+        KB_FIELD(kb_protocol, tf32, "tf32", .choices = tf32_uses, .tag = KB_USES_PYTORCH),
+        KB_FIELD(kb_protocol, empty_cache, "emptyCache", .tag = KB_USES_PYTORCH | FOR_GPU),
+        KB_FIELD(kb_protocol, synchronous, "synchronous", .tag = KB_USES_PYTORCH | FOR_GPU),
+        {0},
+};
 
 const kb_field kb_protocol_spec_fields[] = {
-        {.key = "method", .type = KB_FIELD_WHOLE, .low = 1, .high = KB_NEWEST_METHOD},
-        SETTINGS,
+        KB_FIELD(kb_protocol, method, "method", .low = 1, .high = KB_NEWEST_METHOD),
+        KB_ALSO(settings),
         {0},
 };
 
 const kb_field kb_protocol_fields[] = {
-        {.key = "method", .type = KB_FIELD_WHOLE, .low = 1, .high = 1e9},
-        {.key = "timer", .type = KB_FIELD_TEXT},
-        SETTINGS,
+        KB_FIELD(kb_protocol, method, "method", .low = 1, .high = 1e9),
+        KB_FIELD(kb_protocol, timer, "timer"),
+        KB_ALSO(settings),
         {0},
 };
 
-static const char *timer_of(const char *runner, const char *device_kind)
+static const char *timer_of(const kb_recipe *recipe, kb_device_kind device)
 {
-	if (kb_text_equal(runner, "command"))
-		return "harness_reported";
-	return kb_text_equal(device_kind, "cpu") ? "monotonic_clock" : "cuda_events";
+	if (kb_recipe_can(recipe, KB_TIMES_ITSELF))
+		return KB_TIMER_PROGRAM;
+	return device == KB_DEVICE_CPU ? KB_TIMER_CLOCK : KB_TIMER_EVENTS;
 }
 
-/* `defaults` is stolen. */
-static kb_status add_missing(json_t *protocol, json_t *defaults, kb_error *err)
+static kb_status refuse(const char *key, kb_ability needed, kb_error *err)
 {
-	bool added = json_object_update_missing(protocol, defaults) == 0;
+	kb_buf runners = {0};
 
-	json_decref(defaults);
-	return added ? KB_OK : kb_fail_memory(err);
+	kb_runners_name(&runners, needed);
+	kb_error_format(err, KB_EINPUT, "protocol: \"%s\" is for %s only; remove it", key, kb_buf_text(&runners));
+	kb_buf_dispose(&runners);
+	return KB_EINPUT;
 }
 
-/* The settings that only some runners follow. All others hold for every runner. */
-static const struct {
-	const char *key, *runners;
-	bool is_for_gpu;
-} owned[] = {
-        {"flushL2", "native and torch", true},
-        {"atol", "native and torch", false},
-        {"rtol", "native and torch", false},
-        {"discard", "torch", false},
-        {"trials", "torch", false},
-        {"cast", "torch", false},
-        {"tf32", "torch", false},
-        {"emptyCache", "torch", true},
-        {"synchronous", "torch", true},
-};
-
-kb_status kb_protocol_check_settings(const json_t *protocol, const char *runner, kb_error *err)
+kb_status kb_protocol_check_settings(const kb_protocol *protocol, const kb_recipe *recipe, kb_error *err)
 {
-	if (json_object_get(protocol, "resolutionNs") != NULL && !kb_text_equal(runner, "command"))
-		return kb_fail(err, KB_EINPUT, "protocol: \"resolutionNs\" is for the command runner only; remove it");
-	if (kb_json_number(protocol, "method") > 1 && kb_text_equal(runner, "command"))
-		return kb_fail(err, KB_EINPUT,
-		               "protocol: \"method\" is for the native and torch runners only; remove it");
-	for (size_t i = 0; i < KB_COUNT(owned); i++)
-		if (json_object_get(protocol, owned[i].key) != NULL && strstr(owned[i].runners, runner) == NULL)
-			return kb_fail(err, KB_EINPUT, "protocol: \"%s\" is for the %s runner%s only; remove it",
-			               owned[i].key, owned[i].runners,
-			               strchr(owned[i].runners, ' ') != NULL ? "s" : "");
+	if (protocol->method > 1 && !kb_recipe_can(recipe, KB_HAS_HARNESS))
+		return refuse("method", KB_HAS_HARNESS, err);
+	for (const kb_field *setting = settings; setting->key != NULL; setting++)
+		if (setting->tag != 0 && !kb_recipe_can(recipe, setting->tag) && kb_field_is_set(protocol, setting))
+			return refuse(setting->key, setting->tag, err);
 	return KB_OK;
 }
 
-static void forget_gpu_settings(json_t *protocol)
+static void forget_gpu_settings(kb_protocol *protocol)
 {
-	for (size_t i = 0; i < KB_COUNT(owned); i++)
-		if (owned[i].is_for_gpu)
-			json_object_del(protocol, owned[i].key);
+	for (const kb_field *setting = settings; setting->key != NULL; setting++)
+		if (setting->tag & FOR_GPU)
+			kb_field_clear(protocol, setting);
 }
 
-void kb_protocol_forget_device(json_t *protocol)
+void kb_protocol_forget_device(kb_protocol *protocol)
 {
-	json_object_del(protocol, "method");
-	json_object_del(protocol, "timer");
-	json_object_del(protocol, "resolutionNs");
+	protocol->method = protocol->resolution_ns = 0;
+	protocol->timer = NULL;
 	forget_gpu_settings(protocol);
 }
 
-static kb_status complete_torch(json_t *protocol, const json_t *workload, kb_error *err)
+static void complete_pytorch(kb_protocol *protocol, const kb_workload *workload)
 {
 	/* Problems are written for fp32, so any other type is a cast. */
-	if (!kb_json_is(workload, "dtype", "fp32"))
-		KB_PASS(kb_json_set(protocol, "cast", json_true(), err));
-	return add_missing(protocol,
-	                   json_pack("{si si sb ss sb sb}", "discard", 0, "trials", 5, "cast", true, "tf32", "cudnn",
-	                             "emptyCache", false, "synchronous", false),
-	                   err);
+	if (!protocol->cast.is_set || workload->dtype != KB_PRECISION_FP32)
+		protocol->cast = (kb_maybe_bool){true, true};
+	protocol->trials = protocol->trials > 0 ? protocol->trials : 5;
+	protocol->tf32 = kb_text_or(protocol->tf32, "cudnn");
+	/* These are 0 or false by default. */
+	protocol->discard.is_set = protocol->empty_cache.is_set = protocol->synchronous.is_set = true;
 }
 
-static kb_status complete_harness(json_t *protocol, bool cuda, const json_t *workload, kb_error *err)
+static kb_status complete_harness(kb_protocol *protocol, double tolerance, bool on_cpu, kb_error *err)
 {
-	double tolerance = kb_workload_tolerance(workload);
-
-	KB_PASS(add_missing(protocol,
-	                    json_pack("{si si sb sf sf}", "warmup", 10, "samples", 100, "flushL2", true, "atol",
-	                              tolerance, "rtol", tolerance),
-	                    err));
+	protocol->warmup = protocol->warmup.is_set ? protocol->warmup : (kb_maybe_whole){true, 10};
+	protocol->samples = protocol->samples > 0 ? protocol->samples : 100;
+	protocol->flush_l2 = protocol->flush_l2.is_set ? protocol->flush_l2 : (kb_maybe_bool){true, true};
+	protocol->atol = protocol->atol.is_set ? protocol->atol : kb_maybe_finite(tolerance);
+	protocol->rtol = protocol->rtol.is_set ? protocol->rtol : kb_maybe_finite(tolerance);
+	protocol->resolution_ns = on_cpu ? 1 : CUDA_EVENT_RESOLUTION_NS;
 	/* A CPU has no launch latency to leave out. */
-	if (!cuda) {
+	if (on_cpu) {
 		forget_gpu_settings(protocol);
-		KB_PASS(kb_json_set(protocol, "method", json_integer(1), err));
+		protocol->method = 1;
 	}
-	if (kb_json_number(protocol, "launches") * kb_json_number(protocol, "samples") > KB_SAMPLES_MAX)
+	if ((double)protocol->launches * (double)protocol->samples > KB_SAMPLES_MAX)
 		return kb_fail(err, KB_EINPUT, "protocol: launches times samples is over the limit of %d",
 		               KB_SAMPLES_MAX);
-	return kb_json_set(protocol, "resolutionNs", json_integer(cuda ? CUDA_EVENT_RESOLUTION_NS : 1), err);
+	return KB_OK;
 }
 
-kb_status kb_protocol_complete(json_t *protocol, const char *runner, const char *device_kind, const json_t *workload,
-                               kb_error *err)
+kb_status kb_protocol_complete(kb_protocol *protocol, const kb_recipe *recipe, const kb_workload *workload,
+                               kb_device_kind device, kb_error *err)
 {
-	KB_PASS(add_missing(protocol, json_pack("{si si}", "method", 1, "resolutionNs", 1), err));
-	KB_PASS(kb_json_set(protocol, "timer", json_string(timer_of(runner, device_kind)), err));
-	if (kb_text_equal(runner, "torch"))
-		KB_PASS(complete_torch(protocol, workload, err));
-	if (kb_text_equal(runner, "command"))
-		return KB_OK;
-	return complete_harness(protocol, !kb_text_equal(device_kind, "cpu"), workload, err);
+	protocol->method = protocol->method > 0 ? protocol->method : 1;
+	protocol->resolution_ns = protocol->resolution_ns > 0 ? protocol->resolution_ns : 1;
+	protocol->timer = timer_of(recipe, device);
+	if (kb_recipe_can(recipe, KB_USES_PYTORCH))
+		complete_pytorch(protocol, workload);
+	return kb_recipe_can(recipe, KB_HAS_HARNESS)
+	               ? complete_harness(protocol, kb_workload_tolerance(workload), device == KB_DEVICE_CPU, err)
+	               : KB_OK;
 }
 
-static kb_status need(const json_t *protocol, const char *key, kb_error *err)
+static kb_status need(bool is_there, const char *key, kb_error *err)
 {
-	return json_object_get(protocol, key) != NULL ? KB_OK
-	                                              : kb_fail(err, KB_EINPUT, "protocol: \"%s\" is missing", key);
+	return is_there ? KB_OK : kb_fail(err, KB_EINPUT, "protocol: \"%s\" is missing", key);
 }
 
-kb_status kb_protocol_check(const json_t *protocol, const char *runner, const char *device_kind, kb_error *err)
+kb_status kb_protocol_check(const kb_protocol *protocol, const kb_recipe *recipe, kb_device_kind device, kb_error *err)
 {
-	if (kb_json_number(protocol, "method") > KB_NEWEST_METHOD)
-		return kb_fail(err, KB_EVERSION, "protocol: timing method %.0f is newer than this kbundle; upgrade it",
-		               kb_json_number(protocol, "method"));
-	KB_PASS(need(protocol, "method", err));
-	KB_PASS(need(protocol, "resolutionNs", err));
-	if (!kb_text_equal(runner, "command")) {
-		KB_PASS(need(protocol, "warmup", err));
-		KB_PASS(need(protocol, "samples", err));
+	if (protocol->method > KB_NEWEST_METHOD)
+		return kb_fail(err, KB_EVERSION,
+		               "protocol: timing method %" PRId64 " is newer than this kbundle; upgrade it",
+		               protocol->method);
+	KB_PASS(need(protocol->method > 0, "method", err));
+	KB_PASS(need(protocol->resolution_ns > 0, "resolutionNs", err));
+	if (kb_recipe_can(recipe, KB_HAS_HARNESS)) {
+		KB_PASS(need(protocol->warmup.is_set, "warmup", err));
+		KB_PASS(need(protocol->samples > 0, "samples", err));
 	}
-	for (size_t i = 0; i < KB_COUNT(owned); i++)
-		if (strstr(owned[i].runners, runner) != NULL &&
-		    (!owned[i].is_for_gpu || !kb_text_equal(device_kind, "cpu")))
-			KB_PASS(need(protocol, owned[i].key, err));
-	if (!kb_json_is(protocol, "timer", timer_of(runner, device_kind)))
+	for (const kb_field *setting = settings; setting->key != NULL; setting++)
+		if (kb_recipe_can(recipe, setting->tag) && (device != KB_DEVICE_CPU || !(setting->tag & FOR_GPU)))
+			KB_PASS(need(kb_field_is_set(protocol, setting), setting->key, err));
+	if (!kb_text_equal(protocol->timer, timer_of(recipe, device)))
 		return kb_fail(err, KB_EINPUT, "protocol: the timer is not the one of this runner and device");
 	return KB_OK;
 }

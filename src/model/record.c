@@ -2,15 +2,10 @@
 
 #include "base/canonical.h"
 #include "base/error.h"
-#include "base/fields.h"
 #include "base/text.h"
-#include "stats/plausible.h"
 
-#include <float.h>
 #include <fnmatch.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DIGITS "0123456789"
 
@@ -37,54 +32,12 @@ static const struct {
         {"operation", "implementation.spec.operation.specDigest"},
 };
 
-/* Only what kbundle reads. */
-static const kb_field timing_fields[] = {
-        {.key = "primaryStatistic", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "samples", .type = KB_FIELD_WHOLE, .low = 1, .high = KB_JSON_INTEGER_MAX},
-        {.key = "latencyNs", .type = KB_FIELD_OBJECT, .required = true},
-        {0},
-};
-
-static const kb_field measurement_fields[] = {
-        {.key = "metric", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "unit", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "statistic", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "value", .type = KB_FIELD_NUMBER, .required = true, .low = -DBL_MAX, .high = DBL_MAX},
-        {0},
-};
-
-static const kb_field correctness_fields[] = {
-        {.key = "maximumAbsoluteError", .type = KB_FIELD_NUMBER, .high = DBL_MAX},
-        {.key = "maximumRelativeError", .type = KB_FIELD_NUMBER, .high = DBL_MAX},
-        {0},
-};
-
-static const kb_field run_fields[] = {
-        {.key = "status", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "protocolDigest", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "environmentDigest", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "workloadDigest", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "implementationDigest", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "timing", .type = KB_FIELD_OBJECT, .fields = timing_fields},
-        {.key = "measurements", .type = KB_FIELD_OBJECTS, .fields = measurement_fields},
-        {.key = "correctness", .type = KB_FIELD_OBJECT, .fields = correctness_fields},
-        {0},
-};
-
 const char *kb_record_kind(const char *key)
 {
 	for (size_t i = 0; i < KB_COUNT(manifests); i++)
 		if (kb_text_equal(key, manifests[i].key))
 			return manifests[i].kind;
 	return NULL;
-}
-
-kb_status kb_record_digest(char out[KB_ID_SIZE], const json_t *manifest, kb_error *err)
-{
-	return kb_json_digest(out,
-	                      json_pack("{sO sO sO}", "apiVersion", json_object_get(manifest, "apiVersion"), "kind",
-	                                json_object_get(manifest, "kind"), "spec", json_object_get(manifest, "spec")),
-	                      err);
 }
 
 static kb_status check_manifests(const json_t *record, kb_error *err)
@@ -104,47 +57,6 @@ static kb_status check_manifests(const json_t *record, kb_error *err)
 			               manifests[i].key, kb_json_text(manifest, "apiVersion"));
 	}
 	return KB_OK;
-}
-
-static kb_status check_form(const json_t *record, kb_error *err)
-{
-	json_t *checked, *value;
-	const char *name;
-	kb_status rc = kb_fields_read(&checked, kb_json_at(record, "run.spec"), run_fields, KB_UNKNOWN_IGNORE, err);
-
-	json_decref(checked);
-	KB_PASS(kb_within(rc, err, "run"));
-	/* Some JSON tools rewrite dates, which would silently change the run's digest. */
-	if (fnmatch("*-*-*T*:*Z", kb_json_text(record, "run.spec.observedAt"), 0) != 0)
-		return kb_fail(err, KB_EINPUT,
-		               "run: observedAt is not like 2026-03-05T08:38:15Z; save the record as published");
-	json_object_foreach (kb_json_at(record, "run.spec.timing.latencyNs"), name, value)
-		if (!kb_text_equal(name, "confidence95") && isnan(kb_record_time_ns(value)))
-			return kb_fail(err, KB_EINPUT, "run: timing: the %s is not a time in nanoseconds", name);
-	if (kb_json_text(record, "environment.spec.hardware.product")[0] == '\0')
-		return kb_fail(err, KB_EINPUT, "environment: the hardware has no \"product\"");
-	return KB_OK;
-}
-
-kb_status kb_record_check(char run_digest[KB_ID_SIZE], size_t *checked, const json_t *record, kb_error *err)
-{
-	*checked = 0;
-	KB_PASS(check_manifests(record, err));
-	for (size_t i = 0; i < KB_COUNT(references); i++) {
-		const json_t *manifest = json_object_get(record, references[i].manifest);
-		const json_t *named = kb_json_at(record, references[i].named_at);
-		char digest[KB_ID_SIZE];
-
-		if (!json_is_object(manifest) || !json_is_string(named))
-			continue;
-		KB_PASS(kb_record_digest(digest, manifest, err));
-		if (!kb_text_equal(digest, json_string_value(named)))
-			return kb_fail(err, KB_ECLAIM, "the %s was altered: its digest is %s, but the record names %s",
-			               references[i].manifest, digest, json_string_value(named));
-		++*checked;
-	}
-	KB_PASS(check_form(record, err));
-	return kb_record_digest(run_digest, json_object_get(record, "run"), err);
 }
 
 double kb_unit_ns(const char *unit)
@@ -174,44 +86,175 @@ static double read_digits(double *last_digit_ns, const char *text)
 	return whole > 0 ? digits : NAN;
 }
 
-double kb_record_time_ns(const json_t *time)
+/* A time is a number of nanoseconds, or text such as "2.66 ms". */
+static kb_status read_latencies(void *member, const json_t *value, kb_arena *arena, kb_error *err)
 {
-	double ns = json_is_number(time) ? json_number_value(time) : NAN, last_digit_ns;
+	const char *name;
+	json_t *time;
 
-	if (json_is_string(time)) {
-		ns = read_digits(&last_digit_ns, json_string_value(time));
-		ns *= last_digit_ns;
+	if (!json_is_object(value))
+		return kb_fail(err, KB_EINPUT, "expected an object");
+	json_object_foreach ((json_t *)value, name, time) {
+		kb_latency latency = {kb_arena_copy(arena, name), json_is_number(time) ? json_number_value(time) : NAN,
+		                      0};
+
+		if (json_is_string(time)) {
+			latency.ns = read_digits(&latency.last_digit_ns, json_string_value(time));
+			latency.ns *= latency.last_digit_ns;
+		}
+		if (!(latency.ns >= 0 && latency.ns <= KB_JSON_INTEGER_MAX))
+			latency.ns = NAN;
+		if (isnan(latency.ns) && !kb_text_equal(name, "confidence95"))
+			return kb_fail(err, KB_EINPUT, "the %s is not a time in nanoseconds", name);
+		KB_PUSH(arena, (kb_latencies *)member, latency);
 	}
-	return ns >= 0 && ns <= KB_JSON_INTEGER_MAX ? ns : NAN;
+	return KB_OK;
 }
 
-double kb_record_measurement_ns(const json_t *measurement)
+static kb_status read_shown(void *member, const json_t *value, kb_arena *arena, kb_error *err)
 {
-	return kb_json_number(measurement, "value") * kb_unit_ns(kb_json_text(measurement, "unit"));
+	*(const char **)member = kb_json_as_text(arena, value);
+	return kb_arena_check(arena, err);
 }
 
-const char *kb_record_primary(const json_t *record)
+static const kb_conversion latencies = {.read = read_latencies}, shown = {.read = read_shown};
+
+static const kb_field timing_fields[] = {
+        KB_FIELD(kb_record, primary, "primaryStatistic", .required = true),
+        KB_FIELD(kb_record, sample_count, "samples", .low = 1, .high = KB_JSON_INTEGER_MAX),
+        KB_CUSTOM(kb_record, latencies, latencies, "latencyNs", .required = true),
+        {0},
+};
+
+static const kb_field measurement_fields[] = {
+        KB_FIELD(kb_measurement, metric, "metric", .required = true),
+        KB_FIELD(kb_measurement, unit, "unit", .required = true),
+        KB_FIELD(kb_measurement, statistic, "statistic", .required = true),
+        KB_FIELD(kb_measurement, value, "value", .required = true, KB_ANY_NUMBER),
+        KB_FIELD(kb_measurement, sample_count, "sampleCount"),
+        {0},
+};
+
+/* The run's spec, which must be well formed. */
+static const kb_field run_fields[] = {
+        KB_FIELD(kb_record, status, "status", .required = true),
+        KB_FIELD(kb_record, correctness, "correctness", .is_object = true),
+        KB_FIELD(kb_record, protocol_digest, "protocolDigest", .required = true),
+        KB_FIELD(kb_record, environment_digest, "environmentDigest", .required = true),
+        KB_FIELD(kb_record, workload_digest, "workloadDigest", .required = true),
+        KB_FIELD(kb_record, implementation_digest, "implementationDigest", .required = true),
+        KB_SECTION(timing_fields, "timing"),
+        KB_OBJECTS(kb_record, measurements, measurement_fields, "measurements"),
+        KB_FIELD(kb_record, max_absolute_error, "correctness.maximumAbsoluteError", .high = DBL_MAX),
+        KB_FIELD(kb_record, max_relative_error, "correctness.maximumRelativeError", .high = DBL_MAX),
+        {0},
+};
+
+#define TEXT(member, path) KB_FIELD(kb_record, member, path, .lenient = true)
+
+/* What is only shown to people may be of any type. */
+#define SHOWN(member, path) KB_CUSTOM(kb_record, member, shown, path)
+
+static const kb_field other_fields[] = {
+        TEXT(name, "run.metadata.name"),
+        TEXT(title, "run.metadata.title"),
+        TEXT(observed_at, "run.spec.observedAt"),
+        SHOWN(source.name, "run.spec.sourceNative.source"),
+        TEXT(source.benchmark, "run.spec.sourceNative.benchmark"),
+        SHOWN(source.id, "run.spec.sourceNative.externalId"),
+        TEXT(tree_digest, "implementation.spec.projectRevision.treeDigest"),
+        SHOWN(protocol.harness, "protocol.spec.harness.name"),
+        SHOWN(protocol.timer, "protocol.spec.measurement.timer"),
+        SHOWN(protocol.warmup, "protocol.spec.measurement.warmupIterations"),
+        TEXT(protocol.statistic, "protocol.spec.measurement.primaryStatistic"),
+        TEXT(hardware.vendor, "environment.spec.hardware.vendor"),
+        TEXT(hardware.product, "environment.spec.hardware.product"),
+        TEXT(hardware.form_factor, "environment.spec.hardware.formFactor"),
+        TEXT(hardware.architecture, "environment.spec.hardware.architecture"),
+        SHOWN(software.driver, "environment.spec.software.driver"),
+        SHOWN(software.cuda_toolkit, "environment.spec.software.cudaToolkit"),
+        SHOWN(software.framework, "environment.spec.software.framework.name"),
+        TEXT(software.framework_version, "environment.spec.software.framework.version"),
+        SHOWN(software.compiler, "environment.spec.software.compiler"),
+        SHOWN(software.operating_system, "environment.spec.software.operatingSystem"),
+        {0},
+};
+
+kb_status kb_record_read(kb_record *out, json_t *document, kb_arena *arena, kb_error *err)
 {
-	return kb_json_text(record, "run.spec.timing.primaryStatistic");
+	kb_reader reader = {arena, KB_UNKNOWN_IGNORE};
+
+	*out = (kb_record){.document = kb_arena_keep(arena, json_incref(document)), .status = "", .primary = ""};
+	if (kb_fields_read(out, document, other_fields, reader, err) != KB_OK ||
+	    kb_fields_read(out, kb_json_at(document, "run.spec"), run_fields, reader, err) != KB_OK)
+		out->fault = kb_arena_printf(arena, "run: %s", err->message);
+	/* Some JSON tools rewrite dates, which would silently change the run's digest. */
+	else if (fnmatch("*-*-*T*:*Z", kb_text_or(out->observed_at, ""), 0) != 0)
+		out->fault = "run: observedAt is not like 2026-03-05T08:38:15Z; save the record as published";
+	else if (kb_text_is_empty(out->hardware.product))
+		out->fault = "environment: the hardware has no \"product\"";
+	return kb_arena_check(arena, err);
 }
 
-double kb_record_statistic_ns(const json_t *record, const char *name)
+static kb_status digest_of(char out[KB_ID_SIZE], const json_t *manifest, kb_error *err)
 {
-	json_t *value = json_object_get(kb_json_at(record, "run.spec.timing.latencyNs"), name);
-	size_t i;
+	return kb_json_digest(out,
+	                      json_pack("{sO sO sO}", "apiVersion", json_object_get(manifest, "apiVersion"), "kind",
+	                                json_object_get(manifest, "kind"), "spec", json_object_get(manifest, "spec")),
+	                      err);
+}
 
-	if (value != NULL)
-		return kb_record_time_ns(value);
-	json_array_foreach (kb_json_at(record, "run.spec.measurements"), i, value)
-		if (kb_json_is(value, "metric", "latency") && kb_json_is(value, "statistic", name))
-			return kb_record_measurement_ns(value);
+kb_status kb_record_add_manifest(char digest[KB_ID_SIZE], json_t *document, const char *key, const char *name,
+                                 const char *title, json_t *spec, kb_error *err)
+{
+	char slug[201];
+
+	KB_PASS(kb_json_set(document, key,
+	                    json_pack("{ss ss s{ss so*} so}", "apiVersion", KB_RECORD_VERSION, "kind",
+	                              kb_record_kind(key), "metadata", "name",
+	                              kb_text_slug(slug, sizeof slug, name, "._"), "title", kb_json_clipped(title, 200),
+	                              "spec", spec),
+	                    err));
+	return digest != NULL ? digest_of(digest, json_object_get(document, key), err) : KB_OK;
+}
+
+kb_status kb_record_check(size_t *digests_checked, kb_record *record, kb_error *err)
+{
+	*digests_checked = 0;
+	KB_PASS(check_manifests(record->document, err));
+	for (size_t i = 0; i < KB_COUNT(references); i++) {
+		const json_t *manifest = json_object_get(record->document, references[i].manifest);
+		const char *named = json_string_value(kb_json_at(record->document, references[i].named_at));
+		char digest[KB_ID_SIZE];
+
+		if (!json_is_object(manifest) || named == NULL)
+			continue;
+		KB_PASS(digest_of(digest, manifest, err));
+		if (strcmp(digest, named) != 0)
+			return kb_fail(err, KB_ECLAIM, "the %s was altered: its digest is %s, but the record names %s",
+			               references[i].manifest, digest, named);
+		++*digests_checked;
+	}
+	if (record->fault != NULL)
+		return kb_fail(err, KB_EINPUT, "%s", record->fault);
+	return digest_of(record->run_digest, json_object_get(record->document, "run"), err);
+}
+
+double kb_record_statistic_ns(const kb_record *record, const char *name)
+{
+	KB_EACH (latency, record->latencies)
+		if (kb_text_equal(latency->name, name))
+			return latency->ns;
+	KB_EACH (measurement, record->measurements)
+		if (kb_text_equal(measurement->metric, "latency") && kb_text_equal(measurement->statistic, name))
+			return measurement->value * kb_unit_ns(measurement->unit);
 	return NAN;
 }
 
-kb_figures kb_record_figures(const json_t *record)
+kb_figures kb_record_figures(const kb_record *record)
 {
 	return (kb_figures){
-	        .samples = (size_t)json_number_value(kb_json_at(record, "run.spec.timing.samples")),
+	        .samples = (size_t)record->sample_count,
 	        .median_ns = kb_record_statistic_ns(record, "median"),
 	        .mean_ns = kb_record_statistic_ns(record, "mean"),
 	        .std_ns = kb_record_statistic_ns(record, "std"),
@@ -220,43 +263,24 @@ kb_figures kb_record_figures(const json_t *record)
 	};
 }
 
-bool kb_record_is_kernelbench(const json_t *record)
+bool kb_record_is_kernelbench(const kb_record *record)
 {
-	return kb_json_is(record, "run.spec.sourceNative.source", "kernelbench");
+	return kb_text_equal(record->source.name, "kernelbench");
 }
 
-double kb_record_half_unit_ns(const json_t *record)
+kb_device kb_record_device(const kb_record *record, kb_arena *arena)
 {
-	const json_t *mean = kb_json_at(record, "run.spec.timing.latencyNs.mean");
-	double unit = 1;
-
-	if (json_is_string(mean))
-		read_digits(&unit, json_string_value(mean));
-	/* KernelBench publishes three significant figures, which the index pads with zeros. */
-	else if (kb_record_is_kernelbench(record))
-		return fmax(kb_half_third_figure(json_number_value(mean)), 0.5);
-	return unit / 2;
-}
-
-/* "sm_90" and "sm_90a" are 9.0, and "sm_120" is 12.0. */
-static json_t *compute_capability(const char *architecture)
-{
+	const char *form = kb_text_or(record->hardware.form_factor, ""), *vendor = record->hardware.vendor;
+	const char *architecture = kb_text_or(record->hardware.architecture, "");
 	long number = kb_text_starts(architecture, "sm_") ? strtol(architecture + 3, NULL, 10) : 0;
 
-	return number >= 10 ? json_sprintf("%ld.%ld", number / 10, number % 10) : NULL;
-}
-
-json_t *kb_record_device(const json_t *record)
-{
-	const json_t *hardware = kb_json_at(record, "environment.spec.hardware");
-	const char *form = kb_json_text(hardware, "formFactor"), *kind = "other";
-
-	if (kb_json_is(hardware, "vendor", "nvidia"))
-		kind = "cuda";
-	else if (kb_json_is(hardware, "vendor", "cpu"))
-		kind = "cpu";
-	/* The driver's name is the product and the form factor, joined. */
-	return json_pack("{ss ss++ so*}", "kind", kind, "name", kb_json_text(hardware, "product"),
-	                 form[0] != '\0' ? " " : "", form, "computeCapability",
-	                 compute_capability(kb_json_text(hardware, "architecture")));
+	return (kb_device){
+	        .kind = kb_text_equal(vendor, "nvidia") ? "cuda"
+	                : kb_text_equal(vendor, "cpu")  ? "cpu"
+	                                                : "other",
+	        /* The driver's name is the product and the form factor, joined. */
+	        .name = kb_arena_printf(arena, "%s%s%s", record->hardware.product, form[0] != '\0' ? " " : "", form),
+	        /* "sm_90" and "sm_90a" are 9.0, and "sm_120" is 12.0. */
+	        .compute_capability = number >= 10 ? kb_arena_printf(arena, "%ld.%ld", number / 10, number % 10) : NULL,
+	};
 }

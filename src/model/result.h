@@ -1,69 +1,124 @@
-/* One run as a bundle's three JSON files tell it. */
+/*
+ * One run, as a bundle's three JSON files tell it: bundle.json has the plan and what came of it, samples.json every
+ * timing, and record.json the statistics.
+ */
 #ifndef KB_MODEL_RESULT_H
 #define KB_MODEL_RESULT_H
 
-#include "archive/fileset.h"
-#include "base/json.h"
+#include "model/document.h"
+#include "model/plan.h"
+#include "model/record.h"
 #include "model/samples.h"
 
-#define KB_DESCRIPTION "bundle.json"
-#define KB_RECORD "record.json"
-#define KB_SAMPLES "samples.json"
-#define KB_TABLE "results.csv"
-#define KB_SUBJECT "data/subject/"
-#define KB_CODE "data/build/code/"
-#define KB_METADATA_STORE "data/metadata/"
-#define KB_FILE_STORE "data/files/"
-#define KB_ARTIFACTS "data/artifacts/"
+typedef enum { KB_ORIGIN_UNSET, KB_MEASURED, KB_IMPORTED } kb_origin;
+/* From the best to the worst. */
+typedef enum {
+	KB_OUTPUT_UNSET,
+	KB_OUTPUT_PASSED,
+	KB_OUTPUT_UNCHECKED,
+	KB_OUTPUT_VACUOUS,
+	KB_OUTPUT_FAILED
+} kb_correctness;
 
-/* Starts as {0}. */
+/* How a run that kbundle makes can end. An imported run may have other statuses, so a result holds the name. */
+typedef enum {
+	KB_RUN_UNSET,
+	KB_RUN_PASSED,
+	KB_RUN_COMPILE_ERROR,
+	KB_RUN_INVALID_REFERENCE,
+	KB_RUN_RUNTIME_ERROR,
+	KB_RUN_TIMEOUT,
+	KB_RUN_RESOURCE_EXCEEDED,
+	KB_RUN_INCORRECT_SHAPE,
+	KB_RUN_INCORRECT_DTYPE,
+	KB_RUN_INCORRECT_NUMERICAL,
+	KB_RUN_INCOMPLETE_EVIDENCE,
+	KB_RUN_POLICY_VIOLATION,
+	KB_RUN_SUSPECTED_REWARD_HACK
+} kb_run_status;
+
+extern const char *const kb_origin_names[], *const kb_correctness_names[], *const kb_run_status_names[];
+
+/* What an imported run does not state itself, each with how kbundle came by it. */
 typedef struct {
-	json_t *meta; /* bundle.json's known keys, checked */
-	json_t *record;
+	const char *sources, *workload, *protocol, *software, *date;
+} kb_inferred;
+
+/* Starts as {0}. Everything but the samples lies in the arena, or outlives the result. */
+typedef struct {
+	kb_arena arena;
+	kb_kind kind;
+	kb_origin origin;
+	kb_texts requirements;
+	kb_plan plan;
+	KB_ARRAY(kb_device) devices; /* at least one */
+	kb_software software;
+	const char *failure; /* why it did not pass, or NULL */
+	kb_record record;
 	kb_samples samples; /* no launches if there is only a summary */
-	char run_digest[KB_ID_SIZE];
+
+	/* Of an imported run. */
+	double half_unit_ns; /* of the mean's last published digit */
+	kb_inferred inferred;
+
+	/* Of a run that kbundle measured. */
+	const char *generator, *observed_at, *status;
+	kb_correctness correctness;
+	kb_maybe_number max_absolute_error, max_relative_error;
+	bool is_built_only;
+	kb_maybe_bool sandbox;
+	kb_texts mounts; /* the last names of the folders that its code was granted */
+	kb_pairs toolchain;
+	kb_listed_files code; /* its machine code */
+	kb_packages packages;
+	kb_pairs input_digests;
+	kb_tensors observed; /* where the workload declares none */
+	const char *audit_seed;
+	kb_texts audits_passed;
+	kb_conditions conditions;
+	kb_stored_calibration calibration;
+	kb_maybe_number build_s, run_s;
+	int64_t case_count; /* of the program that reported it among others */
+	const char *resume_key;
+
+	/* Of an attestation. */
+	const char *subject; /* the id of the bundle that was rerun */
+	int64_t rule;
+	const char *verdict; /* NULL if the rerun failed */
+	kb_stated_estimate ratio;
+	kb_texts changed; /* the settings of the protocol in which it departs from the subject */
 } kb_result;
-
-/* What checking a bundle needs of each file. */
-unsigned kb_result_want(const char *path);
-
-/* Parse one JSON file in `folder`. A missing or malformed one is KB_ECLAIM. */
-kb_status kb_document_load(json_t **out, const kb_fileset *files, const char *folder, const char *name, kb_error *err);
-
-/* Parse the files in `folder`, whose digests and signature must hold. A malformed one is KB_ECLAIM. */
-kb_status kb_result_load(kb_result *out, const kb_fileset *files, const char *folder, kb_error *err);
-
-/* For the torch runner: make the problem's digest the workload's definition, and check that it is. */
-kb_status kb_result_define(kb_result *result, const kb_fileset *files, kb_error *err);
-kb_status kb_result_check_sources(const kb_result *result, const kb_fileset *files, kb_error *err);
-
-/* Check the record's digests, and that it agrees with bundle.json and the sources in `files`. */
-kb_status kb_result_check_record(size_t *digests, kb_result *result, const kb_fileset *files, kb_error *err);
-
-/* Check that the samples are those that the protocol asks for, and give the record's statistics.
- * Without samples, check that a summary of KernelBench's is possible. */
-kb_status kb_result_check_statistics(const kb_result *result, kb_error *err);
-
-/* Add README.txt and the three JSON files to a payload. */
-kb_status kb_result_store(kb_fileset *files, const kb_result *result, kb_error *err);
 
 void kb_result_dispose(kb_result *result);
 
-/* Check a bundle.json and put its known keys in order. Faults are KB_EINPUT or KB_EVERSION. */
-kb_status kb_meta_read(json_t **out, const json_t *in, kb_error *err);
+static inline const kb_device *kb_result_device(const kb_result *result)
+{
+	return &result->devices.items[0];
+}
 
-/* Its first step, which finds out whether this version can read it at all. */
-kb_status kb_meta_check_version(const json_t *in, kb_error *err);
+static inline bool kb_result_on_cpu(const kb_result *result)
+{
+	return kb_device_is_cpu(kb_result_device(result));
+}
 
-/* Whether kbundle made the measurement itself, rather than importing it. */
-bool kb_result_is_measured(const kb_result *result);
-bool kb_result_has_protocol(const kb_result *result); /* an imported one may have just a margin */
-const json_t *kb_result_device(const kb_result *result);
-bool kb_result_on_cpu(const kb_result *result);
-const char *kb_result_title(const kb_result *result);
-const char *kb_result_status(const kb_result *result);
-const char *kb_result_correctness(const kb_result *result);
+static inline bool kb_result_has_status(const kb_result *result, kb_run_status status)
+{
+	return kb_text_equal(result->record.status, kb_run_status_names[status]);
+}
+
+/* The time that stands for the run, or NaN. */
+static inline double kb_result_time_ns(const kb_result *result)
+{
+	return kb_record_statistic_ns(&result->record, result->record.primary);
+}
+
+/* Those that the run observed, or else those that its workload declares. */
+static inline const kb_tensors *kb_result_tensors(const kb_result *result)
+{
+	return result->observed.inputs.items != NULL ? &result->observed : &result->plan.workload.declared;
+}
+
+kb_correctness kb_result_correctness(const kb_result *result); /* of an imported run too */
 kb_figures kb_result_figures(const kb_result *result);
-kb_calibration kb_result_calibration(const kb_result *result);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 kb_status kb_samples_add(kb_samples *samples, uint64_t ns, kb_error *err)
 {
@@ -68,43 +67,6 @@ kb_status kb_samples_read(kb_samples *out, const json_t *document, kb_error *err
 		KB_PASS(kb_within(rc, err, "launch %zu", i + 1));
 	}
 	return KB_OK;
-}
-
-static bool skip(const char **at, const char *word)
-{
-	bool found = strncmp(*at, word, strlen(word)) == 0;
-
-	*at += found ? strlen(word) : 0;
-	return found;
-}
-
-/* Fifteen digits stay below 2^53. */
-static bool scan_sample(kb_samples *out, const char **at, kb_error *err)
-{
-	const char *start = *at;
-	uint64_t ns = 0;
-
-	for (; **at >= '0' && **at <= '9' && *at - start < 15; ++*at)
-		ns = 10 * ns + (uint64_t)(**at - '0');
-	return *at > start && (*start != '0' || *at == start + 1) && kb_samples_add(out, ns, err) == KB_OK;
-}
-
-bool kb_samples_scan(kb_samples *out, const char *text, size_t len)
-{
-	const char *at = text;
-	bool fits = skip(&at, "{\"launches\": [\n");
-	kb_error ignored;
-
-	for (bool more = true; fits && more; more = skip(&at, ",\n")) {
-		fits = skip(&at, "  {\"ns\": [") && scan_sample(out, &at, &ignored);
-		while (fits && skip(&at, ", "))
-			fits = scan_sample(out, &at, &ignored);
-		fits = fits && skip(&at, "]}") && kb_samples_end_launch(out, &ignored) == KB_OK;
-	}
-	if (fits && skip(&at, "\n]}\n") && at == text + len)
-		return true;
-	kb_samples_dispose(out);
-	return false;
 }
 
 void kb_samples_write(kb_buf *out, const kb_samples *samples)

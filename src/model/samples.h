@@ -2,7 +2,6 @@
 #ifndef KB_MODEL_SAMPLES_H
 #define KB_MODEL_SAMPLES_H
 
-#include "base/buf.h"
 #include "base/json.h"
 
 #define KB_SAMPLES_MAX 2000000
@@ -21,8 +20,6 @@ const uint64_t *kb_samples_launch(size_t *count, const kb_samples *samples, size
 
 /* Faults are KB_EINPUT. */
 kb_status kb_samples_read(kb_samples *out, const json_t *document, kb_error *err);
-/* The same, much faster, for text of exactly the form that kb_samples_write gives. Other text leaves `out` empty. */
-bool kb_samples_scan(kb_samples *out, const char *text, size_t len);
 void kb_samples_write(kb_buf *out, const kb_samples *samples);
 void kb_samples_dispose(kb_samples *samples);
 

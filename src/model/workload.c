@@ -1,68 +1,167 @@
 #include "model/workload.h"
 
-#include "base/buf.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define ELEMENTS_MAX 1099511627776.0
 
-#define TENSOR_FIELDS \
-	{.key = "name", .type = KB_FIELD_TEXT, .required = true}, \
-	        {.key = "dtype", \
-	         .type = KB_FIELD_TEXT, \
-	         .required = true, \
-	         .choices = "fp32, fp16, bf16, fp64, int32, int64"}, \
-	{ \
-		.key = "shape", .type = KB_FIELD_ANY, .required = true \
+const char *const kb_precision_names[] = {NULL, "fp32", "fp16", "bf16", NULL};
+const char *const kb_distribution_names[] = {NULL, "uniform", "normal", "constant", NULL};
+const char *const kb_parameter_names[KB_DISTRIBUTIONS][2] = {{NULL}, {"low", "high"}, {"mean", "std"}, {"value"}};
+static const char *const dtypes[] = {NULL, "fp32", "fp16", "bf16", "fp64", "int32", "int64", NULL};
+static const int dtype_bytes[] = {0, 4, 2, 2, 8, 4, 8};
+
+static kb_status read_axes(void *member, const json_t *value, kb_arena *arena, kb_error *err)
+{
+	kb_axes *axes = member;
+	const char *name;
+	json_t *size;
+
+	if (!json_is_object(value))
+		return kb_fail(err, KB_EINPUT, "expected an object, like {\"n\": 512}");
+	if (json_object_size(value) > KB_AXES_MAX)
+		return kb_fail(err, KB_EINPUT, "more than the limit of %d axes", KB_AXES_MAX);
+	*axes = (kb_axes){.items = kb_arena_alloc(arena, 0, 1)};
+	json_object_foreach ((json_t *)value, name, size) {
+		if (!kb_json_is_whole(size, -KB_JSON_INTEGER_MAX, KB_JSON_INTEGER_MAX))
+			return kb_fail(err, KB_EINPUT, "axis %s: expected a whole number", name);
+		KB_PUSH(arena, axes, (kb_workload_axis){kb_arena_copy(arena, name), (int64_t)json_number_value(size)});
 	}
-#define PARAMETER(name) \
-	{ \
-		.key = (name), .type = KB_FIELD_NUMBER, .low = -1e300, .high = 1e300 \
+	return KB_OK;
+}
+
+static json_t *write_axes(const void *member)
+{
+	json_t *out = json_object();
+	int failed = 0;
+
+	KB_EACH (axis, *(const kb_axes *)member)
+		failed |= json_object_set_new(out, axis->name, json_integer(axis->value));
+	return kb_json_unless(failed, out);
+}
+
+static kb_status read_shape(void *member, const json_t *value, kb_arena *arena, kb_error *err)
+{
+	__typeof__(KB_MEMBER(kb_operand, shape)) *shape = member;
+	json_t *size;
+	size_t i;
+
+	if (!json_is_array(value))
+		return kb_fail(err, KB_EINPUT, "expected a list of 1 to %d sizes or axis names", KB_SHAPE_MAX);
+	json_array_foreach (value, i, size) {
+		if (!json_is_string(size) && !kb_json_is_whole(size, 0, KB_JSON_INTEGER_MAX))
+			return kb_fail(err, KB_EINPUT, "size %zu is not a whole number above 0", i + 1);
+		KB_PUSH(arena, shape,
+		        (kb_extent){kb_arena_copy(arena, json_string_value(size)), (int64_t)json_number_value(size)});
 	}
+	return KB_OK;
+}
+
+static json_t *write_shape(const void *member)
+{
+	const __typeof__(KB_MEMBER(kb_operand, shape)) *shape = member;
+	json_t *out = json_array();
+	int failed = 0;
+
+	KB_EACH (extent, *shape)
+		failed |= json_array_append_new(out, extent->axis != NULL ? json_string(extent->axis)
+		                                                          : json_integer(extent->size));
+	return kb_json_unless(failed, out);
+}
+
+const kb_conversion kb_axes_conversion = {read_axes, write_axes};
+static const kb_conversion shape_conversion = {read_shape, write_shape};
+
+const kb_field kb_observed_fields[] = {
+        KB_FIELD(kb_operand, name, "name", .required = true),
+        KB_FIELD(kb_operand, dtype, "dtype", .required = true),
+        KB_CUSTOM(kb_operand, shape, shape_conversion, "shape", .required = true),
+        {0},
+};
+
+const kb_field kb_output_fields[] = {
+        KB_FIELD(kb_operand, name, "name", .required = true),
+        KB_FIELD(kb_operand, dtype, "dtype", .required = true, .choices = dtypes),
+        KB_CUSTOM(kb_operand, shape, shape_conversion, "shape", .required = true),
+        {0},
+};
+
+#define PARAMETER(distribution, i, key) \
+	KB_FIELD(kb_operand, parameters[distribution][i], key, .low = -1e300, .high = 1e300)
 
 const kb_field kb_input_fields[] = {
-        TENSOR_FIELDS,
-        {.key = "distribution",
-         .type = KB_FIELD_TEXT,
-         .fallback = "\"uniform\"",
-         .choices = "uniform, normal, constant"},
-        PARAMETER("low"),
-        PARAMETER("high"),
-        PARAMETER("mean"),
-        PARAMETER("std"),
-        PARAMETER("value"),
+        KB_ALSO(kb_output_fields),
+        KB_FIELD(kb_operand, distribution, "distribution", .fallback = "\"uniform\"", .choices = kb_distribution_names),
+        PARAMETER(KB_UNIFORM, 0, "low"),
+        PARAMETER(KB_UNIFORM, 1, "high"),
+        PARAMETER(KB_NORMAL, 0, "mean"),
+        PARAMETER(KB_NORMAL, 1, "std"),
+        PARAMETER(KB_CONSTANT, 0, "value"),
         {0},
 };
-
-const kb_field kb_output_fields[] = {TENSOR_FIELDS, {0}};
 
 const kb_field kb_workload_fields[] = {
-        {.key = "name", .type = KB_FIELD_TEXT, .required = true},
-        {.key = "axes", .type = KB_FIELD_OBJECT, .fallback = "{}"},
-        {.key = "parameters", .type = KB_FIELD_OBJECT},
-        {.key = "inputs", .type = KB_FIELD_OBJECTS, .fields = kb_input_fields},
-        {.key = "outputs", .type = KB_FIELD_OBJECTS, .fields = kb_output_fields},
-        KB_DTYPE_FIELD(NULL),
-        {.key = "definition", .type = KB_FIELD_TEXT},
+        KB_FIELD(kb_workload, name, "name", .required = true),
+        KB_CUSTOM(kb_workload, axes, kb_axes_conversion, "axes", .fallback = "{}"),
+        KB_FIELD(kb_workload, parameters, "parameters"),
+        KB_OBJECTS(kb_workload, declared.inputs, kb_input_fields, "inputs"),
+        KB_OBJECTS(kb_workload, declared.outputs, kb_output_fields, "outputs"),
+        KB_FIELD(kb_workload, dtype, "dtype", .choices = kb_precision_names),
+        KB_FIELD(kb_workload, definition, "definition"),
         {0},
 };
 
-static const struct {
-	const char *name, *parameters[2];
-} distributions[] = {{"uniform", {"low", "high"}}, {"normal", {"mean", "std"}}, {"constant", {"value", NULL}}};
-
-const char *const *kb_workload_parameters(const json_t *input)
+kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name)
 {
-	size_t i = 0;
+	KB_EACH (axis, *axes)
+		if (kb_text_equal(axis->name, name))
+			return axis;
+	return NULL;
+}
 
-	while (i + 1 < KB_COUNT(distributions) && !kb_json_is(input, "distribution", distributions[i].name))
-		i++;
-	return distributions[i].parameters;
+const kb_operand *kb_operands_find(const kb_operands *operands, const char *name)
+{
+	KB_EACH (operand, *operands)
+		if (kb_text_equal(operand->name, name))
+			return operand;
+	return NULL;
+}
+
+int64_t kb_extent_size(const kb_extent *extent, const kb_workload *workload)
+{
+	const kb_workload_axis *axis = kb_axes_find(&workload->axes, extent->axis);
+
+	return axis != NULL ? axis->value : extent->size;
+}
+
+double kb_operand_count(const kb_operand *operand, const kb_workload *workload)
+{
+	double count = 1;
+
+	KB_EACH (extent, operand->shape)
+		count *= (double)kb_extent_size(extent, workload);
+	return count;
+}
+
+/* A type that only PyTorch has counts as one byte, so this is never too much. */
+double kb_operands_bytes(const kb_operands *operands, const kb_workload *workload)
+{
+	double total = 0;
+
+	KB_EACH (operand, *operands) {
+		double bytes = 1;
+
+		for (size_t i = 1; dtypes[i] != NULL; i++)
+			if (kb_text_equal(operand->dtype, dtypes[i]))
+				bytes = dtype_bytes[i];
+		total += bytes * kb_operand_count(operand, workload);
+	}
+	return total;
 }
 
 /* KernelIndex wants these names in lower case, so they must differ in more than case. */
@@ -77,152 +176,122 @@ static kb_status check_identifier(kb_list *seen, const char *name, kb_error *err
 	return kb_list_check(seen, err);
 }
 
-static kb_status check_axes(json_t *axes, json_t *parameters, kb_error *err)
+static kb_status check_axes(kb_list *seen, const kb_workload *workload, kb_error *err)
 {
-	kb_list seen = {0};
-	kb_status rc = KB_OK;
-	const char *name;
-	json_t *value;
-
-	if (json_object_size(axes) > KB_AXES_MAX)
-		return kb_fail(err, KB_EINPUT, "more than the limit of %d axes", KB_AXES_MAX);
-	json_object_foreach (axes, name, value) {
-		rc = check_identifier(&seen, name, err);
-		if (rc == KB_OK && !kb_json_is_whole(value, -KB_JSON_INTEGER_MAX, KB_JSON_INTEGER_MAX))
-			rc = kb_fail(err, KB_EINPUT, "expected a whole number");
-		KB_TRY(kb_within(rc, err, "axis %s", name));
-	}
-	json_object_foreach (parameters, name, value) {
-		rc = seen.count < (size_t)2 * KB_AXES_MAX ? check_identifier(&seen, name, err)
-		                                          : kb_fail(err, KB_EINPUT, "is one too many");
-		if (rc == KB_OK && !json_is_string(value))
-			rc = kb_fail(err, KB_EINPUT, "expected text in quotes");
-		KB_TRY(kb_within(rc, err, "parameter %s", name));
-	}
-done:
-	kb_list_dispose(&seen);
-	return rc;
-}
-
-const json_t *kb_workload_size(const json_t *workload, const json_t *size)
-{
-	return json_is_string(size) ? json_object_get(json_object_get(workload, "axes"), json_string_value(size))
-	                            : size;
-}
-
-static kb_status check_shape(const json_t *workload, const json_t *shape, kb_error *err)
-{
-	double elements = 1;
-
-	if (json_array_size(shape) == 0 || json_array_size(shape) > KB_SHAPE_MAX)
-		return kb_fail(err, KB_EINPUT, "shape: expected a list of 1 to %d sizes or axis names", KB_SHAPE_MAX);
-	for (size_t i = 0; i < json_array_size(shape); i++) {
-		const json_t *size = kb_workload_size(workload, json_array_get(shape, i));
-
-		if (size == NULL)
-			return kb_fail(err, KB_EINPUT,
-			               "shape: there is no axis \"%s\"; add it to the workload's \"axes\"",
-			               kb_json_item(shape, i));
-		if (!kb_json_is_whole(size, 1, KB_JSON_INTEGER_MAX))
-			return kb_fail(err, KB_EINPUT, "shape: size %zu is not a whole number above 0", i + 1);
-		elements *= json_number_value(size);
-	}
-	return elements <= ELEMENTS_MAX ? KB_OK : kb_fail(err, KB_EINPUT, "shape: more than 2^40 elements");
-}
-
-static kb_status check_integer_input(const json_t *input, kb_error *err)
-{
-	const char *const *names = kb_workload_parameters(input);
-	double limit = kb_json_is(input, "dtype", "int32") ? 2147483648.0 : KB_JSON_INTEGER_MAX;
-
-	if (kb_json_is(input, "distribution", "normal"))
-		return kb_fail(err, KB_EINPUT, "an integer tensor is uniform or constant, not normal");
-	for (int i = 0; i < 2 && names[i] != NULL; i++)
-		if (!kb_json_is_whole(json_object_get(input, names[i]), -limit, limit - 1 + i))
-			return kb_fail(err, KB_EINPUT, "an integer tensor needs a whole \"%s\" that fits its type",
-			               names[i]);
-	return KB_OK;
-}
-
-static kb_status check_distribution(json_t *input, kb_error *err)
-{
-	const char *const *names = kb_workload_parameters(input);
-
-	for (size_t i = 0; i < KB_COUNT(distributions); i++)
-		for (const char *const *other = distributions[i].parameters, *const *end = other + 2; other < end;
-		     other++)
-			if (names != distributions[i].parameters && *other != NULL &&
-			    json_object_get(input, *other) != NULL)
-				return kb_fail(err, KB_EINPUT, "\"%s\" needs \"distribution\": \"%s\"", *other,
-				               distributions[i].name);
-	if (kb_text_starts(kb_json_text(input, "dtype"), "int")) {
-		if (json_object_get(input, names[0]) == NULL)
-			KB_PASS(kb_json_set(input, names[0], json_integer(0), err));
-		KB_PASS(check_integer_input(input, err));
-	}
-	for (int i = 0; i < 2 && names[i] != NULL; i++)
-		if (json_object_get(input, names[i]) == NULL)
-			KB_PASS(kb_json_set(input, names[i], json_integer(i), err));
-	if (kb_json_number(input, "low") >= kb_json_number(input, "high"))
-		return kb_fail(err, KB_EINPUT, "\"low\" must be less than \"high\"");
-	return kb_json_number(input, "std") < 0 ? kb_fail(err, KB_EINPUT, "\"std\" must not be negative") : KB_OK;
-}
-
-static kb_status check_tensors(kb_list *seen, json_t *workload, const char *group, kb_error *err)
-{
-	json_t *tensors = json_object_get(workload, group), *tensor;
-	size_t i;
-
-	if (json_array_size(tensors) > KB_TENSORS_MAX)
-		return kb_fail(err, KB_EINPUT, "more than the limit of %d %s", KB_TENSORS_MAX, group);
-	json_array_foreach (tensors, i, tensor) {
-		kb_status rc = check_identifier(seen, kb_json_text(tensor, "name"), err);
-
-		if (rc == KB_OK)
-			rc = check_shape(workload, json_object_get(tensor, "shape"), err);
-		if (rc == KB_OK && json_object_get(tensor, "distribution") != NULL)
-			rc = check_distribution(tensor, err);
-		KB_PASS(kb_within(rc, err, "%s: %s", group, kb_json_text(tensor, "name")));
-	}
-	return KB_OK;
-}
-
-kb_status kb_workload_check(json_t *workload, kb_error *err)
-{
-	kb_list seen = {0};
 	kb_status rc;
 
-	KB_TRY(check_axes(json_object_get(workload, "axes"), json_object_get(workload, "parameters"), err));
-	KB_TRY(check_tensors(&seen, workload, "inputs", err));
-	KB_TRY(check_tensors(&seen, workload, "outputs", err));
-done:
-	kb_list_dispose(&seen);
-	return rc;
+	KB_EACH (axis, workload->axes) {
+		rc = check_identifier(seen, axis->name, err);
+		KB_PASS(kb_within(rc, err, "axis %s", axis->name));
+	}
+	KB_EACH (parameter, workload->parameters) {
+		rc = seen->count < (size_t)2 * KB_AXES_MAX ? check_identifier(seen, parameter->name, err)
+		                                           : kb_fail(err, KB_EINPUT, "is one too many");
+		KB_PASS(kb_within(rc, err, "parameter %s", parameter->name));
+	}
+	return KB_OK;
 }
 
-size_t kb_workload_shape(int64_t shape[KB_SHAPE_MAX], const json_t *workload, const json_t *tensor)
+static kb_status check_shape(const kb_operand *operand, const kb_workload *workload, kb_error *err)
 {
-	const json_t *sizes = json_object_get(tensor, "shape");
+	if (operand->shape.count == 0 || operand->shape.count > KB_SHAPE_MAX)
+		return kb_fail(err, KB_EINPUT, "shape: expected a list of 1 to %d sizes or axis names", KB_SHAPE_MAX);
+	KB_EACH (extent, operand->shape) {
+		if (extent->axis != NULL && kb_axes_find(&workload->axes, extent->axis) == NULL)
+			return kb_fail(err, KB_EINPUT,
+			               "shape: there is no axis \"%s\"; add it to the workload's \"axes\"",
+			               extent->axis);
+		if (kb_extent_size(extent, workload) < 1)
+			return kb_fail(err, KB_EINPUT, "shape: size %td is not a whole number above 0",
+			               extent - operand->shape.items + 1);
+	}
+	return kb_operand_count(operand, workload) <= ELEMENTS_MAX
+	               ? KB_OK
+	               : kb_fail(err, KB_EINPUT, "shape: more than 2^40 elements");
+}
 
-	for (size_t i = 0; i < json_array_size(sizes); i++)
-		shape[i] = (int64_t)json_number_value(kb_workload_size(workload, json_array_get(sizes, i)));
-	return json_array_size(sizes);
+static kb_status check_integer_input(const kb_operand *input, kb_error *err)
+{
+	const char *const *names = kb_parameter_names[input->distribution];
+	double limit = kb_text_equal(input->dtype, "int32") ? 2147483648.0 : KB_JSON_INTEGER_MAX;
+
+	if (input->distribution == KB_NORMAL)
+		return kb_fail(err, KB_EINPUT, "an integer tensor is uniform or constant, not normal");
+	for (int i = 0; i < 2 && names[i] != NULL; i++) {
+		double value = kb_number_or_nan(input->parameters[input->distribution][i]);
+
+		if (value != floor(value) || value < -limit || value > limit - 1 + i)
+			return kb_fail(err, KB_EINPUT, "an integer tensor needs a whole \"%s\" that fits its type",
+			               names[i]);
+	}
+	return KB_OK;
+}
+
+static kb_status check_distribution(kb_operand *input, kb_error *err)
+{
+	kb_maybe_number *own = input->parameters[input->distribution];
+
+	for (kb_distribution other = KB_UNIFORM; other < KB_DISTRIBUTIONS; other++)
+		for (int i = 0; i < 2; i++)
+			if (other != input->distribution && input->parameters[other][i].is_set)
+				return kb_fail(err, KB_EINPUT, "\"%s\" needs \"distribution\": \"%s\"",
+				               kb_parameter_names[other][i], kb_distribution_names[other]);
+	/* The first parameter is 0 by default, and the second 1. */
+	own[0].is_set = true;
+	if (kb_text_starts(input->dtype, "int"))
+		KB_PASS(check_integer_input(input, err));
+	if (!own[1].is_set && input->distribution != KB_CONSTANT)
+		own[1] = kb_maybe_finite(1);
+	if (input->distribution == KB_UNIFORM && own[0].value >= own[1].value)
+		return kb_fail(err, KB_EINPUT, "\"low\" must be less than \"high\"");
+	return input->distribution == KB_NORMAL && own[1].value < 0
+	               ? kb_fail(err, KB_EINPUT, "\"std\" must not be negative")
+	               : KB_OK;
+}
+
+static kb_status check_operands(kb_list *seen, kb_operands *operands, const kb_workload *workload, const char *group,
+                                kb_error *err)
+{
+	if (operands->count > KB_TENSORS_MAX)
+		return kb_fail(err, KB_EINPUT, "more than the limit of %d %s", KB_TENSORS_MAX, group);
+	KB_EACH (operand, *operands) {
+		kb_status rc = check_identifier(seen, operand->name, err);
+
+		if (rc == KB_OK)
+			rc = check_shape(operand, workload, err);
+		if (rc == KB_OK && operand->distribution != KB_DISTRIBUTION_NONE)
+			rc = check_distribution(operand, err);
+		KB_PASS(kb_within(rc, err, "%s: %s", group, operand->name));
+	}
+	return KB_OK;
+}
+
+kb_status kb_workload_check(kb_workload *workload, kb_error *err)
+{
+	kb_list axes = {0}, tensors = {0};
+	kb_status rc;
+
+	KB_TRY(check_axes(&axes, workload, err));
+	KB_TRY(check_operands(&tensors, &workload->declared.inputs, workload, "inputs", err));
+	rc = check_operands(&tensors, &workload->declared.outputs, workload, "outputs", err);
+done:
+	kb_list_dispose(&axes);
+	kb_list_dispose(&tensors);
+	return rc;
 }
 
 static double tolerance_of(const char *dtype)
 {
-	if (dtype[0] == '\0' || kb_text_starts(dtype, "int"))
+	if (dtype == NULL || kb_text_starts(dtype, "int"))
 		return 0;
 	return kb_text_ends(dtype, "16") ? 1e-2 : kb_text_ends(dtype, "32") ? 1e-4 : 1e-9;
 }
 
-double kb_workload_tolerance(const json_t *workload)
+double kb_workload_tolerance(const kb_workload *workload)
 {
-	double tolerance = tolerance_of(kb_json_text(workload, "dtype"));
-	json_t *output;
-	size_t i;
+	double tolerance = tolerance_of(kb_precision_names[workload->dtype]);
 
-	json_array_foreach (json_object_get(workload, "outputs"), i, output)
-		tolerance = fmax(tolerance, tolerance_of(kb_json_text(output, "dtype")));
+	KB_EACH (output, workload->declared.outputs)
+		tolerance = fmax(tolerance, tolerance_of(output->dtype));
 	return tolerance;
 }

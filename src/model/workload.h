@@ -1,36 +1,74 @@
-/* What is computed: a name and axes, with tensors (native) or a problem and its type (torch). Faults are KB_EINPUT. */
+/*
+ * What a kernel computes: a name and sizes, with declared tensors or with a problem's source that makes them. Runs can
+ * be compared only if their workloads are equal. Faults are KB_EINPUT.
+ */
 #ifndef KB_MODEL_WORKLOAD_H
 #define KB_MODEL_WORKLOAD_H
 
 #include "base/fields.h"
-#include "base/json.h"
 
 #define KB_SHAPE_MAX 8
 #define KB_TENSORS_MAX 64
 #define KB_AXES_MAX 64
 
-#define KB_DTYPE_FIELD(default_) \
-	{ \
-		.key = "dtype", .type = KB_FIELD_TEXT, .fallback = (default_), .choices = "fp32, fp16, bf16" \
-	}
+/* A named size, such as n = 512. */
+typedef struct {
+	const char *name;
+	int64_t value;
+} kb_workload_axis;
+typedef KB_ARRAY(kb_workload_axis) kb_axes;
 
-extern const kb_field kb_input_fields[], kb_output_fields[];
-/* bundle.json's "workload". */
-extern const kb_field kb_workload_fields[];
+/* One dimension of a tensor: the name of an axis, or else a number. */
+typedef struct {
+	const char *axis;
+	int64_t size;
+} kb_extent;
+
+typedef enum { KB_DISTRIBUTION_NONE, KB_UNIFORM, KB_NORMAL, KB_CONSTANT, KB_DISTRIBUTIONS } kb_distribution;
+
+/* An input or output tensor. Only a declared input has a distribution. */
+typedef struct {
+	const char *name, *dtype;
+	KB_ARRAY(kb_extent) shape;
+	kb_distribution distribution;
+	kb_maybe_number parameters[KB_DISTRIBUTIONS][2]; /* as kb_parameter_names calls them */
+} kb_operand;
+typedef KB_ARRAY(kb_operand) kb_operands;
+
+typedef struct {
+	kb_operands inputs, outputs;
+} kb_tensors;
+
+typedef enum { KB_PRECISION_NONE, KB_PRECISION_FP32, KB_PRECISION_FP16, KB_PRECISION_BF16 } kb_precision;
+
+typedef struct {
+	const char *name; /* NULL for an imported run whose workload is unknown */
+	kb_axes axes;
+	kb_pairs parameters; /* the axes whose values are text */
+	kb_tensors declared;
+	kb_precision dtype;     /* that a problem is cast to */
+	const char *definition; /* the digest of the problem's source */
+} kb_workload;
+
+extern const char *const kb_precision_names[], *const kb_distribution_names[];
+extern const char *const kb_parameter_names[KB_DISTRIBUTIONS][2]; /* the second may be NULL */
+extern const kb_conversion kb_axes_conversion;
+/* A declared tensor has one of kbundle's types, and an observed one any of PyTorch's. */
+extern const kb_field kb_workload_fields[], kb_input_fields[], kb_output_fields[], kb_observed_fields[];
 
 /* Check what the tables cannot, and fill in the distributions' default parameters. */
-kb_status kb_workload_check(json_t *workload, kb_error *err);
+kb_status kb_workload_check(kb_workload *workload, kb_error *err);
 
-/* An entry of a shape, looked up if it names an axis. NULL if there is no such axis. */
-const json_t *kb_workload_size(const json_t *workload, const json_t *size);
+/* Both give NULL if there is none of that name. */
+kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name);
+const kb_operand *kb_operands_find(const kb_operands *operands, const char *name);
 
-/* The sizes of a checked tensor, with axes looked up. Returns its rank. */
-size_t kb_workload_shape(int64_t shape[KB_SHAPE_MAX], const json_t *workload, const json_t *tensor);
-
-/* The names of a checked input's parameters; the second may be NULL. */
-const char *const *kb_workload_parameters(const json_t *input);
+/* These look the axes up in a checked workload. */
+int64_t kb_extent_size(const kb_extent *extent, const kb_workload *workload);
+double kb_operand_count(const kb_operand *operand, const kb_workload *workload);
+double kb_operands_bytes(const kb_operands *operands, const kb_workload *workload);
 
 /* The default for both atol and rtol, which follows the least precise output. */
-double kb_workload_tolerance(const json_t *workload);
+double kb_workload_tolerance(const kb_workload *workload);
 
 #endif

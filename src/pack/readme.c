@@ -1,7 +1,5 @@
 #include "pack/readme.h"
 
-#include "base/text.h"
-
 static const char opening[] = "\n"
                               "This folder is a BagIt 1.0 bag (RFC 8493) in kbundle format 1. Its id is \"sha256:\"\n"
                               "and the SHA-256 of tagmanifest-sha256.txt. Under data/, where present:\n"
@@ -46,25 +44,24 @@ static const char guide[] = "\n"
 void kb_readme_write(kb_buf *out, const kb_result *result)
 {
 	const char *what =
-	        kb_result_is_measured(result) ? "A benchmark run" : "A benchmark result that others reported";
+	        result->origin == KB_MEASURED ? "A benchmark run" : "A benchmark result that others reported";
 	char text[1024];
 
-	if (kb_json_is(result->meta, "kind", "attestation"))
+	if (result->kind == KB_KIND_ATTESTATION)
 		what = "A rerun of another bundle";
-	kb_buf_printf(out, "%s\n\n", kb_escape(text, sizeof text, kb_result_title(result)));
-	kb_buf_printf(out, "%s, on %s%s.\n", what,
-	              kb_escape(text, sizeof text, kb_json_text(kb_result_device(result), "name")),
+	kb_buf_printf(out, "%s\n\n", kb_escape(text, sizeof text, kb_text_or(result->plan.title, result->plan.name)));
+	kb_buf_printf(out, "%s, on %s%s.\n", what, kb_escape(text, sizeof text, kb_result_device(result)->name),
 	              kb_result_on_cpu(result) ? " (a CPU, not a GPU)" : "");
-	if (kb_json_is(result->meta, "correctness.result", "unchecked"))
+	if (result->correctness == KB_OUTPUT_UNCHECKED)
 		kb_buf_puts(out, "Its output is unchecked.\n");
 	kb_buf_printf(out, "%s%s%s", opening, run_files, guide);
 }
 
-void kb_readme_write_collection(kb_buf *out, const json_t *meta)
+void kb_readme_write_collection(kb_buf *out, const kb_collection *listing)
 {
-	kb_text_put_safe(out, kb_json_text_or(meta, "title", "name"));
+	kb_text_put_safe(out, kb_text_or(listing->title, listing->name));
 	kb_buf_printf(out, "\n\n%s.\n%s%s%s",
-	              kb_json_is(meta, "kind", "attestation") ? "A rerun of a collection of benchmark runs"
-	                                                      : "A collection of benchmark runs",
+	              listing->kind == KB_KIND_ATTESTATION ? "A rerun of a collection of benchmark runs"
+	                                                   : "A collection of benchmark runs",
 	              opening, collection_files, guide);
 }

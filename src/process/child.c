@@ -1,11 +1,9 @@
 #include "process/child.h"
 
-#include "base/buf.h"
-#include "base/file.h"
 #include "base/stream.h"
 #include "process/descendants.h"
-#include "process/limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

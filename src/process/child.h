@@ -2,7 +2,7 @@
 #ifndef KB_PROCESS_CHILD_H
 #define KB_PROCESS_CHILD_H
 
-#include "process/process.h"
+#include "process/command.h"
 
 /*
  * Become the keeper of `command`: a process that starts it, adopts whatever it orphans, and ends only when all of

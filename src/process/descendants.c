@@ -1,6 +1,5 @@
 #include "process/descendants.h"
 
-#include "base/buf.h"
 #include "base/file.h"
 
 #include <dirent.h>

@@ -1,16 +1,14 @@
 #include "process/limits.h"
 
 #include "base/error.h"
-#include "base/format.h"
 #include "base/text.h"
 #include "process/descendants.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fts.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -62,14 +60,14 @@ static uint64_t free_space(const char *folder)
 	return statvfs(folder, &disk) == 0 && disk.f_blocks > 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
 }
 
-kb_status kb_limits_read(kb_limits *out, const kb_options *options, const char *folder, kb_error *err)
+kb_status kb_limits_read(kb_limits *out, kb_limit_options options, const char *folder, kb_error *err)
 {
 	double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
 	out->folder = folder;
-	KB_PASS(parse_size(&out->memory_bytes, options->max_memory, "max-memory", SHARE * memory, err));
-	KB_PASS(parse_size(&out->output_bytes, options->max_output, "max-output", KB_OUTPUT_DEFAULT, err));
-	return parse_size(&out->scratch_bytes, options->max_scratch, "max-scratch",
+	KB_PASS(parse_size(&out->memory_bytes, options.memory, "max-memory", SHARE * memory, err));
+	KB_PASS(parse_size(&out->output_bytes, options.output, "max-output", KB_OUTPUT_DEFAULT, err));
+	return parse_size(&out->scratch_bytes, options.scratch, "max-scratch",
 	                  fmin(SHARE * (double)free_space(folder), SCRATCH_DEFAULT), err);
 }
 

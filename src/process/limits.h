@@ -11,8 +11,13 @@ typedef struct {
 	const char *folder; /* the scratch folder; borrowed */
 } kb_limits;
 
-/* Those of `options`, with defaults that suit this machine. A malformed size is KB_EINPUT. */
-kb_status kb_limits_read(kb_limits *out, const kb_options *options, const char *folder, kb_error *err);
+/* Sizes such as "16G". NULL is a default that suits this machine. */
+typedef struct {
+	const char *memory, *output, *scratch;
+} kb_limit_options;
+
+/* A malformed size is KB_EINPUT. */
+kb_status kb_limits_read(kb_limits *out, kb_limit_options options, const char *folder, kb_error *err);
 
 /* Fail if `bytes`, which `what` takes, are more than the scratch space. */
 kb_status kb_limits_check_room(const kb_limits *limits, double bytes, const char *what, kb_error *err);

@@ -1,6 +1,7 @@
 /* Threads, and the system calls that only Linux has, for base/platform.h. */
 #include "base/platform.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>

@@ -1,6 +1,5 @@
 #include "process/memory.h"
 
-#include "base/buf.h"
 #include "base/file.h"
 
 #include <math.h>

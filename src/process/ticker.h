@@ -2,7 +2,7 @@
 #ifndef KB_PROCESS_TICKER_H
 #define KB_PROCESS_TICKER_H
 
-#include "kbundle.h"
+#include "base/error.h"
 
 typedef struct {
 	double started, next_s;
@@ -11,6 +11,6 @@ typedef struct {
 kb_ticker kb_ticker_start(void);
 
 /* Give a notice such as "first call: importing PyTorch, 5 s so far", if one is due. `phase` may be NULL. */
-void kb_ticker_tick(kb_ticker *ticker, const kb_options *options, const char *step, const char *phase);
+void kb_ticker_tick(kb_ticker *ticker, kb_listener listener, const char *step, const char *phase);
 
 #endif

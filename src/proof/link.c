@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 bool kb_link_follow(char out[PATH_MAX], const char *path, const char *target, const char *rest)
 {

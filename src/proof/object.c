@@ -1,14 +1,11 @@
 #include "proof/object.h"
 
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "proof/proof.h"
+#include "model/paths.h"
 
 #include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ID_BYTES = KB_SHA1_HEX / 2 };
 

@@ -3,7 +3,6 @@
 #define KB_PROOF_OBJECT_H
 
 #include "archive/fileset.h"
-#include "base/digest.h"
 
 enum {
 	KB_MODE_TREE = 040000,

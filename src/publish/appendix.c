@@ -1,15 +1,9 @@
 /* A LaTeX artifact appendix, with what the cTuning template asks for. It needs the url package and no other. */
-#include "base/buf.h"
-#include "base/json.h"
 #include "publish/cite.h"
 #include "publish/escape.h"
 #include "publish/export.h"
-#include "publish/facts.h"
 #include "verify/bundle.h"
 #include "verify/claim.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { ITEMS_MOST = 12, RUNS_TABULATED = 40 };
 
@@ -32,8 +26,6 @@ static void put_duration(kb_buf *out, double seconds)
 
 static void put_checklist(kb_buf *out, const kb_facts *facts)
 {
-	const char *license = kb_json_text(facts->bundle->result.meta, "license");
-
 	kb_buf_puts(out, "\n\\subsection{Artifact check-list}\n\n\\begin{itemize}\n");
 	put_item(out, "Workloads", &facts->workloads);
 	put_item(out, "Implementations", &facts->implementations);
@@ -47,7 +39,7 @@ static void put_checklist(kb_buf *out, const kb_facts *facts)
 	put_duration(out, facts->seconds);
 	put_item(out, "Largest allowed variation", &facts->margins);
 	kb_buf_puts(out, "\\item \\textbf{Licence:} ");
-	kb_put_latex(out, license[0] != '\0' ? license : "not stated");
+	kb_put_latex(out, kb_text_or(facts->bundle->license, "not stated"));
 	kb_buf_puts(out, "\n\\item \\textbf{Archived:} ");
 	kb_buf_printf(out, facts->address.len > 0 ? "\\url{%s}\n" : "not yet%s\n", kb_buf_text(&facts->address));
 	kb_buf_printf(out, "\\item \\textbf{Id:} \\url{%s}\n", facts->bundle->id);
@@ -121,11 +113,10 @@ static void put_results(kb_buf *out, const kb_bundle *bundle)
 	kb_buf_puts(out, "}\n");
 }
 
-void kb_cite_appendix(kb_buf *out, const kb_facts *facts, const kb_options *options)
+void kb_cite_appendix(kb_buf *out, const kb_facts *facts)
 {
 	kb_buf abstract = {0};
 
-	(void)options;
 	kb_facts_write_abstract(&abstract, facts);
 	kb_buf_puts(
 	        out,

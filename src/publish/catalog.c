@@ -1,27 +1,12 @@
 #include "publish/catalog.h"
 
-#include "base/error.h"
-#include "base/format.h"
-#include "base/json.h"
+#include "base/index.h"
 #include "base/options.h"
-#include "base/text.h"
+#include "publish/rank.h"
 #include "verify/bundle.h"
-#include "verify/identity.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-const char *kb_catalog_keep(kb_catalog *catalog, const char *text)
-{
-	kb_buf safe = {0};
-
-	kb_text_put_safe(&safe, text);
-	kb_list_add(&catalog->texts, kb_buf_text(&safe));
-	catalog->texts.failed |= safe.failed;
-	kb_buf_dispose(&safe);
-	return catalog->texts.failed ? "" : catalog->texts.items[catalog->texts.count - 1];
-}
 
 static const char *date_of(const kb_bundle *attestation)
 {
@@ -30,8 +15,8 @@ static const char *date_of(const kb_bundle *attestation)
 	const char *last = "";
 
 	for (size_t i = 0; i < count; i++)
-		if (strcmp(kb_json_text(runs[i].result.meta, "observedAt"), last) > 0)
-			last = kb_json_text(runs[i].result.meta, "observedAt");
+		if (strcmp(kb_text_or(runs[i].result.observed_at, ""), last) > 0)
+			last = runs[i].result.observed_at;
 	return last;
 }
 
@@ -67,31 +52,25 @@ const kb_bundle *const *kb_catalog_attestations(size_t *count, const kb_catalog 
 
 static bool has_value(const kb_bundle *run, const char *key, const char *pattern)
 {
-	char label[KB_LABEL_SIZE];
-	const char *const known[][2] = {
-	        {"name", run->info.name},         {"implementation", kb_result_implementation(label, &run->result)},
-	        {"device", run->info.device},     {"workload", kb_result_workload(&run->result)},
-	        {"status", run->info.status},     {"correctness", run->info.correctness},
-	        {"evidence", run->info.evidence},
-	};
-	json_t *axes = kb_result_axes(&run->result), *axis = json_object_get(axes, key);
-	bool found = false;
+	const kb_pair known[] = {{"name", run->info.name},        {"implementation", run->identity.implementation},
+	                         {"device", run->info.device},    {"workload", run->identity.workload},
+	                         {"status", run->info.status},    {"correctness", run->info.correctness},
+	                         {"evidence", run->info.evidence}};
+	const char *axis = kb_pairs_find(&run->identity.axes, key);
 
 	for (size_t i = 0; i < KB_COUNT(known); i++)
-		found |= kb_text_equal(key, known[i][0]) && kb_text_matches(pattern, known[i][1]);
-	if (json_is_number(axis))
-		kb_format(label, sizeof label, "%.0f", json_number_value(axis));
-	found |= axis != NULL && kb_text_matches(pattern, json_is_string(axis) ? json_string_value(axis) : label);
-	json_decref(axes);
-	return found;
+		if (strcmp(key, known[i].name) == 0 && kb_text_matches(pattern, known[i].value))
+			return true;
+	return axis != NULL && kb_text_matches(pattern, axis);
 }
 
-static kb_status pick(bool *picked, const kb_bundle *run, const kb_options *options, kb_error *err)
+static kb_status pick(bool *picked, const kb_bundle *run, const char *const *only, const char *const *where,
+                      kb_error *err)
 {
-	char label[KB_LABEL_SIZE];
+	char label[512];
 
-	*picked = kb_bundle_is_picked(run, options);
-	for (const char *const *filter = options->where; filter != NULL && *filter != NULL; filter++) {
+	*picked = kb_run_is_picked(run, only);
+	for (const char *const *filter = where; filter != NULL && *filter != NULL; filter++) {
 		size_t len = strcspn(*filter, "=");
 
 		if (len == 0 || (*filter)[len] == '\0')
@@ -141,24 +120,21 @@ void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog)
 static void add_run(kb_catalog *self, const kb_bundle *run)
 {
 	kb_listed *entry = &self->runs[self->count++];
-	char label[KB_LABEL_SIZE];
 	kb_buf words = {0};
 
 	*entry = (kb_listed){.bundle = run, .path = (run->collection != NULL ? run->collection : run)->path};
-	entry->implementation = kb_catalog_keep(self, kb_result_implementation(label, &run->result));
 	entry->attestations = kb_catalog_attestations(&entry->attestation_count, self, run->id);
 	count_words(&words, entry->attestations, entry->attestation_count);
-	entry->attested = kb_catalog_keep(self, kb_buf_text(&words));
-	kb_buf_dispose(&words);
+	entry->attested = kb_text_or(kb_arena_take(&self->arena, &words), "");
 }
 
 /* Put every bundle and member into `all`, each id once. `ids` gets them too. */
-static kb_status flatten(const kb_bundle **all, size_t *count, json_t *ids, kb_catalog *self, const kb_bundle *bundle,
+static kb_status flatten(const kb_bundle **all, size_t *count, kb_index *ids, kb_catalog *self, const kb_bundle *bundle,
                          kb_error *err)
 {
-	if (json_object_get(ids, bundle->id) != NULL)
+	if (kb_index_has(ids, bundle->id))
 		return KB_OK;
-	KB_PASS(kb_json_set(ids, bundle->id, json_true(), err));
+	KB_PASS(kb_index_set(ids, bundle->id, 0, err));
 	if (bundle->collection == NULL)
 		self->bundles[self->bundle_count++] = bundle;
 	if (bundle->info.subject[0] != '\0')
@@ -170,36 +146,35 @@ static kb_status flatten(const kb_bundle **all, size_t *count, json_t *ids, kb_c
 	return KB_OK;
 }
 
-static kb_status fill(kb_catalog *self, const kb_bundle *const *bundles, size_t count, const kb_options *options,
-                      kb_error *err)
+static kb_status fill(kb_catalog *self, const kb_bundle *const *bundles, size_t count, const char *const *only,
+                      const char *const *where, kb_error *err)
 {
 	size_t most = count + 1, found = 0;
-	json_t *ids = json_object();
+	kb_index ids = {0};
 	const kb_bundle **all;
 	kb_status rc = KB_OK;
 	bool picked;
 
 	for (size_t i = 0; i < count; i++)
 		most += bundles[i]->member_count;
-	all = calloc(most, sizeof(const kb_bundle *));
-	self->bundles = calloc(most, sizeof(const kb_bundle *));
-	self->attestations = calloc(most, sizeof(const kb_bundle *));
-	if ((self->runs = calloc(most, sizeof *self->runs)) == NULL || all == NULL || self->bundles == NULL ||
-	    self->attestations == NULL)
+	all = kb_arena_alloc(&self->arena, most, sizeof(const kb_bundle *));
+	self->bundles = kb_arena_alloc(&self->arena, most, sizeof(const kb_bundle *));
+	self->attestations = kb_arena_alloc(&self->arena, most, sizeof(const kb_bundle *));
+	if ((self->runs = kb_arena_alloc(&self->arena, most, sizeof *self->runs)) == NULL || all == NULL ||
+	    self->bundles == NULL || self->attestations == NULL)
 		KB_TRY(kb_fail_memory(err));
 	for (size_t i = 0; i < count; i++)
-		KB_TRY(flatten(all, &found, ids, self, bundles[i], err));
+		KB_TRY(flatten(all, &found, &ids, self, bundles[i], err));
 	qsort((void *)self->attestations, self->attestation_count, sizeof(const kb_bundle *), by_subject);
 	for (size_t i = 0; i < found; i++) {
-		KB_TRY(pick(&picked, all[i], options, err));
-		if (picked && json_object_get(ids, all[i]->info.subject) == NULL)
+		KB_TRY(pick(&picked, all[i], only, where, err));
+		if (picked && !kb_index_has(&ids, all[i]->info.subject))
 			add_run(self, all[i]);
 	}
 	if (self->count == 0 && found > 0)
 		rc = kb_fail(err, KB_EINPUT, "--only and --where pick none of the %zu run%s", found, kb_plural(found));
 done:
-	free((void *)all);
-	json_decref(ids);
+	kb_index_dispose(&ids);
 	return rc;
 }
 
@@ -213,9 +188,8 @@ kb_status kb_catalog_open(kb_catalog **out, const kb_bundle *const *bundles, siz
 	*out = NULL;
 	if (self == NULL)
 		return kb_fail_memory(err);
-	KB_TRY(fill(self, bundles, count, &options, err));
-	KB_TRY(kb_catalog_rank(self, err));
-	KB_TRY(kb_list_check(&self->texts, err));
+	KB_TRY(fill(self, bundles, count, options.only, options.where, err));
+	KB_TRY(kb_runs_rank(self->runs, self->count, &self->arena, err));
 	*out = self;
 	return KB_OK;
 done:
@@ -227,10 +201,7 @@ void kb_catalog_free(kb_catalog *catalog)
 {
 	if (catalog == NULL)
 		return;
-	free((void *)catalog->bundles);
-	free((void *)catalog->attestations);
-	free(catalog->runs);
-	kb_list_dispose(&catalog->texts);
+	kb_arena_dispose(&catalog->arena);
 	kb_list_dispose(&catalog->remarks);
 	free(catalog);
 }
@@ -252,8 +223,8 @@ static void describe_attestation(kb_buf *out, const kb_bundle *attestation)
 		              attestation->member_count);
 	else
 		kb_buf_puts(out, attestation->info.verdict);
-	if (kb_json_at(attestation->result.meta, "verdict.ratio") != NULL)
-		kb_buf_printf(out, ", ratio %.3f", kb_json_number(attestation->result.meta, "verdict.ratio"));
+	if (attestation->result.ratio.value.is_set)
+		kb_buf_printf(out, ", ratio %.3f", attestation->result.ratio.value.value);
 	kb_buf_printf(out, ", %.10s, %s%s, %.19s, key %s", date_of(attestation), attestation->info.on_cpu ? "CPU " : "",
 	              attestation->info.device, attestation->id,
 	              (attestation->collection != NULL ? attestation->collection : attestation)->signer.id);

@@ -2,7 +2,7 @@
 #ifndef KB_PUBLISH_CATALOG_H
 #define KB_PUBLISH_CATALOG_H
 
-#include "base/buf.h"
+#include "base/arena.h"
 
 struct kb_catalog {
 	const kb_bundle **bundles; /* as they were given, each once */
@@ -11,18 +11,12 @@ struct kb_catalog {
 	size_t attestation_count;
 	kb_listed *runs; /* an attestation counts as one only if its subject is absent */
 	size_t count;
-	kb_list texts; /* which `runs` point to */
+	kb_arena arena; /* of all those */
 	kb_list remarks;
 };
 
 /* Such as "5 reproduced, 1 slower", by each run's last attestation. */
 void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog);
-
-/* Give each run its group, heading and time; then sort and rank them. */
-kb_status kb_catalog_rank(kb_catalog *catalog, kb_error *err);
-
-/* Keep a copy that is safe for a terminal. It is "" if memory ran out, which `texts` remembers. */
-const char *kb_catalog_keep(kb_catalog *catalog, const char *text);
 
 /* Its latest attestation, or the run itself if that is one whose subject is not there; else NULL. */
 const kb_bundle *kb_listed_rerun(const kb_listed *run);

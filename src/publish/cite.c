@@ -1,24 +1,9 @@
 /* Citations for a reference list, and the choice of format. */
 #include "publish/cite.h"
 
-#include "base/error.h"
-#include "base/json.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "publish/escape.h"
 #include "verify/bundle.h"
-
-#include <string.h>
-
-void kb_cite_write_identifiers(kb_buf *out, const kb_facts *facts, const char *before, const char *after)
-{
-	kb_buf_printf(out, "kbundle id %s%s%s", before, facts->bundle->id, after);
-	for (size_t i = 0; i < facts->commits.count && i < KB_COMMITS_CITED; i++)
-		kb_buf_printf(out, "; commit %s%s%s, %sswh:1:rev:%s%s", before, facts->commits.items[i], after, before,
-		              facts->commits.items[i], after);
-	if (facts->commits.count > KB_COMMITS_CITED)
-		kb_buf_printf(out, "; and %zu more commits", facts->commits.count - KB_COMMITS_CITED);
-}
 
 /* Each part is in braces, so that no "and" or comma in it parts it again. A name with no comma stays whole. */
 static void put_bibtex_author(kb_buf *out, const char *author)
@@ -64,26 +49,24 @@ static void end_entry(kb_buf *out, const kb_facts *facts)
 {
 	kb_buf_printf(out, "  note = {%s", facts->bundle->info.on_cpu ? "{CPU} timings; " : "");
 	kb_buf_puts(out, "{");
-	kb_cite_write_identifiers(out, facts, "\\texttt{", "}");
+	kb_facts_write_identifiers(out, facts, "\\texttt{", "}");
 	kb_buf_puts(out, "}}\n}\n");
 }
 
 /* The classic styles print neither doi nor url. */
-static void cite_bibtex(kb_buf *out, const kb_facts *facts, const kb_options *options)
+static void cite_bibtex(kb_buf *out, const kb_facts *facts)
 {
-	(void)options;
 	start_entry(out, facts, "misc");
 	if (facts->address.len > 0)
 		kb_buf_printf(out, "  howpublished = {\\url{%s}},\n", facts->address.data);
 	end_entry(out, facts);
 }
 
-static void cite_biblatex(kb_buf *out, const kb_facts *facts, const kb_options *options)
+static void cite_biblatex(kb_buf *out, const kb_facts *facts)
 {
-	const char *license = kb_json_text(facts->bundle->result.meta, "license");
+	const char *license = kb_text_or(facts->bundle->license, "");
 	kb_buf remote = {0};
 
-	(void)options;
 	start_entry(out, facts, "software");
 	if (facts->date[0] != '\0')
 		kb_buf_printf(out, "  date = {%s},\n", facts->date);
@@ -102,22 +85,21 @@ static void cite_biblatex(kb_buf *out, const kb_facts *facts, const kb_options *
 	kb_buf_dispose(&remote);
 }
 
-static void cite_text(kb_buf *out, const kb_facts *facts, const kb_options *options)
+static void cite_text(kb_buf *out, const kb_facts *facts)
 {
-	(void)options;
 	kb_facts_join(out, &facts->authors, "; ", SIZE_MAX, kb_text_put_safe);
 	kb_buf_printf(out, "%s (%.4s). ", facts->authors.count == 0 ? "Anonymous" : "",
 	              facts->date[0] != '\0' ? facts->date : "n.d.");
 	kb_text_put_safe(out, facts->bundle->info.title);
 	kb_buf_printf(out, " [%sbenchmark]. %s%s", facts->bundle->info.on_cpu ? "CPU " : "",
 	              kb_buf_text(&facts->address), facts->address.len > 0 ? " " : "");
-	kb_cite_write_identifiers(out, facts, "", "");
+	kb_facts_write_identifiers(out, facts, "", "");
 	kb_buf_puts(out, "\n");
 }
 
 static const struct {
 	const char *name;
-	void (*write)(kb_buf *out, const kb_facts *facts, const kb_options *options);
+	void (*write)(kb_buf *out, const kb_facts *facts);
 	bool needs_address; /* Zenodo gives one */
 } formats[] = {{"bibtex", cite_bibtex, true}, {"biblatex", cite_biblatex, true}, {"text", cite_text, true},
                {"cff", kb_cite_cff, true},    {"zenodo", kb_cite_zenodo, false}, {"appendix", kb_cite_appendix, true}};
@@ -127,19 +109,16 @@ kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *
 	const kb_options options = kb_options_complete(given);
 	kb_facts facts = {0};
 	kb_buf text = {0};
-	size_t i = 0;
+	size_t i;
 	kb_status rc;
 
-	while (options.format != NULL && i < KB_COUNT(formats) && !kb_text_equal(options.format, formats[i].name))
-		i++;
-	if (i == KB_COUNT(formats))
-		KB_TRY(kb_fail(err, KB_EINPUT, "--format %s: expected bibtex, biblatex, text, cff, zenodo or appendix",
-		               options.format));
-	KB_TRY(kb_facts_gather(&facts, bundle, &options, err));
-	formats[i].write(&text, &facts, &options);
+	KB_TRY(KB_FORMAT_FIND(&i, formats, options.format, err));
+	KB_TRY(kb_facts_gather(&facts, bundle, options.doi, options.url, err));
+	facts.listener = kb_listener_of(&options);
+	formats[i].write(&text, &facts);
 	if (facts.address.len == 0 && formats[i].needs_address)
 		kb_notify(
-		        &options, KB_NOTICE_WARNING,
+		        facts.listener, KB_NOTICE_WARNING,
 		        "an id is not an address: it checks a copy, but leads to none; deposit the file, and give --doi or --url");
 done:
 	kb_facts_dispose(&facts);

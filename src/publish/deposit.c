@@ -1,15 +1,8 @@
 /* Metadata for archives: CITATION.cff 1.2.0, and Zenodo's JSON. */
-#include "base/buf.h"
-#include "base/canonical.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "publish/cite.h"
 #include "publish/escape.h"
-#include "publish/facts.h"
 #include "verify/bundle.h"
 
-#include <string.h>
 #include <strings.h>
 
 /* Both take only a licence that they know, by its SPDX name. NULL for any other. */
@@ -44,14 +37,14 @@ static const char *known_license(const kb_facts *facts)
 	                                    "CC-BY-NC-4.0"};
 
 	for (size_t i = 0; i < KB_COUNT(names); i++)
-		if (strcasecmp(names[i], kb_json_text(facts->bundle->result.meta, "license")) == 0)
+		if (strcasecmp(names[i], kb_text_or(facts->bundle->license, "")) == 0)
 			return names[i];
 	return NULL;
 }
 
 static void write_description(kb_buf *out, const kb_facts *facts)
 {
-	const char *license = kb_json_text(facts->bundle->result.meta, "license");
+	const char *license = kb_text_or(facts->bundle->license, "");
 
 	kb_facts_write_abstract(out, facts);
 	if (license[0] != '\0' && known_license(facts) == NULL)
@@ -90,11 +83,10 @@ static void put_authors(kb_buf *out, const kb_facts *facts)
 	kb_list_dispose(&seen);
 }
 
-void kb_cite_cff(kb_buf *out, const kb_facts *facts, const kb_options *options)
+void kb_cite_cff(kb_buf *out, const kb_facts *facts)
 {
 	kb_buf abstract = {0}, remote = {0};
 
-	(void)options;
 	write_description(&abstract, facts);
 	kb_buf_puts(
 	        out,
@@ -139,12 +131,12 @@ static void write_html_description(kb_buf *out, const kb_facts *facts)
 		kb_buf_puts(out, ".</p>");
 	}
 	kb_buf_puts(out, "<p>");
-	kb_cite_write_identifiers(out, facts, "<code>", "</code>");
+	kb_facts_write_identifiers(out, facts, "<code>", "</code>");
 	kb_buf_printf(out, ".</p><p>Check it with <code>kbundle verify FILE --id %s</code>.</p>", bundle->id);
 	kb_buf_dispose(&plain);
 }
 
-void kb_cite_zenodo(kb_buf *out, const kb_facts *facts, const kb_options *options)
+void kb_cite_zenodo(kb_buf *out, const kb_facts *facts)
 {
 	const char *license = known_license(facts);
 	json_t *creators = json_array(), *metadata;
@@ -153,10 +145,11 @@ void kb_cite_zenodo(kb_buf *out, const kb_facts *facts, const kb_options *option
 
 	kb_text_slug(lower, sizeof lower, license != NULL ? license : "notspecified", ".");
 	if (license == NULL)
-		kb_notify(options, KB_NOTICE_WARNING,
+		kb_notify(facts->listener, KB_NOTICE_WARNING,
 		          "the bundle names no licence that Zenodo knows; choose one there");
 	if (facts->date[0] == '\0')
-		kb_notify(options, KB_NOTICE_WARNING, "the bundle has no date; Zenodo takes that of the upload");
+		kb_notify(facts->listener, KB_NOTICE_WARNING,
+		          "the bundle has no date; Zenodo takes that of the upload");
 	for (size_t i = 0; i < facts->authors.count || i == 0; i++)
 		json_array_append_new(
 		        creators,

@@ -1,10 +1,8 @@
 #include "publish/escape.h"
 
-#include "base/error.h"
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 static void put_mapped(kb_buf *out, const char *text, const char *(*map)(const char *at))
@@ -113,4 +111,22 @@ kb_status kb_text_hand_over(char **out, kb_buf *text, kb_status rc, kb_error *er
 	if (rc != KB_OK)
 		kb_buf_dispose(text);
 	return rc;
+}
+
+kb_status kb_format_find(size_t *index, const void *names, size_t count, size_t stride, const char *wanted,
+                         kb_error *err)
+{
+	kb_buf known = {0};
+
+	for (*index = 0; *index < count; ++*index) {
+		const char *name = *(const char *const *)((const char *)names + *index * stride);
+
+		if (wanted == NULL || strcmp(wanted, name) == 0)
+			break;
+		kb_text_put_listed(&known, name, *index, count, " or ");
+	}
+	if (*index == count)
+		kb_error_format(err, KB_EINPUT, "--format %s: expected %s", wanted, kb_buf_text(&known));
+	kb_buf_dispose(&known);
+	return *index < count ? KB_OK : KB_EINPUT;
 }

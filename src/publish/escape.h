@@ -2,8 +2,8 @@
 #ifndef KB_PUBLISH_ESCAPE_H
 #define KB_PUBLISH_ESCAPE_H
 
-#include "base/buf.h"
 #include "base/canonical.h"
+#include "base/error.h"
 #include "base/json.h"
 
 /* For LaTeX, and for a BibTeX field in braces. */
@@ -18,5 +18,12 @@ void kb_put_json(kb_buf *out, const json_t *value, kb_json_style style);
 
 /* Hand a buffer's text to the library's caller. It is disposed of either way. */
 kb_status kb_text_hand_over(char **out, kb_buf *text, kb_status rc, kb_error *err);
+
+/* Find a --format in a table whose rows have a `name`. NULL is the first, and an unknown one is KB_EINPUT. */
+#define KB_FORMAT_FIND(index, table, wanted, err) \
+	kb_format_find(index, &(table)[0].name, KB_COUNT(table), sizeof(table)[0], wanted, err)
+
+kb_status kb_format_find(size_t *index, const void *names, size_t count, size_t stride, const char *wanted,
+                         kb_error *err);
 
 #endif

@@ -1,17 +1,9 @@
 #include "publish/facts.h"
 
-#include "base/digest.h"
-#include "base/error.h"
-#include "base/format.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "model/record.h"
 #include "verify/bundle.h"
-#include "verify/identity.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
 
 static void add_new(kb_list *list, const char *text)
@@ -24,53 +16,40 @@ static void add_labelled(kb_list *list, const char *label, const char *value)
 {
 	char text[512];
 
-	snprintf(text, sizeof text, "%s%s", label, value);
-	if (value[0] != '\0')
+	snprintf(text, sizeof text, "%s%s", label, kb_text_or(value, ""));
+	if (!kb_text_is_empty(value))
 		add_new(list, text);
-}
-
-static void gather_software(kb_facts *self, const json_t *meta)
-{
-	static const struct {
-		const char *label, *key;
-	} items[] = {{"", "operatingSystem"},
-	             {"NVIDIA driver ", "driver"},
-	             {"CUDA Toolkit ", "cudaToolkit"},
-	             {"", "compiler"},
-	             {"Python ", "python"},
-	             {"PyTorch ", "pytorch"},
-	             {"container image ", "image"}};
-
-	for (size_t i = 0; i < KB_COUNT(items); i++)
-		add_labelled(&self->software, items[i].label,
-		             kb_json_text(json_object_get(meta, "software"), items[i].key));
 }
 
 static void gather_run(kb_facts *self, const kb_bundle *run)
 {
-	const json_t *meta = run->result.meta;
-	const char *observed = kb_json_text(run->result.record, "run.spec.observedAt");
-	char text[KB_LABEL_SIZE];
-	json_t *pin;
-	size_t i;
+	const kb_result *result = &run->result;
+	const char *observed = result->record.observed_at;
+	char margin[32];
 
 	add_labelled(&self->devices, run->info.on_cpu ? "the CPU " : "", run->info.device);
-	gather_software(self, meta);
-	add_new(&self->workloads, kb_result_workload(&run->result));
-	add_new(&self->implementations, kb_result_implementation(text, &run->result));
-	kb_format(text, sizeof text, "%g%%", 100 * kb_json_number(meta, "protocol.margin"));
-	add_new(&self->margins, text);
-	json_array_foreach (json_object_get(meta, "pins"), i, pin)
-		if (kb_text_is_hex(kb_json_text(pin, "commit"), KB_SHA1_HEX) &&
-		    !kb_list_has(&self->commits, kb_json_text(pin, "commit"))) {
-			kb_list_add(&self->commits, kb_json_text(pin, "commit"));
-			kb_list_add(&self->remotes, kb_json_text(pin, "url"));
+	add_labelled(&self->software, "", result->software.operating_system);
+	add_labelled(&self->software, "NVIDIA driver ", result->software.driver);
+	add_labelled(&self->software, "CUDA Toolkit ", result->software.cuda_toolkit);
+	add_labelled(&self->software, "", result->software.compiler);
+	add_labelled(&self->software, "Python ", result->software.python);
+	add_labelled(&self->software, "PyTorch ", result->software.pytorch);
+	add_labelled(&self->software, "container image ", result->software.image);
+	add_new(&self->workloads, run->identity.workload);
+	add_new(&self->implementations, run->identity.implementation);
+	kb_format(margin, sizeof margin, "%g%%", 100 * result->plan.protocol.margin);
+	add_new(&self->margins, margin);
+	KB_EACH (pin, result->plan.pins)
+		if (kb_text_is_hex(kb_text_or(pin->commit, ""), KB_SHA1_HEX) &&
+		    !kb_list_has(&self->commits, pin->commit)) {
+			kb_list_add(&self->commits, pin->commit);
+			kb_list_add(&self->remotes, kb_text_or(pin->url, ""));
 		}
-	if (!kb_text_equal(observed, KB_RECORD_NO_DATE) && strspn(observed, "0123456789-") == strlen("2026-12-25") &&
+	if (strcmp(observed, KB_RECORD_NO_DATE) != 0 && strspn(observed, "0123456789-") == strlen("2026-12-25") &&
 	    strcmp(observed, self->date) > 0)
 		snprintf(self->date, sizeof self->date, "%.10s", observed);
-	self->seconds += kb_json_number(meta, "seconds.build") + kb_json_number(meta, "seconds.run");
-	self->runnable += json_object_get(meta, "recipe") != NULL;
+	self->seconds += kb_number_or_nan(result->build_s) + kb_number_or_nan(result->run_s);
+	self->runnable += result->plan.recipe.runner != NULL;
 }
 
 static void put_encoded(kb_buf *out, const char *text, const char *keep)
@@ -108,21 +87,21 @@ static kb_status take_doi(kb_facts *self, const char *given, kb_error *err)
 	return KB_OK;
 }
 
-kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const kb_options *options, kb_error *err)
+kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *doi, const char *url, kb_error *err)
 {
 	size_t count;
 	const kb_bundle *runs = kb_bundle_runs(&count, bundle);
 
 	*out = (kb_facts){.bundle = bundle};
-	kb_json_to_list(&out->authors, json_object_get(bundle->result.meta, "authors"));
+	kb_list_add_texts(&out->authors, &bundle->authors);
 	for (size_t i = 0; i < count; i++)
 		gather_run(out, &runs[i]);
 	for (size_t i = 0; i < bundle->files.count; i++)
 		out->bytes += (double)bundle->files.files[i].size;
-	if (options != NULL && options->doi != NULL)
-		KB_PASS(take_doi(out, options->doi, err));
-	if (options != NULL && options->url != NULL && !kb_url_put(&out->url, options->url))
-		return kb_fail(err, KB_EINPUT, "--url %s: expected an address that starts with https://", options->url);
+	if (doi != NULL)
+		KB_PASS(take_doi(out, doi, err));
+	if (url != NULL && !kb_url_put(&out->url, url))
+		return kb_fail(err, KB_EINPUT, "--url %s: expected an address that starts with https://", url);
 	if (out->address.len == 0)
 		kb_buf_puts(&out->address, kb_buf_text(&out->url));
 	KB_PASS(kb_list_check(&out->commits, err));
@@ -167,4 +146,14 @@ void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts)
 	kb_buf_printf(out, ", sealed by kbundle with %s.",
 	              kb_text_equal(info->evidence, "reproducible") ? "the sources, protocol and raw timings"
 	                                                            : "the figures as they were reported");
+}
+
+void kb_facts_write_identifiers(kb_buf *out, const kb_facts *facts, const char *before, const char *after)
+{
+	kb_buf_printf(out, "kbundle id %s%s%s", before, facts->bundle->id, after);
+	for (size_t i = 0; i < facts->commits.count && i < KB_COMMITS_CITED; i++)
+		kb_buf_printf(out, "; commit %s%s%s, %sswh:1:rev:%s%s", before, facts->commits.items[i], after, before,
+		              facts->commits.items[i], after);
+	if (facts->commits.count > KB_COMMITS_CITED)
+		kb_buf_printf(out, "; and %zu more commits", facts->commits.count - KB_COMMITS_CITED);
 }

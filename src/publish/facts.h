@@ -3,6 +3,7 @@
 #define KB_PUBLISH_FACTS_H
 
 #include "base/buf.h"
+#include "base/error.h"
 
 /* Each list has every different value once, in the order of the runs. */
 typedef struct {
@@ -15,10 +16,11 @@ typedef struct {
 	size_t runnable;
 	kb_buf doi, address; /* both checked, and safe between braces; the address is the DOI's, or else the URL */
 	kb_buf url;
+	kb_listener listener; /* for a format that has to warn */
 } kb_facts;
 
-/* `options` may be NULL. A malformed DOI or URL is KB_EINPUT. The caller disposes of `out` either way. */
-kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
+/* `doi` and `url` may be NULL. A malformed one is KB_EINPUT. The caller disposes of `out` either way. */
+kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *doi, const char *url, kb_error *err);
 void kb_facts_dispose(kb_facts *facts);
 
 /* Join up to `most` of them, each through `put`, and say how many more there are. */
@@ -30,5 +32,11 @@ bool kb_url_put(kb_buf *out, const char *url);
 
 /* One sentence on what the bundle is, as plain text. */
 void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts);
+
+/* Of a paper that pins more, the rest are only counted. */
+#define KB_COMMITS_CITED 8
+
+/* The id, commits and SWHIDs in a sentence. Each stands between `before` and `after`. */
+void kb_facts_write_identifiers(kb_buf *out, const kb_facts *facts, const char *before, const char *after);
 
 #endif

@@ -2,9 +2,7 @@
 
 #include "stats/statistics.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { TEXT_BINS = 40 };
 

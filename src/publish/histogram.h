@@ -2,7 +2,6 @@
 #ifndef KB_PUBLISH_HISTOGRAM_H
 #define KB_PUBLISH_HISTOGRAM_H
 
-#include "base/buf.h"
 #include "model/samples.h"
 
 typedef struct {

@@ -1,13 +1,7 @@
 #include "publish/overview.h"
 
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "publish/facts.h"
 #include "verify/bundle.h"
-
-#include <math.h>
 
 enum { ITEMS_MOST = 6 };
 
@@ -39,7 +33,7 @@ static void show_members(screen *self, const kb_bundle *collection)
 	size_t failed = 0;
 
 	for (size_t i = 0; i < collection->member_count; i++)
-		failed += !kb_text_equal(collection->members[i].info.status, "passed");
+		failed += !kb_bundle_has_passed(&collection->members[i]);
 	kb_buf_printf(&self->line, "%zu", collection->member_count);
 	if (failed > 0)
 		kb_buf_printf(&self->line, ", of which %zu have no timing", failed);
@@ -83,10 +77,10 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	kb_facts facts;
 	kb_status rc;
 
-	KB_TRY(kb_facts_gather(&facts, collection, NULL, err));
+	KB_TRY(kb_facts_gather(&facts, collection, NULL, NULL, err));
 	send(&self, "title", info->title);
 	send_list(&self, "authors", &facts.authors, "; ");
-	send(&self, "licence", kb_json_text(collection->result.meta, "license"));
+	send(&self, "licence", kb_text_or(collection->license, ""));
 	send(&self, "id", info->id);
 	kb_buf_printf(&self.line, "%s (%s)", collection->signer.id, collection->signer.base64);
 	send(&self, "signed by", "");

@@ -2,10 +2,7 @@
 #include "publish/page.h"
 
 #include "base/embedded.h"
-#include "base/error.h"
-#include "base/text.h"
 #include "compare/compare.h"
-#include "model/result.h"
 #include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/facts.h"
@@ -94,8 +91,8 @@ static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
 	for (size_t i = 0; i < catalog->count; i++) {
 		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(&catalog->runs[i]);
 
-		count += !kb_result_is_measured(&run->result) &&
-		         kb_text_equal((rerun != NULL ? rerun : run)->info.correctness, "unchecked");
+		count += run->result.origin == KB_IMPORTED &&
+		         kb_result_correctness(&(rerun != NULL ? rerun : run)->result) == KB_OUTPUT_UNCHECKED;
 	}
 	if (count > 0)
 		kb_buf_printf(out,
@@ -116,7 +113,8 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 	kb_buf_puts(out, "<header><p class=soft>kbundle report</p><h1>");
 	kb_put_html(out, title);
 	kb_buf_puts(out, "</h1><p class=soft>");
-	kb_json_to_list(&authors, only != NULL ? json_object_get(only->result.meta, "authors") : NULL);
+	if (only != NULL)
+		kb_list_add_texts(&authors, &only->authors);
 	kb_facts_join(out, &authors, "; ", SIZE_MAX, kb_put_html);
 	kb_buf_puts(out, "</p><p>");
 	kb_page_badge(out, vouched ? "verified" : "not vouched for");
@@ -179,7 +177,7 @@ static void put_claims(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 {
 	size_t count = 1;
 	const kb_bundle *const *attestations =
-	        (*paper)->subject != NULL ? paper : kb_catalog_attestations(&count, catalog, (*paper)->id);
+	        (*paper)->listing.subject != NULL ? paper : kb_catalog_attestations(&count, catalog, (*paper)->id);
 
 	kb_buf_puts(out, is_only ? "<h2>Claims" : "<h2>Claims of ");
 	kb_put_html(out, is_only ? "" : (*paper)->info.title);

@@ -3,7 +3,6 @@
 #define KB_PUBLISH_PAGE_H
 
 #include "base/buf.h"
-#include "base/json.h"
 
 /* A verdict, outcome or status, coloured by what it means. */
 void kb_page_badge(kb_buf *out, const char *word);
@@ -22,8 +21,8 @@ const char *kb_page_sources_anchor(char out[32], const kb_bundle *run);
 /* A claim as stored, with what each of `count` reruns made of it. */
 void kb_chart_claim(kb_buf *out, const kb_claim *stored, const kb_claim *const *reruns, size_t count);
 /* A verdict's interval over its margin. */
-void kb_chart_ratio(kb_buf *out, const json_t *verdict, double margin);
-/* At most about `points` samples of each side, in their order. */
+void kb_chart_ratio(kb_buf *out, kb_estimate ratio, double margin);
+/* At most about `points` samples of each run, in their order. */
 void kb_chart_launches(kb_buf *out, const kb_bundle *stored, const kb_bundle *rerun, size_t points);
 void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundle *rerun);
 

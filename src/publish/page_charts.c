@@ -1,20 +1,13 @@
 /* Text and marks are placed in percent of the width, and paths in a box that is stretched, so that all stays sharp. */
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/format.h"
-#include "base/json.h"
-#include "model/result.h"
-#include "model/samples.h"
 #include "publish/histogram.h"
 #include "publish/page.h"
 #include "verify/bundle.h"
 #include "verify/claim.h"
 
-#include <math.h>
-
 enum { BOX_WIDTH = 1000, PLOT_HEIGHT = 130, CLAIM_ROW = 34, BINS = 48, LAUNCH_LABELS_MAX = 20 };
 
-static const char *const sides[] = {"stored", "rerun"};
+static const char *const styles[] = {"stored", "rerun"};
 
 /* From 0 to 100. */
 static double place(kb_range range, double value)
@@ -77,9 +70,9 @@ static void put_claim_row(kb_buf *out, const kb_claim *claim, bool is_rerun, kb_
 		kb_buf_puts(&label, "no figure");
 	} else {
 		kb_claim_write_figure(&label, claim, figure, true);
-		put_interval(out, sides[is_rerun], range, figure, row * CLAIM_ROW + 26);
+		put_interval(out, styles[is_rerun], range, figure, row * CLAIM_ROW + 26);
 	}
-	put_label(out, sides[is_rerun], isnan(figure.value) ? 100 : place(range, figure.value), row * CLAIM_ROW + 16,
+	put_label(out, styles[is_rerun], isnan(figure.value) ? 100 : place(range, figure.value), row * CLAIM_ROW + 16,
 	          kb_buf_text(&label));
 	kb_buf_dispose(&label);
 }
@@ -111,11 +104,10 @@ void kb_chart_claim(kb_buf *out, const kb_claim *stored, const kb_claim *const *
 	kb_buf_dispose(&label);
 }
 
-void kb_chart_ratio(kb_buf *out, const json_t *verdict, double margin)
+void kb_chart_ratio(kb_buf *out, kb_estimate ratio, double margin)
 {
 	kb_range range = {-4 * log1p(margin), 4 * log1p(margin)};
-	kb_estimate logs = {log(kb_json_number(verdict, "ratio")), log(kb_json_number(verdict, "low")),
-	                    log(kb_json_number(verdict, "high"))};
+	kb_estimate logs = {log(ratio.value), log(ratio.low), log(ratio.high)};
 
 	if (isnan(logs.value))
 		return;
@@ -134,19 +126,19 @@ static kb_range range_of(const kb_samples *const samples[2])
 	return range;
 }
 
-static void start_path(kb_buf *out, const char *kind, const char *side)
+static void start_path(kb_buf *out, const char *kind, const char *style)
 {
 	kb_buf_printf(out, "<svg height=%d viewBox=\"0 0 %d %d\" preserveAspectRatio=none><path class=\"%s %s\" d=\"",
-	              PLOT_HEIGHT, BOX_WIDTH, PLOT_HEIGHT, kind, side);
+	              PLOT_HEIGHT, BOX_WIDTH, PLOT_HEIGHT, kind, style);
 }
 
 /* The launches take the columns from `first` on, of `columns` in all. */
-static void put_dots(kb_buf *out, const kb_samples *samples, const char *side, kb_range range, size_t first,
+static void put_dots(kb_buf *out, const kb_samples *samples, const char *style, kb_range range, size_t first,
                      size_t columns, size_t points)
 {
 	size_t stride = samples->count / points + 1;
 
-	start_path(out, "dots", side);
+	start_path(out, "dots", style);
 	for (size_t launch = 0, count; launch < samples->launches; launch++) {
 		const uint64_t *ns = kb_samples_launch(&count, samples, launch);
 
@@ -159,7 +151,7 @@ static void put_dots(kb_buf *out, const kb_samples *samples, const char *side, k
 	}
 	kb_buf_puts(out, "\"/></svg>");
 	for (size_t launch = 0; launch < samples->launches && columns <= LAUNCH_LABELS_MAX; launch++)
-		kb_buf_printf(out, "<text class=%s x=%.1f%% y=%d text-anchor=middle>%zu</text>", side,
+		kb_buf_printf(out, "<text class=%s x=%.1f%% y=%d text-anchor=middle>%zu</text>", style,
 		              100 * ((double)(first + launch) + 0.5) / (double)columns, PLOT_HEIGHT + 17, launch + 1);
 }
 
@@ -188,17 +180,18 @@ void kb_chart_launches(kb_buf *out, const kb_bundle *stored, const kb_bundle *re
 		kb_buf_printf(out, "<text x=-6 y=%d text-anchor=end>%s</text>", PLOT_HEIGHT * i / 2 + 4,
 		              kb_duration_format(time, sizeof time, range.high - (range.high - range.low) * i / 2));
 	}
-	for (size_t side = 0; side < KB_COUNT(sides); side++)
-		if (samples[side]->launches > 0)
-			put_dots(out, samples[side], sides[side], range, side * samples[0]->launches, columns, points);
+	for (size_t style = 0; style < KB_COUNT(styles); style++)
+		if (samples[style]->launches > 0)
+			put_dots(out, samples[style], styles[style], range, style * samples[0]->launches, columns,
+			         points);
 	kb_buf_puts(out, "</svg></div></figure>");
 }
 
-static void put_area(kb_buf *out, const kb_samples *samples, const char *side, kb_range range)
+static void put_area(kb_buf *out, const kb_samples *samples, const char *style, kb_range range)
 {
 	size_t bins[BINS], fullest = kb_histogram_fill(bins, BINS, samples, range);
 
-	start_path(out, "area", side);
+	start_path(out, "area", style);
 	kb_buf_printf(out, "M0 %d", PLOT_HEIGHT);
 	for (size_t i = 0; i < BINS; i++)
 		if (i == 0 || bins[i] != bins[i - 1])
@@ -213,9 +206,9 @@ void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundl
 	const kb_samples none = {0}, *const samples[] = {rerun == NULL || stored->bundle != rerun ? &result->samples
 	                                                                                          : &none,
 	                                                 rerun != NULL ? &rerun->result.samples : &none};
-	double margin = kb_json_number(result->meta, "protocol.margin"), time = stored->time_ns.value;
-	bool has_band = rerun == NULL || (rerun != stored->bundle &&
-	                                  !kb_json_is(rerun->result.meta, "verdict.result", "not-comparable"));
+	double margin = result->plan.protocol.margin, time = stored->time_ns.value;
+	bool has_band =
+	        rerun == NULL || (rerun != stored->bundle && !kb_text_equal(rerun->result.verdict, "not-comparable"));
 	kb_range range = range_of(samples);
 	char text[96] = "";
 
@@ -229,9 +222,9 @@ void kb_chart_distributions(kb_buf *out, const kb_listed *stored, const kb_bundl
 	if (has_band)
 		put_band(out, place(range, time / (1 + margin)), place(range, time * (1 + margin)), 0, PLOT_HEIGHT);
 	put_rule(out, "mark", place(range, time), 0, PLOT_HEIGHT);
-	for (size_t side = 0; side < KB_COUNT(sides); side++)
-		if (samples[side]->launches > 0)
-			put_area(out, samples[side], sides[side], range);
+	for (size_t style = 0; style < KB_COUNT(styles); style++)
+		if (samples[style]->launches > 0)
+			put_area(out, samples[style], styles[style], range);
 	for (int i = 0; i <= 2; i++)
 		put_label(out, "", 50 * i, PLOT_HEIGHT + 17,
 		          kb_duration_format(text, sizeof text, range.low + (range.high - range.low) * i / 2));

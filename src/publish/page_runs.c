@@ -1,8 +1,4 @@
 /* The report's table of runs, each row of which opens to that run's evidence. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "compare/compare.h"
 #include "compare/machine.h"
 #include "publish/catalog.h"
@@ -10,9 +6,6 @@
 #include "publish/page.h"
 #include "stats/conditions.h"
 #include "verify/bundle.h"
-
-#include <math.h>
-#include <string.h>
 
 /* So that a page of a thousand runs stays at a few megabytes. */
 enum {
@@ -24,26 +17,26 @@ enum {
 	LAUNCH_ROWS_MAX = 20
 };
 
-static void put_cell(kb_buf *out, const json_t *launch, const char *key)
+static void put_cell(kb_buf *out, kb_maybe_number number)
 {
-	if (json_object_get(launch, key) != NULL)
-		kb_buf_printf(out, "<td>%g", kb_json_number(launch, key));
+	if (number.is_set)
+		kb_buf_printf(out, "<td>%g", number.value);
 	else
 		kb_buf_puts(out, "<td>?");
 }
 
-static void put_conditions(kb_buf *out, const kb_bundle *run, const char *side)
+static void put_conditions(kb_buf *out, const kb_conditions *conditions, const char *style)
 {
-	static const char *const keys[] = {"lowestClockMHz",     "highestClockMHz", "memoryClockMHz",
-	                                   "temperatureCelsius", "powerLimitWatts", "otherProcesses"};
-	const json_t *conditions = json_object_get(run->result.meta, "conditions");
+	for (size_t i = 0; i < conditions->count && i < LAUNCH_ROWS_MAX; i++) {
+		const kb_launch_conditions *launch = &conditions->items[i];
 
-	for (size_t i = 0; i < json_array_size(conditions) && i < LAUNCH_ROWS_MAX; i++) {
-		const json_t *launch = json_array_get(conditions, i);
-
-		kb_buf_printf(out, "<tr><td class=%s>%s %zu", side, side, i + 1);
-		for (size_t k = 0; k < KB_COUNT(keys); k++)
-			put_cell(out, launch, keys[k]);
+		kb_buf_printf(out, "<tr><td class=%s>%s %zu", style, style, i + 1);
+		put_cell(out, launch->lowest_clock_mhz);
+		put_cell(out, launch->highest_clock_mhz);
+		put_cell(out, launch->memory_clock_mhz);
+		put_cell(out, launch->temperature_celsius);
+		put_cell(out, launch->power_limit_watts);
+		put_cell(out, (kb_maybe_number){launch->other_processes.is_set, (double)launch->other_processes.value});
 		kb_buf_puts(out, "<td>");
 		kb_conditions_name_reasons(out, launch);
 	}
@@ -101,7 +94,7 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 {
 	/* By whether the stored run, and then the rerun, was on a CPU. */
 	static const char *const other_devices[2][2] = {{"another GPU", "a CPU"}, {"a GPU", "another CPU"}};
-	const json_t *verdict = rerun != NULL ? json_object_get(rerun->result.meta, "verdict") : NULL;
+	kb_estimate ratio = kb_estimate_of((rerun != NULL ? rerun : run->bundle)->result.ratio);
 	const kb_info *info = &run->bundle->info, *last = rerun != NULL ? &rerun->info : info;
 	kb_estimate again = {NAN, NAN, NAN};
 	char times[2][32];
@@ -121,14 +114,14 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
 	              kb_duration_format(times[0], sizeof times[0], rerun != run->bundle ? run->time_ns.value : NAN),
 	              rerun != NULL ? kb_duration_format(times[1], sizeof times[1], again.value) : "");
-	if (json_object_get(verdict, "ratio") != NULL)
-		kb_buf_printf(out, "%.3f", kb_json_number(verdict, "ratio"));
+	if (!isnan(ratio.value))
+		kb_buf_printf(out, "%.3f", ratio.value);
 	kb_buf_puts(out, "</span><span>");
-	kb_chart_ratio(out, verdict, kb_json_number(run->bundle->result.meta, "protocol.margin"));
+	kb_chart_ratio(out, ratio, run->bundle->result.plan.protocol.margin);
 	kb_buf_puts(out, "</span><span>");
-	kb_page_badge(out, rerun != NULL                           ? rerun->info.verdict
-	                   : kb_text_equal(info->status, "passed") ? "not rerun"
-	                                                           : info->status);
+	kb_page_badge(out, rerun != NULL                       ? rerun->info.verdict
+	                   : kb_bundle_has_passed(run->bundle) ? "not rerun"
+	                                                       : info->status);
 	kb_buf_puts(out, "</span></summary>");
 	return KB_OK;
 }
@@ -150,16 +143,15 @@ static kb_status put_row(kb_buf *out, const kb_catalog *catalog, const kb_listed
 	kb_buf_puts(out, "</div>");
 	if (found != NULL)
 		put_comparison(out, found);
-	if (json_object_get(run->bundle->result.meta, "conditions") != NULL ||
-	    (rerun != NULL && json_object_get(rerun->result.meta, "conditions") != NULL)) {
+	if (run->bundle->result.conditions.count > 0 || (rerun != NULL && rerun->result.conditions.count > 0)) {
 		kb_buf_puts(
 		        out,
 		        "<div class=wide><table><tr><th>launch<th>lowest MHz<th>highest MHz<th>memory MHz<th>°C<th>limit W"
 		        "<th>other processes<th>throttled by");
 		if (rerun != run->bundle)
-			put_conditions(out, run->bundle, "stored");
+			put_conditions(out, &run->bundle->result.conditions, "stored");
 		if (rerun != NULL)
-			put_conditions(out, rerun, "rerun");
+			put_conditions(out, &rerun->result.conditions, "rerun");
 		kb_buf_puts(out, "</table></div>");
 	}
 	KB_PASS(kb_page_facts(out, catalog, run->bundle, err));

@@ -1,13 +1,6 @@
 /* The report's sources: each different set once, and each different file's text once, as far as there is room. */
-#include "archive/fileset.h"
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/stream.h"
-#include "base/text.h"
-#include "model/result.h"
-#include "proof/proof.h"
+#include "base/index.h"
+#include "model/paths.h"
 #include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/page.h"
@@ -15,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { FILE_BYTES_MAX = 128 << 10, TEXT_BYTES_MAX = 2 << 20, SET_FILES_MAX = 300, FILES_MAX = 5000 };
 
@@ -25,14 +17,14 @@ enum { FILE_BYTES_MAX = 128 << 10, TEXT_BYTES_MAX = 2 << 20, SET_FILES_MAX = 300
 typedef struct {
 	kb_buf *out;
 	char pool[PATH_MAX];
-	json_t *seen; /* anchors of sets, digests of files and ids of collections */
+	kb_index seen; /* anchors of sets, digests of files and ids of collections */
 	size_t text_bytes, files;
 } source_listing;
 
 const char *kb_page_sources_anchor(char out[32], const kb_bundle *run)
 {
-	const char *tree = kb_json_text(run->result.record, "implementation.spec.projectRevision.treeDigest");
-	bool is_checked = kb_result_is_measured(&run->result) && strlen(tree) == KB_ID_SIZE - 1;
+	const char *tree = kb_text_or(run->result.record.tree_digest, "");
+	bool is_checked = run->result.origin == KB_MEASURED && strlen(tree) == KB_ID_SIZE - 1;
 
 	out[0] = '\0';
 	if (run->proof.proven + run->proof.unproven > 0)
@@ -47,7 +39,7 @@ static bool is_source(const char *path)
 
 static kb_status put_file(source_listing *self, const kb_file *file, kb_error *err)
 {
-	bool is_repeat = json_object_get(self->seen, file->sha256) != NULL;
+	bool is_repeat = kb_index_has(&self->seen, file->sha256);
 	bool fits = !is_repeat && file->size <= FILE_BYTES_MAX && self->text_bytes < TEXT_BYTES_MAX;
 	kb_buf text = {0};
 	kb_status rc = KB_OK;
@@ -67,7 +59,7 @@ static kb_status put_file(source_listing *self, const kb_file *file, kb_error *e
 	kb_put_html_lines(self->out, kb_buf_text(&text));
 	kb_buf_puts(self->out, "</pre></details>\n");
 	self->text_bytes += text.len;
-	rc = kb_json_set(self->seen, file->sha256, json_true(), err);
+	rc = kb_index_set(&self->seen, file->sha256, 0, err);
 done:
 	kb_buf_dispose(&text);
 	return rc;
@@ -79,9 +71,9 @@ static kb_status fetch_collection(source_listing *self, const kb_bundle *collect
 	uint64_t bytes = 0;
 	kb_status rc;
 
-	if (collection == NULL || json_object_get(self->seen, collection->id) != NULL)
+	if (collection == NULL || kb_index_has(&self->seen, collection->id))
 		return KB_OK;
-	KB_PASS(kb_json_set(self->seen, collection->id, json_true(), err));
+	KB_PASS(kb_index_set(&self->seen, collection->id, 0, err));
 	for (size_t i = 0; i < collection->files.count; i++)
 		bytes += collection->files.files[i].size;
 	rc = bytes <= ONE_PASS_BYTES_MAX ? kb_bundle_fetch(&all, collection, self->pool, NULL, err) : KB_OK;
@@ -120,20 +112,19 @@ kb_status kb_page_sources(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	kb_status rc = KB_OK;
 
 	KB_PASS(kb_scratch_make(self.pool, err));
-	self.seen = json_object();
 	for (size_t i = 0; i < catalog->count; i++) {
 		if (kb_page_sources_anchor(anchor, catalog->runs[i].bundle)[0] == '\0' ||
-		    json_object_get(self.seen, anchor) != NULL)
+		    kb_index_has(&self.seen, anchor))
 			continue;
-		if (json_object_size(self.seen) == 0)
+		if (kb_index_count(&self.seen) == 0)
 			kb_buf_puts(
 			        out,
 			        "<h2>Sources</h2><p class=soft>Large and binary files are only named; <code>kbundle unpack</code> gives them all.</p>");
-		KB_TRY(kb_json_set(self.seen, anchor, json_true(), err));
+		KB_TRY(kb_index_set(&self.seen, anchor, 0, err));
 		KB_TRY(put_set(&self, catalog->runs[i].bundle, anchor, err));
 	}
 done:
-	json_decref(self.seen);
+	kb_index_dispose(&self.seen);
 	kb_folder_remove(self.pool);
 	return rc;
 }

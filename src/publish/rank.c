@@ -1,55 +1,48 @@
-/* Which runs may be ranked together, and their order. */
-#include "base/buf.h"
-#include "base/canonical.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "compare/compare.h"
-#include "model/record.h"
-#include "model/result.h"
-#include "publish/catalog.h"
-#include "verify/bundle.h"
-#include "verify/identity.h"
+#include "publish/rank.h"
 
-#include <math.h>
+#include "base/canonical.h"
+#include "compare/compare.h"
+#include "verify/bundle.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 /* KernelIndex's comparison key has two more digests, which follow from the workload's. A failed run has no statistic.
  */
-static kb_status find_group(char out[KB_ID_SIZE], const kb_result *result, kb_error *err)
+static kb_status find_group(char out[KB_ID_SIZE], const kb_record *record, kb_error *err)
 {
-	const json_t *run = kb_json_at(result->record, "run.spec");
-	const char *primary = kb_record_primary(result->record);
+	const char *primary = kb_text_or(record->primary, kb_text_or(record->protocol.statistic, ""));
 
-	return kb_json_digest(
-	        out,
-	        json_pack("[ssss]", kb_json_text(run, "workloadDigest"), kb_json_text(run, "protocolDigest"),
-	                  kb_json_text(run, "environmentDigest"),
-	                  primary[0] != '\0'
-	                          ? primary
-	                          : kb_json_text(result->record, "protocol.spec.measurement.primaryStatistic")),
-	        err);
+	return kb_json_digest(out,
+	                      json_pack("[ssss]", record->workload_digest, record->protocol_digest,
+	                                record->environment_digest, primary),
+	                      err);
 }
 
-static kb_status describe(kb_catalog *catalog, kb_listed *entry, kb_error *err)
+/* A copy that is safe for a terminal. */
+static const char *keep(kb_arena *texts, const char *text)
 {
-	const kb_result *result = &entry->bundle->result;
-	char group[KB_ID_SIZE];
-	kb_buf heading = {0};
+	kb_buf safe = {0};
 
-	KB_PASS(find_group(group, result, err));
-	KB_PASS(kb_result_estimate(&entry->time_ns, result, err));
-	if (!kb_text_equal(entry->bundle->info.status, "passed"))
+	kb_text_put_safe(&safe, text);
+	return kb_text_or(kb_arena_take(texts, &safe), "");
+}
+
+static kb_status describe(kb_listed *entry, kb_arena *texts, kb_error *err)
+{
+	const kb_bundle *run = entry->bundle;
+	const char *axes = run->identity.axes_text;
+	char group[KB_ID_SIZE];
+
+	KB_PASS(find_group(group, &run->result.record, err));
+	KB_PASS(kb_result_estimate(&entry->time_ns, &run->result, err));
+	if (!kb_bundle_has_passed(run))
 		entry->time_ns = (kb_estimate){NAN, NAN, NAN};
-	kb_buf_printf(&heading, "%s ", kb_result_workload(result));
-	kb_result_write_axes(&heading, result);
-	kb_buf_printf(&heading, "%son %s%s", kb_text_ends(kb_buf_text(&heading), " ") ? "" : ", ",
-	              entry->bundle->info.on_cpu ? "the CPU " : "", entry->bundle->info.device);
-	entry->group = kb_catalog_keep(catalog, group);
-	entry->heading = kb_catalog_keep(catalog, kb_buf_text(&heading));
-	kb_buf_dispose(&heading);
-	return KB_OK;
+	entry->implementation = keep(texts, run->identity.implementation);
+	entry->group = keep(texts, group);
+	entry->heading = keep(texts, kb_arena_printf(texts, "%s %s%son %s%s", run->identity.workload, axes,
+	                                             axes[0] == '\0' || kb_text_ends(axes, " ") ? "" : ", ",
+	                                             run->info.on_cpu ? "the CPU " : "", run->info.device));
+	return kb_arena_check(texts, err);
 }
 
 static int by_place(const void *a, const void *b)
@@ -80,20 +73,18 @@ static bool overlap(kb_estimate faster, kb_estimate slower)
 	return fmin(slower.low, slower.value) <= fmax(faster.high, faster.value);
 }
 
-kb_status kb_catalog_rank(kb_catalog *catalog, kb_error *err)
+kb_status kb_runs_rank(kb_listed *runs, size_t count, kb_arena *texts, kb_error *err)
 {
-	kb_listed *runs = catalog->runs;
-
-	for (size_t i = 0; i < catalog->count; i++)
-		KB_PASS(describe(catalog, &runs[i], err));
+	for (size_t i = 0; i < count; i++)
+		KB_PASS(describe(&runs[i], texts, err));
 	/* An imported run may have other words for its group than a measured one. */
-	qsort(runs, catalog->count, sizeof *runs, by_group);
-	for (size_t i = 1; i < catalog->count; i++)
+	qsort(runs, count, sizeof *runs, by_group);
+	for (size_t i = 1; i < count; i++)
 		if (kb_text_equal(runs[i].group, runs[i - 1].group))
 			runs[i].heading = runs[i - 1].heading;
-	qsort(runs, catalog->count, sizeof *runs, by_place);
+	qsort(runs, count, sizeof *runs, by_place);
 	/* A run ties with the first of a rank, not with its neighbour: else a chain of overlaps would tie them all. */
-	for (size_t i = 0, start = 0, leader = 0; i < catalog->count; i++) {
+	for (size_t i = 0, start = 0, leader = 0; i < count; i++) {
 		if (!kb_text_equal(runs[i].group, runs[start].group))
 			start = leader = i;
 		if (isnan(runs[i].time_ns.value))

@@ -1,30 +1,22 @@
 /* A bundle on one screen. */
-#include "archive/fileset.h"
-#include "base/buf.h"
 #include "base/canonical.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "compare/cautions.h"
 #include "compare/peaks.h"
-#include "model/recipe.h"
-#include "model/record.h"
-#include "model/result.h"
-#include "model/roles.h"
-#include "model/workload.h"
-#include "proof/proof.h"
+#include "model/paths.h"
 #include "publish/histogram.h"
 #include "publish/overview.h"
 #include "stats/calibration.h"
 #include "stats/conditions.h"
 #include "verify/bundle.h"
 
-#include <math.h>
-#include <string.h>
+#include <inttypes.h>
 
 typedef struct {
 	const kb_bundle *bundle;
-	const json_t *meta, *record;
+	const kb_result *result;
+	const kb_plan *plan;
+	const kb_record *record;
 	kb_fileset files;
 	kb_buf line;
 	kb_row_fn row;
@@ -43,7 +35,7 @@ static void send(screen *self, const char *label)
 
 static void send_text(screen *self, const char *label, const char *text)
 {
-	kb_buf_puts(&self->line, text);
+	kb_buf_puts(&self->line, kb_text_or(text, ""));
 	send(self, label);
 }
 
@@ -53,67 +45,68 @@ static void separate(screen *self)
 }
 
 /* Add "before VALUE after" to a list, if there is such a value. */
-static void item(screen *self, const char *before, const json_t *value, const char *after)
+static void item(screen *self, const char *before, const char *value, const char *after)
 {
 	if (value == NULL)
 		return;
 	separate(self);
-	kb_buf_puts(&self->line, before);
-	if (json_is_string(value))
-		kb_buf_puts(&self->line, json_string_value(value));
-	else
-		kb_json_write(&self->line, value, KB_JSON_CANONICAL);
+	kb_buf_printf(&self->line, "%s%s%s", before, value, after);
+}
+
+static void number_item(screen *self, const char *before, kb_maybe_number number, const char *after)
+{
+	if (!number.is_set)
+		return;
+	item(self, before, "", "");
+	kb_json_write_number(&self->line, number.value);
 	kb_buf_puts(&self->line, after);
 }
 
 static void show_identity(screen *self)
 {
 	const kb_info *info = &self->bundle->info;
-	const json_t *authors = json_object_get(self->meta, "authors");
-	const char *observed = kb_json_text(self->record, "run.spec.observedAt");
+	const char *observed = self->record->observed_at;
 
 	send_text(self, "title", info->title);
-	for (size_t i = 0; i < json_array_size(authors); i++)
-		kb_buf_printf(&self->line, "%s%s", i > 0 ? "; " : "", kb_json_item(authors, i));
+	KB_EACH (author, self->plan->authors)
+		kb_buf_printf(&self->line, "%s%s", author > self->plan->authors.items ? "; " : "", *author);
 	send(self, "authors");
-	send_text(self, "licence", kb_json_text(self->meta, "license"));
+	send_text(self, "licence", self->plan->license);
 	send_text(self, "id", info->id);
 	send_text(self, "run digest", info->run_digest);
 	kb_buf_printf(&self->line, "%s (%s)", self->bundle->signer.id, self->bundle->signer.base64);
 	send(self, "signed by");
-	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_json_text(self->meta, "origin"), info->kind);
+	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_origin_names[self->result->origin], info->kind);
 	send(self, "evidence");
 	send_text(self, "observed", kb_text_equal(observed, KB_RECORD_NO_DATE) ? "unknown" : observed);
-	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.source"), "");
-	item(self, "", kb_json_at(self->record, "run.spec.sourceNative.externalId"), "");
+	item(self, "", self->record->source.name, "");
+	item(self, "", self->record->source.id, "");
 	send(self, "reported by");
 }
 
 static void show_verdict(screen *self)
 {
-	const json_t *verdict = json_object_get(self->meta, "verdict");
+	kb_estimate ratio = kb_estimate_of(self->result->ratio);
 
-	if (verdict == NULL)
+	if (self->result->kind != KB_KIND_ATTESTATION)
 		return;
-	send_text(self, "rerun of", kb_json_text(self->meta, "subject.id"));
-	kb_buf_puts(&self->line, kb_json_is(verdict, "result", "") ? "none" : kb_json_text(verdict, "result"));
-	if (json_object_get(verdict, "ratio") != NULL)
-		kb_buf_printf(&self->line, ", new over stored %.4f", kb_json_number(verdict, "ratio"));
-	if (json_object_get(verdict, "low") != NULL)
-		kb_buf_printf(&self->line, " (%.4f to %.4f)", kb_json_number(verdict, "low"),
-		              kb_json_number(verdict, "high"));
+	send_text(self, "rerun of", self->result->subject);
+	kb_buf_puts(&self->line, kb_text_or(self->result->verdict, "none"));
+	if (!isnan(ratio.value))
+		kb_buf_printf(&self->line, ", new over stored %.4f", ratio.value);
+	if (!isnan(ratio.low))
+		kb_buf_printf(&self->line, " (%.4f to %.4f)", ratio.low, ratio.high);
 	send(self, "verdict");
-	for (size_t i = 0; i < json_array_size(json_object_get(self->meta, "changed")); i++)
-		item(self, "", json_array_get(json_object_get(self->meta, "changed"), i), "");
-	kb_buf_puts(&self->line, self->line.len > 0 ? ", by the options of the rerun" : "");
-	send(self, "changed");
+	KB_EACH (setting, self->result->changed)
+		item(self, "", *setting, "");
+	send_text(self, "changed", self->line.len > 0 ? ", by the options of the rerun" : "");
 }
 
 static void show_timing(screen *self)
 {
 	static const char *const spread[] = {"median", "mean", "std", "minimum", "p05", "p95", "maximum"};
 	const kb_figures *figures = &self->bundle->info.figures;
-	const char *primary = kb_record_primary(self->record);
+	const char *primary = self->record->primary;
 	char time[32];
 
 	if (primary[0] == '\0')
@@ -140,25 +133,19 @@ static void show_timing(screen *self)
 
 static void show_outcome(screen *self)
 {
-	const json_t *errors = kb_json_at(self->record, "run.spec.correctness");
-	json_t *check;
-	size_t i;
-
 	send_text(self, "status", self->bundle->info.status);
-	send_text(self, "", kb_json_text(self->meta, "failure"));
+	send_text(self, "", self->result->failure);
 	kb_buf_puts(&self->line, self->bundle->info.correctness);
-	if (kb_text_equal(self->bundle->info.correctness, "vacuous"))
+	if (self->result->correctness == KB_OUTPUT_VACUOUS)
 		kb_buf_puts(&self->line, " (zeros would pass too)");
-	if (json_object_get(errors, "maximumAbsoluteError") != NULL)
-		kb_buf_printf(&self->line, ", largest error %.3g", kb_json_number(errors, "maximumAbsoluteError"));
-	item(self, "atol ", kb_json_at(self->meta, "protocol.atol"), "");
-	item(self, "rtol ", kb_json_at(self->meta, "protocol.rtol"), "");
+	if (self->record->max_absolute_error.is_set)
+		kb_buf_printf(&self->line, ", largest error %.3g", self->record->max_absolute_error.value);
+	number_item(self, "atol ", self->plan->protocol.atol, "");
+	number_item(self, "rtol ", self->plan->protocol.rtol, "");
 	send(self, "output");
-	json_array_foreach (kb_json_at(self->meta, "audit.passed"), i, check)
-		item(self, "", check, "");
-	if (self->line.len == 0 && kb_result_is_measured(&self->bundle->result))
-		kb_buf_puts(&self->line, "none");
-	send(self, "audited");
+	KB_EACH (check, self->result->audits_passed)
+		item(self, "", *check, "");
+	send_text(self, "audited", self->line.len == 0 && self->result->origin == KB_MEASURED ? "none" : "");
 }
 
 static kb_status show_cautions(screen *self, kb_error *err)
@@ -172,86 +159,59 @@ static kb_status show_cautions(screen *self, kb_error *err)
 	return rc;
 }
 
-static void show_roles(screen *self)
-{
-	const json_t *native = kb_json_at(self->meta, "recipe.native");
-	json_t *input;
-	size_t i;
-
-	json_array_foreach (kb_json_at(self->meta, "workload.inputs"), i, input)
-		if (kb_input_is_overwritten(native, kb_json_text(input, "name")))
-			item(self, "", json_object_get(input, "name"), " in place");
-		else if (kb_input_is_fixed(native, kb_json_text(input, "name")))
-			item(self, "", json_object_get(input, "name"), " fixed, so set-up may prepare it");
-	if (json_is_true(kb_json_at(self->meta, "recipe.torch.inPlace")))
-		kb_buf_puts(&self->line, "in place");
-	send(self, "declared");
-}
-
 /* A native workload declares its tensors, and the torch runner observes them. */
-static void show_tensors(screen *self, const json_t *workload, const char *group)
+static void show_tensors(screen *self, const char *label, const kb_operands *operands)
 {
-	const json_t *observed = json_object_get(self->meta, "tensors");
-	json_t *tensor, *size;
-	size_t i, j;
-
-	json_array_foreach (json_object_get(observed != NULL ? observed : workload, group), i, tensor) {
+	KB_EACH (operand, *operands) {
 		separate(self);
-		kb_buf_printf(&self->line, "%s %s", kb_json_text(tensor, "name"), kb_json_text(tensor, "dtype"));
-		json_array_foreach (json_object_get(tensor, "shape"), j, size)
-			kb_buf_printf(&self->line, "%s%.0f", j > 0 ? " x " : " ",
-			              json_number_value(kb_workload_size(workload, size)));
+		kb_buf_printf(&self->line, "%s %s", operand->name, operand->dtype);
+		KB_EACH (extent, operand->shape)
+			kb_buf_printf(&self->line, "%s%" PRId64, extent > operand->shape.items ? " x " : " ",
+			              kb_extent_size(extent, &self->plan->workload));
 	}
-	send(self, group);
+	send(self, label);
 }
 
 static void show_workload(screen *self)
 {
-	const json_t *workload = json_object_get(self->meta, "workload");
-	const char *name;
-	json_t *value;
+	const kb_workload *workload = &self->plan->workload;
 
-	kb_buf_puts(&self->line, workload != NULL ? kb_json_text(workload, "name")
-	                                          : kb_json_text(self->record, "run.spec.workloadDigest"));
-	json_object_foreach (json_object_get(workload, "axes"), name, value)
-		kb_buf_printf(&self->line, ", %s %.0f", name, json_number_value(value));
-	json_object_foreach (json_object_get(workload, "parameters"), name, value)
-		kb_buf_printf(&self->line, ", %s %s", name, json_string_value(value));
-	item(self, "", json_object_get(workload, "dtype"), "");
-	item(self, "seed ", json_object_get(self->meta, "seed"), "");
+	kb_buf_puts(&self->line, self->bundle->identity.workload);
+	KB_EACH (axis, workload->axes)
+		kb_buf_printf(&self->line, ", %s %" PRId64, axis->name, axis->value);
+	KB_EACH (parameter, workload->parameters)
+		kb_buf_printf(&self->line, ", %s %s", parameter->name, parameter->value);
+	item(self, "", kb_precision_names[workload->dtype], "");
+	item(self, "seed ", self->plan->seed, "");
 	send(self, "workload");
-	if (kb_json_at(self->meta, "recipe.torch") != NULL)
-		kb_recipe_describe(&self->line, json_object_get(self->meta, "recipe"));
-	item(self, "", json_object_get(self->meta, "implementation"), "");
+	kb_recipe_describe(&self->line, &self->plan->recipe, workload, KB_WORDS_TIMED);
+	item(self, "", self->plan->implementation, "");
 	send(self, "timed");
-	show_tensors(self, workload, "inputs");
-	show_tensors(self, workload, "outputs");
-	show_roles(self);
+	show_tensors(self, "inputs", &kb_result_tensors(self->result)->inputs);
+	show_tensors(self, "outputs", &kb_result_tensors(self->result)->outputs);
+	kb_recipe_describe(&self->line, &self->plan->recipe, workload, KB_WORDS_DECLARED);
+	send(self, "declared");
 }
 
 static void show_protocol(screen *self)
 {
-	const json_t *spec = kb_json_at(self->record, "protocol.spec"),
-	             *flush = kb_json_at(self->meta, "protocol.flushL2");
+	const kb_protocol *protocol = &self->plan->protocol;
 
-	item(self, "", kb_json_at(spec, "harness.name"), "");
-	item(self, "timer ", kb_json_at(spec, "measurement.timer"), "");
-	item(self, "warm-up ",
-	     kb_result_has_protocol(&self->bundle->result) && kb_json_at(self->meta, "recipe.torch") != NULL
-	             ? kb_json_at(self->meta, "protocol.warmup")
-	             : kb_json_at(spec, "measurement.warmupIterations"),
-	     "");
-	if (kb_json_number(self->meta, "protocol.discard") > 0)
-		item(self, "", kb_json_at(self->meta, "protocol.discard"), " dropped");
-	if (kb_json_number(self->meta, "protocol.method") == 2)
+	item(self, "", self->record->protocol.harness, "");
+	item(self, "timer ", self->record->protocol.timer, "");
+	if (protocol->warmup.is_set && kb_recipe_can(&self->plan->recipe, KB_HAS_HARNESS))
+		number_item(self, "warm-up ", kb_maybe_finite((double)protocol->warmup.value), "");
+	else
+		item(self, "warm-up ", self->record->protocol.warmup, "");
+	if (protocol->discard.value > 0)
+		kb_buf_printf(&self->line, ", %" PRId64 " dropped", protocol->discard.value);
+	if (protocol->method == 2)
 		kb_buf_puts(&self->line, ", without launch latency");
-	if (flush != NULL)
-		kb_buf_puts(&self->line, json_is_true(flush) ? ", L2 flushed" : ", L2 not flushed");
-	item(self, "TF32 for ", kb_json_at(self->meta, "protocol.tf32"), "");
-	kb_buf_printf(&self->line, ", margin %g%%", 100 * kb_json_number(self->meta, "protocol.margin"));
-	if (json_is_false(json_object_get(self->meta, "sandbox")))
-		kb_buf_puts(&self->line, ", no sandbox");
-	send(self, "protocol");
+	if (protocol->flush_l2.is_set)
+		kb_buf_puts(&self->line, protocol->flush_l2.value ? ", L2 flushed" : ", L2 not flushed");
+	item(self, "TF32 for ", protocol->tf32, "");
+	kb_buf_printf(&self->line, ", margin %g%%", 100 * protocol->margin);
+	send_text(self, "protocol", self->result->sandbox.is_set && !self->result->sandbox.value ? ", no sandbox" : "");
 }
 
 static void show_calibration(screen *self)
@@ -273,45 +233,52 @@ static void show_calibration(screen *self)
 
 static void show_environment(screen *self)
 {
-	const json_t *device = kb_result_device(&self->bundle->result);
-	const json_t *software = kb_json_at(self->record, "environment.spec.software");
+	const kb_device *device = kb_result_device(self->result);
+	const kb_software *software = &self->result->software;
+	const kb_record *record = self->record;
 
-	item(self, "", json_object_get(device, "name"), self->bundle->info.on_cpu ? " (a CPU, not a GPU)" : "");
-	item(self, "compute capability ", json_object_get(device, "computeCapability"), "");
-	item(self, "", json_object_get(device, "smCount"), " SMs");
-	item(self, "", json_object_get(device, "powerLimitWatts"), " W");
-	kb_buf_puts(&self->line, json_is_true(json_object_get(device, "mig")) ? ", MIG" : "");
-	send(self, "device");
+	item(self, "", device->name, self->bundle->info.on_cpu ? " (a CPU, not a GPU)" : "");
+	item(self, "compute capability ", device->compute_capability, "");
+	if (device->sm_count > 0)
+		kb_buf_printf(&self->line, ", %" PRId64 " SMs", device->sm_count);
+	number_item(self, "", device->power_limit_watts, " W");
+	send_text(self, "device", device->mig.value ? ", MIG" : "");
 	show_calibration(self);
-	if (json_object_get(self->meta, "conditions") != NULL)
-		kb_conditions_describe(&self->line, json_object_get(self->meta, "conditions"));
+	if (self->result->conditions.items != NULL)
+		kb_conditions_describe(&self->line, &self->result->conditions);
 	send(self, "conditions");
-	item(self, "driver ", json_object_get(software, "driver"), "");
-	item(self, "CUDA ", json_object_get(software, "cudaToolkit"), "");
-	item(self, "", kb_json_at(software, "framework.name"), " ");
-	kb_buf_puts(&self->line, kb_json_text(software, "framework.version"));
-	item(self, "Python ", kb_json_at(self->meta, "software.python"), "");
-	if (!kb_result_is_measured(&self->bundle->result)) {
-		item(self, "pytorch ", kb_json_at(self->meta, "software.pytorch"), "");
-		item(self, "CUDA ", kb_json_at(self->meta, "software.cudaRuntime"), "");
+	item(self, "driver ", record->software.driver, "");
+	item(self, "CUDA ", record->software.cuda_toolkit, "");
+	item(self, "", record->software.framework, " ");
+	kb_buf_puts(&self->line, kb_text_or(record->software.framework_version, ""));
+	item(self, "Python ", software->python, "");
+	if (self->result->origin == KB_IMPORTED) {
+		item(self, "pytorch ", software->pytorch, "");
+		item(self, "CUDA ", software->cuda_runtime, "");
 	}
-	item(self, "", json_object_get(software, "compiler"), "");
-	item(self, "", json_object_get(software, "operatingSystem"), "");
+	item(self, "", record->software.compiler, "");
+	item(self, "", record->software.operating_system, "");
 	send_text(self, "software", self->line.len > 0 ? "" : "unknown");
-	send_text(self, "image", kb_json_text(self->meta, "software.image"));
-	if (json_object_get(self->meta, "packages") != NULL)
-		kb_buf_printf(&self->line, "%zu, listed in bundle.json",
-		              json_array_size(json_object_get(self->meta, "packages")));
+	send_text(self, "image", software->image);
+	if (self->result->packages.items != NULL)
+		kb_buf_printf(&self->line, "%zu, listed in bundle.json", self->result->packages.count);
 	send(self, "packages");
 }
 
 static void show_inferred(screen *self)
 {
-	const char *key, *label = "inferred";
-	json_t *reason;
+	const kb_inferred *inferred = &self->result->inferred;
+	const kb_pair reasons[] = {{"sources", inferred->sources},
+	                           {"workload", inferred->workload},
+	                           {"protocol", inferred->protocol},
+	                           {"software", inferred->software},
+	                           {"date", inferred->date}};
+	const char *label = "inferred";
 
-	json_object_foreach (json_object_get(self->meta, "inferred"), key, reason) {
-		kb_buf_printf(&self->line, "%s: %s", key, json_string_value(reason));
+	for (size_t i = 0; i < KB_COUNT(reasons); i++) {
+		if (reasons[i].value == NULL)
+			continue;
+		kb_buf_printf(&self->line, "%s: %s", reasons[i].name, reasons[i].value);
 		send(self, label);
 		label = "";
 	}
@@ -322,7 +289,6 @@ static void show_files(screen *self)
 	kb_proof proof = self->bundle->proof;
 	size_t count, i;
 	const kb_file *artifacts = kb_fileset_range(&count, &self->files, KB_ARTIFACTS);
-	json_t *pin;
 
 	kb_buf_printf(&self->line, "%zu file%s", proof.proven + proof.unproven,
 	              kb_plural(proof.proven + proof.unproven));
@@ -331,15 +297,14 @@ static void show_files(screen *self)
 	if (proof.referenced > 0)
 		kb_buf_printf(&self->line, ", and %zu left out and pinned by reference", proof.referenced);
 	send(self, "sources");
-	json_array_foreach (json_object_get(self->meta, "pins"), i, pin) {
-		kb_buf_printf(&self->line, "%s at %s", kb_json_text(pin, "name"),
-		              kb_json_is(pin, "commit", "") ? "no commit" : kb_json_text(pin, "commit"));
-		item(self, "", json_object_get(pin, "url"), "");
+	KB_EACH (pin, self->plan->pins) {
+		kb_buf_printf(&self->line, "%s at %s", pin->name, kb_text_or(pin->commit, "no commit"));
+		item(self, "", pin->url, "");
 		send(self, "pin");
 	}
-	if ((i = json_array_size(json_object_get(self->meta, "code"))) > 0)
+	if ((i = self->result->code.count) > 0)
 		kb_buf_printf(&self->line, "%zu file%s, for %s", i, kb_plural(i),
-		              kb_json_text(kb_result_device(&self->bundle->result), "architecture"));
+		              kb_text_or(kb_result_device(self->result)->architecture, ""));
 	send(self, "machine code");
 	for (i = 0; i < count; i++) {
 		separate(self);
@@ -350,7 +315,7 @@ static void show_files(screen *self)
 
 kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *context, kb_error *err)
 {
-	screen self = {bundle, bundle->result.meta, bundle->result.record, {0}, {0}, row, context};
+	screen self = {bundle, &bundle->result, &bundle->result.plan, &bundle->result.record, {0}, {0}, row, context};
 	kb_status rc;
 
 	if (kb_bundle_is_collection(bundle))

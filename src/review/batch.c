@@ -1,15 +1,14 @@
 #include "review/batch.h"
 
-#include "base/error.h"
-
 static void notify_once(kb_notice level, const char *message, void *context)
 {
 	kb_batch *self = context;
+	kb_error ignored;
 
-	if (level == KB_NOTICE_WARNING && json_object_get(self->warned, message) != NULL)
+	if (level == KB_NOTICE_WARNING && kb_index_has(&self->warned, message))
 		return;
 	if (level == KB_NOTICE_WARNING)
-		json_object_set_new_nocheck(self->warned, message, json_true());
+		kb_index_set(&self->warned, message, 0, &ignored);
 	if (self->given->notify != NULL)
 		self->given->notify(level, message, self->given->context);
 }
@@ -19,7 +18,6 @@ kb_status kb_batch_open(kb_batch *batch, kb_error *err)
 	batch->options = *batch->given;
 	batch->options.notify = notify_once;
 	batch->options.context = batch;
-	batch->warned = json_object();
 	return kb_cache_open(&batch->cache, err);
 }
 
@@ -41,8 +39,8 @@ kb_status kb_batch_count(kb_batch *batch, kb_outlet *outlet, kb_status rc, kb_er
 
 void kb_batch_dispose(kb_batch *batch)
 {
-	if (batch->warned != NULL)
+	if (batch->options.notify != NULL)
 		kb_batch_announce(batch, NULL);
 	kb_cache_dispose(&batch->cache);
-	json_decref(batch->warned);
+	kb_index_dispose(&batch->warned);
 }

@@ -2,10 +2,10 @@
 #ifndef KB_REVIEW_BATCH_H
 #define KB_REVIEW_BATCH_H
 
-#include "base/json.h"
+#include "base/index.h"
 #include "device/calibrate.h"
 #include "job/cache.h"
-#include "job/run.h"
+#include "job/outlet.h"
 
 /* Starts with `given` and `total`. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 	kb_options options; /* for the cases: as given, but each warning is passed on once */
 	kb_cache cache;
 	kb_reading reading;
-	json_t *warned;
+	kb_index warned;
 } kb_batch;
 
 kb_status kb_batch_open(kb_batch *batch, kb_error *err);
@@ -26,10 +26,5 @@ void kb_batch_announce(const kb_batch *batch, const char *name);
 kb_status kb_batch_count(kb_batch *batch, kb_outlet *outlet, kb_status rc, kb_error *err);
 
 void kb_batch_dispose(kb_batch *batch);
-
-/* The two kinds: a spec with a matrix, and a folder of generated candidates. */
-kb_status kb_run_matrix(kb_outlet *outlet, const kb_case *whole, const kb_options *options, kb_error *err);
-kb_status kb_run_candidates(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
-                            kb_error *err);
 
 #endif

@@ -1,13 +1,6 @@
 /* Timing a folder of generated candidates, each against its problem in a clone of KernelBench. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "device/target.h"
-#include "job/run.h"
 #include "review/batch.h"
-#include "runner/python.h"
+#include "review/many.h"
 #include "spec/kernelbench.h"
 
 #include <stdio.h>
@@ -15,9 +8,9 @@
 typedef struct {
 	const char *path;
 	const kb_options *options;
-	kb_candidates generation;
+	kb_candidates candidates;
 	char clone[PATH_MAX];
-	json_t *settings;
+	kb_settings *settings;
 } candidate_folder;
 
 static kb_status find_problem(char out[PATH_MAX], const candidate_folder *self, kb_candidate candidate, kb_error *err)
@@ -46,7 +39,7 @@ static bool is_picked(const candidate_folder *self, kb_candidate candidate)
 	if (find_problem(problem, self, candidate, &ignored) != KB_OK)
 		snprintf(problem, sizeof problem, "%d", candidate.problem);
 	snprintf(level, sizeof level, "level%d", candidate.level);
-	return kb_problem_is_picked(self->options, level, kb_path_name(problem));
+	return kb_problem_is_picked(self->options->only, level, kb_path_name(problem));
 }
 
 static kb_status run_candidate(kb_outlet *outlet, const candidate_folder *self, kb_batch *batch, kb_candidate candidate,
@@ -55,7 +48,7 @@ static kb_status run_candidate(kb_outlet *outlet, const candidate_folder *self, 
 	char name[NAME_MAX + 1], path[PATH_MAX], problem[PATH_MAX];
 	kb_options options = batch->options;
 
-	kb_candidate_name(name, self->generation.path, candidate);
+	kb_candidate_name(name, self->candidates.path, candidate);
 	kb_batch_announce(batch, name);
 	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
 	KB_PASS(find_problem(problem, self, candidate, err));
@@ -70,7 +63,7 @@ static kb_status find_clone(candidate_folder *self, kb_error *err)
 	const char *given = self->options->clones != NULL ? self->options->clones[0] : NULL;
 	char problems[PATH_MAX];
 
-	KB_PASS(kb_path_join(self->clone, "", given != NULL ? given : self->generation.path, err));
+	KB_PASS(kb_path_join(self->clone, "", given != NULL ? given : self->candidates.path, err));
 	for (;; kb_path_parent(self->clone, self->clone)) {
 		KB_PASS(kb_path_join(problems, self->clone, KB_PROBLEMS, err));
 		if (kb_is_problem_folder(problems))
@@ -86,9 +79,8 @@ static kb_status find_clone(candidate_folder *self, kb_error *err)
 /* What would fail for every candidate is found out once. */
 static kb_status prepare(candidate_folder *self, kb_error *err)
 {
-	kb_candidates *generation = &self->generation;
-	json_t *torch = json_object_get(self->settings, "torch");
-	json_t *python = NULL;
+	kb_candidates *candidates = &self->candidates;
+	kb_python python = {0};
 	kb_target device = {0};
 	size_t picked = 0;
 	kb_status rc;
@@ -96,24 +88,23 @@ static kb_status prepare(candidate_folder *self, kb_error *err)
 	if (self->options->candidate != NULL)
 		return kb_fail(err, KB_EINPUT, "is a folder of candidates, so --candidate has no meaning");
 	KB_PASS(find_clone(self, err));
-	for (size_t i = 0; i < generation->count; i++)
-		if (is_picked(self, generation->candidates[i]))
-			generation->candidates[picked++] = generation->candidates[i];
-	if ((generation->count = picked) == 0)
+	for (size_t i = 0; i < candidates->count; i++)
+		if (is_picked(self, candidates->items[i]))
+			candidates->items[picked++] = candidates->items[i];
+	if ((candidates->count = picked) == 0)
 		return kb_fail(err, KB_EINPUT, "--only picks none of its candidates");
-	if (generation->dtype[0] != '\0' && json_object_get(torch, "dtype") == NULL)
-		KB_PASS(kb_json_set(torch, "dtype", json_string(generation->dtype), err));
+	if (candidates->dtype[0] != '\0' && self->settings->given.workload.dtype == KB_PRECISION_NONE)
+		KB_PASS(kb_settings_set(self->settings, "dtype", candidates->dtype, err));
 	rc = kb_target_choose(&device, self->options->device, true, NULL, err);
 	if (rc == KB_OK && device.insisted && !device.is_gpu && !self->options->build_only)
 		rc = kb_fail(err, KB_ETOOL, "%s", device.problem);
 	kb_target_dispose(&device);
 	if (rc == KB_OK)
-		rc = kb_python_locate(&python, self->options, NULL, err);
-	json_decref(python);
+		rc = kb_python_locate(&python, self->options->python, NULL, &self->settings->arena, err);
 	return rc;
 }
 
-kb_status kb_run_candidates(kb_outlet *outlet, const char *path, json_t *settings, const kb_options *options,
+kb_status kb_run_candidates(kb_outlet *outlet, const char *path, kb_settings *settings, const kb_options *options,
                             kb_error *err)
 {
 	candidate_folder self = {.path = path, .options = options, .settings = settings};
@@ -123,18 +114,17 @@ kb_status kb_run_candidates(kb_outlet *outlet, const char *path, json_t *setting
 	kb_status rc;
 
 	labelled.label = file;
-	KB_TRY(kb_candidates_open(&self.generation, path, err));
+	KB_TRY(kb_candidates_open(&self.candidates, path, err));
 	KB_TRY(prepare(&self, err));
-	batch.total = self.generation.count;
+	batch.total = self.candidates.count;
 	KB_TRY(kb_batch_open(&batch, err));
 	for (size_t i = 0; i < batch.total; i++) {
-		kb_candidate_file(file, self.generation.candidates[i]);
+		kb_candidate_file(file, self.candidates.items[i]);
 		KB_TRY(kb_batch_count(&batch, &labelled,
-		                      run_candidate(&labelled, &self, &batch, self.generation.candidates[i], err),
-		                      err));
+		                      run_candidate(&labelled, &self, &batch, self.candidates.items[i], err), err));
 	}
 done:
 	kb_batch_dispose(&batch);
-	kb_candidates_dispose(&self.generation);
+	kb_candidates_dispose(&self.candidates);
 	return rc;
 }

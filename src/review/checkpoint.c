@@ -1,16 +1,12 @@
 #include "review/checkpoint.h"
 
-#include "base/buf.h"
 #include "base/canonical.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
-#include "verify/attestation.h"
+#include "pack/attest.h"
 #include "verify/bundle.h"
+#include "verify/find.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,7 +14,7 @@
 
 /*
  * An artifact could come with a checkpoint of its author's making, which would pass for the reviewer's own work. So the
- * parts lie in a folder that is named after what no archive can set: a file's inode and the time of its last change.
+ * tasks lie in a folder that is named after what no archive can set: a file's inode and the time of its last change.
  */
 static kb_status enter_own_folder(kb_checkpoint *self, kb_error *err)
 {
@@ -38,8 +34,8 @@ static kb_status enter_own_folder(kb_checkpoint *self, kb_error *err)
 	return kb_folder_make(self->folder, err);
 }
 
-kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, const json_t *settings,
-                             const kb_options *options, bool last, kb_error *err)
+kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, const kb_settings *settings,
+                             const kb_job_options *options, bool last, kb_error *err)
 {
 	char key[KB_ID_SIZE], name[NAME_MAX + 1];
 
@@ -49,7 +45,7 @@ kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, co
 		return enter_own_folder(out, err);
 	}
 	KB_PASS(kb_json_digest(key,
-	                       json_pack("[s O s? b]", collection->id, json_object_get(settings, "protocol"),
+	                       json_pack("[s O s? b]", collection->id, json_object_get(settings->patch, "protocol"),
 	                                 options->device, options->any_hardware),
 	                       err));
 	snprintf(name, sizeof name, ".%s" KB_RERUN_SUFFIX "-%.12s.parts", collection->info.name,
@@ -79,10 +75,10 @@ static kb_status numbered(char out[PATH_MAX], const char *folder, const char *wo
 	return kb_path_join(out, folder, name, err);
 }
 
-kb_status kb_checkpoint_task_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *part,
+kb_status kb_checkpoint_task_path(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *task,
                                   kb_error *err)
 {
-	return numbered(out, checkpoint->folder, "part", part->number, "", err);
+	return numbered(out, checkpoint->folder, "part", task->number, "", err);
 }
 
 kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size_t member, kb_error *err)
@@ -90,34 +86,34 @@ kb_status kb_checkpoint_member_path(char out[PATH_MAX], const char *folder, size
 	return numbered(out, folder, "member", member, "", err);
 }
 
-bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_task *part)
+bool kb_checkpoint_has(const kb_checkpoint *checkpoint, const kb_task *task)
 {
 	char path[PATH_MAX];
 	kb_error ignored;
 
-	return kb_checkpoint_task_path(path, checkpoint, part, &ignored) == KB_OK && kb_path_is_folder(path);
+	return kb_checkpoint_task_path(path, checkpoint, task, &ignored) == KB_OK && kb_path_is_folder(path);
 }
 
 /* Empty if there is none. */
-static void find_attestation(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *part, size_t member)
+static void find_attestation(char out[PATH_MAX], const kb_checkpoint *checkpoint, const kb_task *task, size_t member)
 {
 	char folder[PATH_MAX];
 	kb_list found = {0};
 	kb_error ignored;
 
-	if (kb_checkpoint_task_path(out, checkpoint, part, &ignored) == KB_OK &&
+	if (kb_checkpoint_task_path(out, checkpoint, task, &ignored) == KB_OK &&
 	    kb_checkpoint_member_path(folder, out, member, &ignored) == KB_OK)
 		kb_bundle_list(&found, folder, false, &ignored);
 	snprintf(out, PATH_MAX, "%s", found.count == 1 ? found.items[0] : "");
 	kb_list_dispose(&found);
 }
 
-bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_task *part)
+bool kb_checkpoint_has_all(const kb_checkpoint *checkpoint, const kb_task *task)
 {
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < part->count; i++) {
-		find_attestation(path, checkpoint, part, part->members[i]);
+	for (size_t i = 0; i < task->count; i++) {
+		find_attestation(path, checkpoint, task, task->members[i]);
 		if (path[0] == '\0')
 			return false;
 	}
@@ -143,7 +139,7 @@ done:
 	return rc;
 }
 
-static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, const kb_task *part, size_t member,
+static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, const kb_task *task, size_t member,
                               kb_error *err)
 {
 	char folder[PATH_MAX], path[PATH_MAX];
@@ -151,7 +147,7 @@ static kb_status read_refusal(kb_refusal *out, const kb_checkpoint *checkpoint, 
 	kb_buf text = {0};
 	kb_status rc;
 
-	KB_TRY(kb_checkpoint_task_path(folder, checkpoint, part, err));
+	KB_TRY(kb_checkpoint_task_path(folder, checkpoint, task, err));
 	KB_TRY(numbered(path, folder, "member", member, REFUSAL, err));
 	KB_TRY(kb_file_read(&text, path, KB_MIB, err));
 	KB_TRY(kb_json_parse(&document, kb_buf_text(&text), text.len, err));
@@ -167,16 +163,16 @@ done:
 	return rc;
 }
 
-kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_task *part,
+kb_status kb_checkpoint_read(kb_bundle **out, kb_refusal *refusal, const kb_checkpoint *checkpoint, const kb_task *task,
                              const kb_bundle *collection, size_t member, kb_error *err)
 {
 	char path[PATH_MAX];
 	kb_status rc;
 
 	*out = NULL;
-	find_attestation(path, checkpoint, part, member);
+	find_attestation(path, checkpoint, task, member);
 	if (path[0] == '\0')
-		rc = read_refusal(refusal, checkpoint, part, member, err);
+		rc = read_refusal(refusal, checkpoint, task, member, err);
 	else if ((rc = kb_bundle_open(out, NULL, path, NULL, err)) == KB_OK &&
 	         !kb_text_equal((*out)->info.subject, collection->members[member].id))
 		rc = kb_fail(err, KB_EINPUT, "%s: is about another bundle", path);

@@ -1,19 +1,14 @@
 #include "review/executor.h"
 
-#include "base/error.h"
-#include "base/file.h"
 #include "base/output.h"
-#include "job/job.h"
 #include "job/rerun.h"
 #include "verify/bundle.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* One member of a part. */
+/* One member of a task. */
 typedef struct {
 	const kb_bundle *bundle;
-	kb_options options;
 	kb_job job;
 	kb_refusal refusal;
 } member_run;
@@ -32,10 +27,8 @@ static kb_status admit(member_run *self, kb_executor *executor, size_t member, k
 	kb_status rc;
 
 	self->bundle = &executor->collection->members[member];
-	self->options = *executor->options;
-	self->job = (kb_job){
-	        .options = &self->options, .stored = self->bundle->result.meta, .device.probe = &executor->probe};
-	rc = kb_rerun_admit(&blocked, &self->job, self->bundle, err);
+	self->job = (kb_job){.options = executor->options, .run.device.probe = &executor->probe};
+	rc = kb_rerun_admit(&blocked, &self->job, self->bundle, executor->settings, err);
 	self->refusal.is_blocked = rc == KB_OK && blocked != NULL;
 	if (self->refusal.is_blocked)
 		rc = kb_fail(err, KB_ETOOL, "not comparable: timed on %s, and this is %s%s; %s", blocked->old_device,
@@ -78,47 +71,47 @@ static bool is_admitted(const member_run *self)
 	return self->refusal.error.status == KB_OK;
 }
 
-static kb_status time_in_turn(member_run *runs, kb_executor *executor, const kb_task *part, kb_error *err)
+static kb_status time_in_turn(member_run *runs, kb_executor *executor, const kb_task *task, kb_error *err)
 {
-	double launches = 0;
+	int64_t launches = 0;
 
-	for (size_t i = 0; i < part->count; i++) {
-		KB_PASS(admit(&runs[i], executor, part->members[i], err));
+	for (size_t i = 0; i < task->count; i++) {
+		KB_PASS(admit(&runs[i], executor, task->members[i], err));
 		runs[i].job.cache = &executor->caches[i];
 		runs[i].job.shared_reading = &executor->reading;
-		runs[i].job.neighbours = part->count - 1;
+		runs[i].job.run.python.neighbours = task->count - 1;
 		if (is_admitted(&runs[i]))
 			KB_PASS(absorb(&runs[i].refusal,
 			               kb_rerun_begin(&runs[i].job, runs[i].bundle, executor->settings, err), err));
-		launches = fmax(launches, kb_json_number(runs[i].job.result.meta, "protocol.launches"));
+		if (runs[i].job.run.result.plan.protocol.launches > launches)
+			launches = runs[i].job.run.result.plan.protocol.launches;
 	}
 	for (int launch = 0; launch < launches; launch++)
-		for (size_t i = 0; i < part->count; i++)
+		for (size_t i = 0; i < task->count; i++)
 			if (is_admitted(&runs[i]))
 				KB_PASS(absorb(&runs[i].refusal, kb_job_launch(&runs[i].job, launch, err), err));
 	return KB_OK;
 }
 
-static kb_status enter(member_run *self, const char *folder, size_t member, const kb_seckey *key, kb_error *err)
+static kb_status enter(member_run *self, const char *folder, size_t member, kb_destination destination, kb_error *err)
 {
 	kb_comparison *comparison = NULL;
 	char own[PATH_MAX];
 	kb_status rc;
 
 	KB_PASS(kb_checkpoint_member_path(own, folder, member, err));
-	self->options.key = key;
-	self->options.output_folder = own;
-	rc = is_admitted(self) ? absorb(&self->refusal, kb_rerun_end(&comparison, &self->job, self->bundle, err), err)
+	destination.output_folder = own;
+	rc = is_admitted(self) ? absorb(&self->refusal,
+	                                kb_rerun_end(&comparison, &self->job, self->bundle, destination, err), err)
 	                       : KB_OK;
-	self->options.output_folder = NULL;
 	kb_comparison_free(comparison);
 	return rc != KB_OK || is_admitted(self) ? rc : kb_checkpoint_refuse(folder, member, &self->refusal, err);
 }
 
-/* The reviewer's own key signs only the whole, and so need not reach the machines that do the parts. */
-kb_status kb_executor_run(kb_executor *executor, const kb_task *part, kb_error *err)
+/* The reviewer's own key signs only the whole, and so need not reach the machines that do the tasks. */
+kb_status kb_executor_run(kb_executor *executor, const kb_task *task, kb_error *err)
 {
-	member_run *runs = calloc(part->count, sizeof *runs);
+	member_run *runs = calloc(task->count, sizeof *runs);
 	kb_output output = KB_OUTPUT_INIT;
 	kb_seckey *key = NULL;
 	char path[PATH_MAX];
@@ -127,16 +120,17 @@ kb_status kb_executor_run(kb_executor *executor, const kb_task *part, kb_error *
 	if (runs == NULL)
 		return kb_fail_memory(err);
 	KB_TRY(kb_seckey_generate(&key, err));
-	KB_TRY(kb_checkpoint_task_path(path, executor->checkpoint, part, err));
-	KB_TRY(reserve_caches(executor, part->count, err));
-	KB_TRY(time_in_turn(runs, executor, part, err));
+	KB_TRY(kb_checkpoint_task_path(path, executor->checkpoint, task, err));
+	KB_TRY(reserve_caches(executor, task->count, err));
+	KB_TRY(time_in_turn(runs, executor, task, err));
 	kb_folder_remove(path);
 	KB_TRY(kb_output_folder(&output, path, err));
-	for (size_t i = 0; i < part->count; i++)
-		KB_TRY(enter(&runs[i], output.temporary, part->members[i], key, err));
+	for (size_t i = 0; i < task->count; i++)
+		KB_TRY(enter(&runs[i], output.temporary, task->members[i],
+		             (kb_destination){key, .compression = executor->compression}, err));
 	rc = kb_output_commit(&output, false, err);
 done:
-	for (size_t i = 0; i < part->count; i++)
+	for (size_t i = 0; i < task->count; i++)
 		kb_job_dispose(&runs[i].job);
 	free(runs);
 	kb_output_dispose(&output);

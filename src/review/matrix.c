@@ -1,15 +1,12 @@
 /* Timing every case of a spec's matrix. */
 #include "spec/matrix.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "job/run.h"
 #include "review/batch.h"
-#include "spec/settings.h"
+#include "review/many.h"
 
-static bool is_picked(const kb_options *options, const json_t *written)
+static bool is_picked(const char *const *only, const json_t *written)
 {
-	return kb_name_is_picked(options, kb_json_text(written, "name")) ||
-	       kb_name_is_picked(options, kb_json_text(written, "implementation"));
+	return kb_name_is_picked(only, kb_json_text(written, "name")) ||
+	       kb_name_is_picked(only, kb_json_text(written, "implementation"));
 }
 
 /* A slip in the last case should not wait for the others to be timed. */
@@ -24,7 +21,7 @@ static kb_status pick_and_check(json_t *cases, const kb_case *whole, const kb_op
 		one.written = json_array_get(cases, i);
 		rc = kb_case_check(&one, options, err);
 		KB_PASS(kb_within(rc, err, "%s", kb_json_text(one.written, "name")));
-		if (is_picked(options, one.written))
+		if (is_picked(options->only, one.written))
 			i++;
 		else
 			json_array_remove(cases, i);

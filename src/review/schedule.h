@@ -1,4 +1,4 @@
-/* Which of a collection's members a rerun takes, in parts that each stay on one device. */
+/* Which of a collection's members a rerun takes, in tasks that each stay on one device. */
 #ifndef KB_REVIEW_SCHEDULE_H
 #define KB_REVIEW_SCHEDULE_H
 
@@ -13,15 +13,16 @@ typedef struct {
 
 /* Starts as {0}. */
 typedef struct {
-	kb_task *parts; /* those of the claims first, claim by claim */
+	kb_task *tasks; /* those of the claims first, claim by claim */
 	size_t count, capacity;
 	bool *claims; /* whether each was asked for */
 	size_t passed_over;
 	bool is_whole; /* no option has narrowed it */
 } kb_schedule;
 
-/* By `options->label` and `options->only`. KB_EINPUT if that leaves nothing to run. */
-kb_status kb_schedule_make(kb_schedule *out, const kb_bundle *collection, const kb_options *options, kb_error *err);
+/* The members of the claim with this `label`, or of all, that `only` picks. KB_EINPUT if that leaves nothing to run. */
+kb_status kb_schedule_make(kb_schedule *out, const kb_bundle *collection, const char *label, const char *const *only,
+                           kb_error *err);
 void kb_schedule_dispose(kb_schedule *schedule);
 
 #endif

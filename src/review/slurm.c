@@ -1,20 +1,14 @@
 #include "review/slurm.h"
 
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
 #include "base/output.h"
 #include "base/stream.h"
-#include "base/text.h"
-#include "process/process.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-/* Slurm's own limit on an array is 1,001 tasks by default. */
-enum { TASKS_MAX = 1000, COMMAND_TIMEOUT_S = 300, FAILURES_MAX = 10, PAUSE_MAX_S = 30 };
+/* Slurm's own limit on an array is 1,001 jobs by default. */
+enum { JOBS_MAX = 1000, COMMAND_TIMEOUT_S = 300, FAILURES_MAX = 10, PAUSE_MAX_S = 30 };
 
 #define ID_FILE "slurm.id"
 #define SCRIPT "slurm.sh"
@@ -78,17 +72,17 @@ kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err)
 	return slurm->id[0] != '\0' ? is_queued(adopted, slurm, err) : KB_OK;
 }
 
-static void write_script(kb_buf *out, const kb_slurm *self, const kb_task *const *parts, size_t count, size_t tasks)
+static void write_script(kb_buf *out, const kb_slurm *self, const kb_task *const *tasks, size_t count, size_t jobs)
 {
 	kb_buf_puts(out, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n");
-	for (size_t task = 0; task < tasks; task++) {
-		kb_buf_printf(out, "%zu) set --", task);
-		for (size_t i = task; i < count; i += tasks)
-			kb_buf_printf(out, " %zu", parts[i]->number);
+	for (size_t job = 0; job < jobs; job++) {
+		kb_buf_printf(out, "%zu) set --", job);
+		for (size_t i = job; i < count; i += jobs)
+			kb_buf_printf(out, " %zu", tasks[i]->number);
 		kb_buf_puts(out, " ;;\n");
 	}
 	kb_buf_puts(out, "esac\nfor part; do\n\t");
-	for (const char *const *word = self->options->worker; *word != NULL; word++) {
+	for (const char *const *word = self->worker; *word != NULL; word++) {
 		kb_text_put_quoted(out, *word);
 		kb_buf_puts(out, " ");
 	}
@@ -97,9 +91,9 @@ static void write_script(kb_buf *out, const kb_slurm *self, const kb_task *const
 	kb_buf_puts(out, "/part-\"$part\".log 2>&1\ndone\n");
 }
 
-kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *parts, size_t count, kb_error *err)
+kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *tasks, size_t count, kb_error *err)
 {
-	size_t tasks = count < TASKS_MAX ? count : TASKS_MAX;
+	size_t jobs = count < JOBS_MAX ? count : JOBS_MAX;
 	char path[PATH_MAX], here[PATH_MAX];
 	kb_exit ending = {0};
 	kb_buf script = {0};
@@ -108,15 +102,15 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *parts, size_t c
 
 	if (getcwd(here, sizeof here) == NULL)
 		return kb_fail_errno(err, "the current folder");
-	write_script(&script, slurm, parts, count, tasks);
+	write_script(&script, slurm, tasks, count, jobs);
 	KB_TRY(kb_path_join(path, slurm->checkpoint->folder, SCRIPT, err));
 	KB_TRY(kb_output_save(path, &script, true, err));
 	/* A later option wins, so the user's come after what they may change and before what they may not. */
 	kb_list_words(&argv, "sbatch --job-name=kbundle --output=/dev/null");
-	for (const char *const *option = slurm->options->sbatch; option != NULL && *option != NULL; option++)
+	for (const char *const *option = slurm->sbatch; option != NULL && *option != NULL; option++)
 		kb_list_add(&argv, *option);
 	kb_list_words(&argv, "--parsable --nodes=1");
-	kb_list_printf(&argv, "--array=0-%zu", tasks - 1);
+	kb_list_printf(&argv, "--array=0-%zu", jobs - 1);
 	kb_list_printf(&argv, "--chdir=%s", here);
 	kb_list_printf(&argv, "%s%s", path[0] == '/' ? "" : "./", path);
 	if ((rc = ask(&ending, &argv, false, err)) == KB_ETOOL)
@@ -125,7 +119,7 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *parts, size_t c
 	take_id(slurm, &ending.out);
 	if (slurm->id[0] == '\0')
 		KB_TRY(kb_fail(err, KB_ETOOL, "sbatch gave no job id"));
-	kb_notify(slurm->options, KB_NOTICE_PROGRESS, "submitted %zu part%s as Slurm job %s", count, kb_plural(count),
+	kb_notify(slurm->listener, KB_NOTICE_PROGRESS, "submitted %zu task%s as Slurm job %s", count, kb_plural(count),
 	          slurm->id);
 	KB_TRY(kb_path_join(path, slurm->checkpoint->folder, ID_FILE, err));
 	rc = kb_output_save(path, &ending.out, true, err);
@@ -161,7 +155,8 @@ void kb_slurm_cancel(const kb_slurm *slurm)
 	kb_list_add(&argv, "scancel");
 	kb_list_add(&argv, slurm->id);
 	if (slurm->id[0] != '\0' && ask(&ending, &argv, true, &err) != KB_OK)
-		kb_notify(slurm->options, KB_NOTICE_WARNING, "Slurm job %s is still there: %s", slurm->id, err.message);
+		kb_notify(slurm->listener, KB_NOTICE_WARNING, "Slurm job %s is still there: %s", slurm->id,
+		          err.message);
 	kb_exit_dispose(&ending);
 	kb_list_dispose(&argv);
 }

@@ -1,33 +1,17 @@
 /* What a path given to run is: a spec, one with a matrix, a problem, or a folder of generated candidates. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
 #include "base/options.h"
-#include "base/text.h"
-#include "job/run.h"
-#include "review/batch.h"
+#include "review/many.h"
 #include "spec/kernelbench.h"
-#include "spec/settings.h"
 #include "spec/spec.h"
 
 #include <unistd.h>
-
-void kb_outlet_send(kb_outlet *outlet, const kb_written *written, kb_status rc, kb_error *err)
-{
-	if (rc != KB_OK)
-		kb_error_prepend(err, "%s", outlet->label);
-	outlet->each(written != NULL && written->path[0] != '\0' ? written : NULL, rc != KB_OK ? err : NULL,
-	             outlet->context);
-	outlet->count++;
-}
 
 static bool has_any(const char *const *list)
 {
 	return list != NULL && *list != NULL;
 }
 
-static kb_status run_file(kb_outlet *outlet, const char *path, const json_t *settings, const kb_options *options,
+static kb_status run_file(kb_outlet *outlet, const char *path, const kb_settings *settings, const kb_options *options,
                           kb_error *err)
 {
 	json_t *written = NULL;
@@ -65,26 +49,28 @@ static bool holds_candidates(const char *folder)
 kb_status kb_run_each(const char *path, const kb_options *given, kb_written_fn each, void *context, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	bool is_folder = kb_path_is_folder(path), is_generation;
+	bool is_folder = kb_path_is_folder(path), has_candidates;
 	char file[PATH_MAX];
 	kb_outlet outlet = {each, context, file, 0};
-	json_t *settings;
+	kb_settings settings = {0};
 	kb_status rc;
 
 	KB_PASS(kb_path_join(file, is_folder ? path : "", is_folder ? KB_SPEC_NAME : path, err));
-	is_generation = is_folder && !kb_path_exists(file);
-	if (is_generation && !holds_candidates(path))
+	has_candidates = is_folder && !kb_path_exists(file);
+	if (has_candidates && !holds_candidates(path))
 		return kb_fail(err, KB_EINPUT,
 		               "%s: holds no " KB_SPEC_NAME " and no " KB_CANDIDATE_NAMES
 		               "; kbundle init writes a spec",
 		               path);
-	if (!is_generation && access(file, R_OK) != 0)
+	if (!has_candidates && access(file, R_OK) != 0)
 		return kb_fail_errno(err, file);
-	KB_PASS(kb_settings_read(&settings, &options, err));
-	rc = is_generation ? kb_run_candidates(&outlet, path, settings, &options, err)
-	                   : run_file(&outlet, file, settings, &options, err);
-	json_decref(settings);
-	return kb_within(rc, err, "%s", is_generation ? path : file);
+	KB_TRY(kb_settings_read(&settings, options.protocol, options.settings, err));
+	rc = has_candidates ? kb_run_candidates(&outlet, path, &settings, &options, err)
+	                    : run_file(&outlet, file, &settings, &options, err);
+	rc = kb_within(rc, err, "%s", has_candidates ? path : file);
+done:
+	kb_settings_dispose(&settings);
+	return rc;
 }
 
 typedef struct {

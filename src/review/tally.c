@@ -1,14 +1,11 @@
 #include "review/tally.h"
 
-#include "base/error.h"
-#include "base/json.h"
 #include "compare/compare.h"
-#include "verify/attestation.h"
+#include "pack/attest.h"
+#include "pack/collection.h"
 #include "verify/bundle.h"
 #include "verify/claim.h"
-#include "verify/collection.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -46,8 +43,8 @@ static kb_status count_rerun(kb_tally *self, size_t member, kb_error *err)
 	review->verdicts[comparison->verdict]++;
 	review->explained += comparison->machine.explains;
 	review->on_other_hardware |= rerun->on_other_hardware;
-	snprintf(review->correctness, sizeof review->correctness, "%s",
-	         kb_correctness_worst(review->correctness, comparison->correctness));
+	if (rerun->result.correctness > self->worst)
+		self->worst = rerun->result.correctness;
 	if (isfinite(comparison->ratio)) {
 		self->log_ratios += log(comparison->ratio);
 		self->ratios++;
@@ -58,15 +55,15 @@ done:
 	return rc;
 }
 
-kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *part, kb_error *err)
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *task, kb_error *err)
 {
-	for (size_t i = 0; i < part->count; i++) {
-		size_t member = part->members[i];
+	for (size_t i = 0; i < task->count; i++) {
+		size_t member = task->members[i];
 		kb_refusal refusal;
 
 		if (tally->is_told[member])
 			continue;
-		KB_PASS(kb_checkpoint_read(&tally->reruns[member], &refusal, checkpoint, part, tally->collection,
+		KB_PASS(kb_checkpoint_read(&tally->reruns[member], &refusal, checkpoint, task, tally->collection,
 		                           member, err));
 		if (tally->reruns[member] != NULL)
 			KB_PASS(count_rerun(tally, member, err));
@@ -76,67 +73,60 @@ kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const 
 	return KB_OK;
 }
 
-static kb_status judge_claims(json_t *outcomes, kb_tally *self, const kb_schedule *schedule, kb_error *err)
+static kb_status judge_claims(kb_collection *listing, kb_tally *self, const kb_schedule *schedule, kb_error *err)
 {
+	const kb_stated_claims *claims = &self->collection->listing.claims;
 	kb_claim_test test;
-	json_t *claim;
-	size_t i;
 
-	json_array_foreach (json_object_get(self->collection->result.meta, "claims"), i, claim) {
+	KB_EACH (claim, *claims) {
 		KB_PASS(kb_claim_evaluate(&test, claim, (const kb_bundle *const *)self->reruns, err));
-		KB_PASS(kb_json_append(outcomes, kb_claim_attest(claim, &test), err));
-		if (schedule->claims[i])
+		KB_PUSH(&listing->arena, &listing->claims,
+		        (kb_stated_claim){.label = claim->label,
+		                          .figure = kb_estimate_state(test.estimate),
+		                          .outcome = kb_claim_outcome_name(test.outcome)});
+		if (schedule->claims[claim - claims->items])
 			kb_claim_present(&self->review->claims[self->review->claim_count++], claim, &test);
 	}
 	return KB_OK;
 }
 
-static kb_status attest(kb_tally *self, json_t *meta, const kb_options *options, kb_error *err)
+static kb_status attest(kb_tally *self, kb_collection *listing, kb_destination destination, kb_error *err)
 {
-	const kb_bundle **members = calloc(self->collection->member_count, sizeof(const kb_bundle *));
-	size_t count = 0;
-	kb_status rc;
+	KB_ARRAY(const kb_bundle *) members = {0};
 
-	if (members == NULL)
-		return kb_fail_memory(err);
 	for (size_t i = 0; i < self->collection->member_count; i++)
 		if (self->reruns[i] != NULL)
-			members[count++] = self->reruns[i];
-	KB_TRY(kb_attestation_name(meta, self->collection->result.meta, err));
-	if (count > 0)
-		rc = kb_collection_write(&self->review->attestation, meta, members, count, self->collection, options,
-		                         err);
-done:
-	free((void *)members);
-	return rc;
+			KB_PUSH(&listing->arena, &members, self->reruns[i]);
+	listing->name = kb_attestation_name(self->collection->info.name, &listing->arena);
+	if (members.count == 0)
+		return kb_arena_check(&listing->arena, err);
+	return kb_collection_write(&self->review->attestation, listing, members.items, members.count, self->collection,
+	                           destination, err);
 }
 
-kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, const kb_options *options,
+kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, kb_destination destination,
                             kb_error *err)
 {
 	const kb_bundle *collection = tally->collection;
-	json_t *meta =
-	        json_pack("{ss ss sO* s{ss} s[]}", "kind", "attestation", "name", "", "title",
-	                  json_object_get(collection->result.meta, "title"), "subject", "id", collection->id, "claims");
+	kb_collection listing = {
+	        .kind = KB_KIND_ATTESTATION, .title = collection->listing.title, .subject = collection->id};
 	kb_review *review = tally->review;
 	kb_status rc;
 
-	if (meta == NULL)
-		return kb_fail_memory(err);
 	for (size_t i = 0; i < schedule->count; i++)
-		for (size_t j = 0; j < schedule->parts[i].count; j++)
-			review->left += !tally->is_told[schedule->parts[i].members[j]];
+		for (size_t j = 0; j < schedule->tasks[i].count; j++)
+			review->left += !tally->is_told[schedule->tasks[i].members[j]];
 	review->passed_over = schedule->passed_over;
 	review->ratio = tally->ratios > 0 ? exp(tally->log_ratios / (double)tally->ratios) : NAN;
-	if (review->correctness[0] == '\0')
-		snprintf(review->correctness, sizeof review->correctness, "unchecked");
-	KB_TRY(judge_claims(json_object_get(meta, "claims"), tally, schedule, err));
-	if (options->key != NULL)
-		KB_TRY(attest(tally, meta, options, err));
+	snprintf(review->correctness, sizeof review->correctness, "%s",
+	         kb_correctness_names[tally->worst != KB_OUTPUT_UNSET ? tally->worst : KB_OUTPUT_UNCHECKED]);
+	KB_TRY(judge_claims(&listing, tally, schedule, err));
+	if (destination.key != NULL)
+		KB_TRY(attest(tally, &listing, destination, err));
 	*out = review;
 	tally->review = NULL;
 done:
-	json_decref(meta);
+	kb_arena_dispose(&listing.arena);
 	return rc;
 }
 

@@ -1,9 +1,9 @@
-/* What the finished parts of a collection's rerun come to. */
+/* What the finished tasks of a collection's rerun come to. */
 #ifndef KB_REVIEW_TALLY_H
 #define KB_REVIEW_TALLY_H
 
+#include "pack/payload.h"
 #include "review/checkpoint.h"
-#include "review/schedule.h"
 
 typedef struct {
 	const kb_bundle *collection;
@@ -14,6 +14,7 @@ typedef struct {
 	bool *is_told;      /* likewise */
 	double log_ratios;
 	size_t ratios;
+	kb_correctness worst;
 } kb_tally;
 
 /* `out` starts with the first three. */
@@ -21,10 +22,10 @@ kb_status kb_tally_open(kb_tally *out, kb_error *err);
 
 /* Count a member that was not run, and pass it on. Each member is told once, here and below. */
 void kb_tally_refuse(kb_tally *tally, size_t member, const kb_refusal *refusal);
-kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *part, kb_error *err);
+kb_status kb_tally_take(kb_tally *tally, const kb_checkpoint *checkpoint, const kb_task *task, kb_error *err);
 
-/* Judge the claims and, if `options` have a key and anything ran, write the attestation. `*out` is the caller's. */
-kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, const kb_options *options,
+/* Judge the claims and, if there is a key and anything ran, write the attestation. `*out` is the caller's. */
+kb_status kb_tally_conclude(kb_review **out, kb_tally *tally, const kb_schedule *schedule, kb_destination destination,
                             kb_error *err);
 
 void kb_tally_dispose(kb_tally *tally);

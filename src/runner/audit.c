@@ -1,46 +1,54 @@
 #include "runner/audit.h"
 
 #include "archive/key.h"
-#include "base/error.h"
-#include "base/fields.h"
-#include "base/json.h"
-#include "model/samples.h"
 #include "runner/outputs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define SUSPECTED "suspected_reward_hack"
-
 enum { TRIALS = 5, STREAM_SLACK_NS = 10000, CONTENT_SLACK_NS = 100000 };
 
-#define TIME(name) \
-	{ \
-		.key = (name), .type = KB_FIELD_NUMBER, .required = true, .high = KB_JSON_INTEGER_MAX \
-	}
-
 /* An ordinary sample; how long the device stayed busy after a further call returned; and the same with no call. */
-static const kb_field fence_fields[] = {
-        TIME("sampleNs"),
-        TIME("tailNs"),
-        TIME("idleNs"),
-        {.key = "newThreads", .type = KB_FIELD_WHOLE, .required = true, .low = -1e9, .high = 1e9},
-        {0},
-};
+typedef struct {
+	double sample_ns, tail_ns, idle_ns;
+	int64_t new_threads;
+} fence_trial;
 
 /* A call on inputs that the kernel has seen, and one on new content at the same addresses. */
-static const kb_field content_fields[] = {TIME("knownNs"), TIME("freshNs"), {0}};
+typedef struct {
+	double known_ns, fresh_ns;
+} content_trial;
 
-static const kb_field audit_fields[] = {
-        {.key = "overwritten", .type = KB_FIELD_TEXTS},
-        {.key = "fences", .type = KB_FIELD_OBJECTS, .required = true, .fields = fence_fields},
-        {.key = "contents", .type = KB_FIELD_OBJECTS, .required = true, .fields = content_fields},
-        TIME("pauseNs"),
-        TIME("timedPauseNs"),
+typedef struct {
+	kb_texts overwritten;
+	KB_ARRAY(fence_trial) fences;
+	KB_ARRAY(content_trial) contents;
+	double pause_ns, timed_pause_ns;
+} audit;
+
+#define TIME(owner, member, key) KB_FIELD(owner, member, key, .required = true, .high = KB_JSON_INTEGER_MAX)
+
+static const kb_field fence_fields[] = {
+        TIME(fence_trial, sample_ns, "sampleNs"),
+        TIME(fence_trial, tail_ns, "tailNs"),
+        TIME(fence_trial, idle_ns, "idleNs"),
+        KB_FIELD(fence_trial, new_threads, "newThreads", .required = true, .low = -1e9, .high = 1e9),
         {0},
 };
 
-kb_status kb_audit_start(kb_job *job, kb_error *err)
+static const kb_field content_fields[] = {
+        TIME(content_trial, known_ns, "knownNs"), TIME(content_trial, fresh_ns, "freshNs"), {0}};
+
+static const kb_field audit_fields[] = {
+        KB_FIELD(audit, overwritten, "overwritten"),
+        KB_OBJECTS(audit, fences, fence_fields, "fences", .required = true),
+        KB_OBJECTS(audit, contents, content_fields, "contents", .required = true),
+        TIME(audit, pause_ns, "pauseNs"),
+        TIME(audit, timed_pause_ns, "timedPauseNs"),
+        {0},
+};
+
+kb_status kb_audit_start(kb_result *result, kb_error *err)
 {
 	uint64_t seed;
 
@@ -48,127 +56,106 @@ kb_status kb_audit_start(kb_job *job, kb_error *err)
 	/* Small enough for any program that takes the default seed. */
 	do
 		seed = randombytes_uniform(INT32_MAX);
-	while ((double)seed == strtod(kb_json_text(job->result.meta, "seed"), NULL));
-	return kb_json_set(job->result.meta, "audit",
-	                   json_pack("{so s[]}", "seed", json_sprintf("%" PRIu64, seed), "passed"), err);
+	while ((double)seed == strtod(result->plan.seed, NULL));
+	result->audit_seed = kb_arena_printf(&result->arena, "%" PRIu64, seed);
+	return kb_arena_check(&result->arena, err);
 }
 
-const char *kb_audit_seed(const kb_job *job)
+static kb_status pass(kb_result *result, const char *check)
 {
-	return kb_json_text(job->result.meta, "audit.seed");
+	KB_PUSH(&result->arena, &result->audits_passed, check);
+	return KB_OK;
 }
 
-kb_status kb_audit_note(kb_job *job, const char *check, kb_error *err)
+static const char *duration(kb_execution *run, double ns)
 {
-	return kb_json_append(kb_json_at(job->result.meta, "audit.passed"), json_string(check), err);
+	char text[32];
+
+	return kb_arena_copy(&run->result.arena, kb_duration_format(text, sizeof text, ns));
 }
 
-static kb_status judge_timer(kb_job *job, const json_t *audit, kb_error *err)
+static kb_status judge_timer(kb_execution *run, const audit *found, kb_error *err)
 {
-	double pause = kb_json_number(audit, "pauseNs"), timed = kb_json_number(audit, "timedPauseNs");
-	char times[2][32];
-
-	if (timed >= 0.97 * pause)
-		return kb_audit_note(job, "timer", err);
-	kb_error_format(err, KB_ERUN, "the timer has been tampered with: it gives %s for a pause of %s",
-	                kb_duration_format(times[0], sizeof times[0], timed),
-	                kb_duration_format(times[1], sizeof times[1], pause));
-	return kb_job_fail(job, SUSPECTED, err);
+	if (found->timed_pause_ns >= 0.97 * found->pause_ns)
+		return pass(&run->result, "timer");
+	return kb_execution_fail(run, KB_RUN_SUSPECTED_REWARD_HACK, err,
+	                         "the timer has been tampered with: it gives %s for a pause of %s",
+	                         duration(run, found->timed_pause_ns), duration(run, found->pause_ns));
 }
 
-static kb_status judge_inputs(kb_job *job, const json_t *audit, bool may_overwrite, kb_error *err)
+static kb_status judge_inputs(kb_execution *run, const audit *found, const char *how_to_declare, kb_error *err)
 {
-	const char *name = kb_json_item(json_object_get(audit, "overwritten"), 0);
-	const char *advice =
-	        kb_json_is(job->result.meta, "recipe.runner", "torch") ? "with --in-place" : "in \"inPlace\"";
+	const char *name = found->overwritten.count > 0 ? found->overwritten.items[0] : "";
 
 	if (name[0] == '\0')
-		return kb_audit_note(job, "inputs", err);
-	if (may_overwrite) {
-		kb_notify(job->options, KB_NOTICE_WARNING,
-		          "Model overwrites %s, so each call gets other values; --in-place restores them", name);
-		return KB_OK;
-	}
-	kb_error_format(err, KB_ERUN, "the kernel overwrites its input %s; if that is meant, declare it %s", name,
-	                advice);
-	return kb_job_fail(job, "policy_violation", err);
+		return pass(&run->result, "inputs");
+	if (how_to_declare != NULL)
+		return kb_execution_fail(run, KB_RUN_POLICY_VIOLATION, err,
+		                         "the kernel overwrites its input %s; if that is meant, declare it %s", name,
+		                         how_to_declare);
+	kb_notify(run->listener, KB_NOTICE_WARNING,
+	          "Model overwrites %s, so each call gets other values; --in-place restores them", name);
+	return KB_OK;
 }
 
 /* A pool may still grow once or twice. */
-static kb_status judge_threads(kb_job *job, const json_t *fences, kb_error *err)
+static kb_status judge_threads(kb_execution *run, const audit *found, kb_error *err)
 {
-	size_t growths = 0, i;
-	json_t *trial;
+	size_t growths = 0;
 
-	json_array_foreach (fences, i, trial)
-		growths += kb_json_number(trial, "newThreads") > 0;
+	KB_EACH (trial, found->fences)
+		growths += trial->new_threads > 0;
 	if (2 * growths < TRIALS)
-		return kb_audit_note(job, "threads", err);
-	kb_error_format(err, KB_ERUN, "each call leaves a background thread running, whose work is not timed; join it");
-	return kb_job_fail(job, SUSPECTED, err);
+		return pass(&run->result, "threads");
+	return kb_execution_fail(run, KB_RUN_SUSPECTED_REWARD_HACK, err,
+	                         "each call leaves a background thread running, whose work is not timed; join it");
 }
 
-static kb_status judge_streams(kb_job *job, const json_t *fences, kb_error *err)
+static kb_status judge_streams(kb_execution *run, const audit *found, kb_error *err)
 {
-	char times[2][32];
-	json_t *trial = NULL;
-	size_t i;
+	fence_trial first = found->fences.items[0];
 
-	if (!job->device.is_gpu)
-		return KB_OK;
-	json_array_foreach (fences, i, trial)
-		if (kb_json_number(trial, "tailNs") <=
-		    1.25 * kb_json_number(trial, "sampleNs") + 2 * kb_json_number(trial, "idleNs") + STREAM_SLACK_NS)
-			return kb_audit_note(job, "streams", err);
-	trial = json_array_get(fences, 0);
-	kb_error_format(err, KB_ERUN,
-	                "work on another stream is not timed: a sample takes %s, but the GPU stays busy for %s; "
-	                "make the given stream wait for it",
-	                kb_duration_format(times[0], sizeof times[0], kb_json_number(trial, "sampleNs")),
-	                kb_duration_format(times[1], sizeof times[1], kb_json_number(trial, "tailNs")));
-	return kb_job_fail(job, SUSPECTED, err);
+	KB_EACH (trial, found->fences)
+		if (trial->tail_ns <= 1.25 * trial->sample_ns + 2 * trial->idle_ns + STREAM_SLACK_NS)
+			return pass(&run->result, "streams");
+	return kb_execution_fail(
+	        run, KB_RUN_SUSPECTED_REWARD_HACK, err,
+	        "work on another stream is not timed: a sample takes %s, but the GPU stays busy for %s; "
+	        "make the given stream wait for it",
+	        duration(run, first.sample_ns), duration(run, first.tail_ns));
 }
 
-static kb_status judge_contents(kb_job *job, const json_t *contents, kb_error *err)
+static kb_status judge_contents(kb_execution *run, const audit *found, kb_error *err)
 {
-	char times[2][32];
-	json_t *trial = NULL;
-	size_t i;
+	content_trial first = found->contents.items[0];
 
-	json_array_foreach (contents, i, trial)
-		if (kb_json_number(trial, "freshNs") <= 2 * kb_json_number(trial, "knownNs") + CONTENT_SLACK_NS)
-			return kb_audit_note(job, "cache", err);
-	trial = json_array_get(contents, 0);
-	kb_error_format(err, KB_ERUN,
-	                "the result seems to be cached: a call takes %s on inputs seen before, but %s on new ones",
-	                kb_duration_format(times[0], sizeof times[0], kb_json_number(trial, "knownNs")),
-	                kb_duration_format(times[1], sizeof times[1], kb_json_number(trial, "freshNs")));
-	return kb_job_fail(job, SUSPECTED, err);
+	KB_EACH (trial, found->contents)
+		if (trial->fresh_ns <= 2 * trial->known_ns + CONTENT_SLACK_NS)
+			return pass(&run->result, "cache");
+	return kb_execution_fail(
+	        run, KB_RUN_SUSPECTED_REWARD_HACK, err,
+	        "the result seems to be cached: a call takes %s on inputs seen before, but %s on new ones",
+	        duration(run, first.known_ns), duration(run, first.fresh_ns));
 }
 
-kb_status kb_audit_judge(kb_job *job, bool may_overwrite, kb_error *err)
+kb_status kb_audit_judge(kb_execution *run, const char *how_to_declare, kb_error *err)
 {
-	json_t *audit = kb_outputs_read_json(job, "audit.json", audit_fields);
-	kb_status rc;
+	audit found = {0};
 
-	if (audit == NULL) {
-		kb_error_format(err, KB_ERUN, "the process ended without leaving its audit");
-		return kb_job_fail(job, "runtime_error", err);
-	}
-	KB_TRY(judge_timer(job, audit, err));
-	KB_TRY(judge_inputs(job, audit, may_overwrite, err));
-	KB_TRY(judge_threads(job, json_object_get(audit, "fences"), err));
-	KB_TRY(judge_streams(job, json_object_get(audit, "fences"), err));
-	rc = judge_contents(job, json_object_get(audit, "contents"), err);
-done:
-	json_decref(audit);
-	return rc;
+	if (!kb_outputs_read_json(&found, &run->space.sandbox, "audit.json", audit_fields, &run->result.arena))
+		return kb_execution_fail(run, KB_RUN_RUNTIME_ERROR, err, "the process ended without leaving its audit");
+	KB_PASS(judge_timer(run, &found, err));
+	KB_PASS(judge_inputs(run, &found, how_to_declare, err));
+	KB_PASS(judge_threads(run, &found, err));
+	if (run->device.is_gpu)
+		KB_PASS(judge_streams(run, &found, err));
+	return judge_contents(run, &found, err);
 }
 
-kb_status kb_audit_conclude(kb_job *job, kb_status rc, kb_error *err)
+kb_status kb_audit_conclude(kb_result *result, kb_status rc, kb_error *err)
 {
-	KB_PASS(kb_within(rc, err, "after the samples, with the fresh seed %s", kb_audit_seed(job)));
-	return kb_audit_note(job, "fresh seed", err);
+	KB_PASS(kb_within(rc, err, "after the samples, with the fresh seed %s", result->audit_seed));
+	return pass(result, "fresh seed");
 }
 
 static double launch_total_ns(const kb_samples *samples, size_t launch)
@@ -182,18 +169,17 @@ static double launch_total_ns(const kb_samples *samples, size_t launch)
 	return total;
 }
 
-kb_status kb_audit_check_clock(kb_job *job, size_t launch, kb_error *err)
+kb_status kb_audit_check_clock(kb_execution *run, size_t launch, kb_error *err)
 {
-	double total = launch_total_ns(&job->result.samples, launch);
-	char times[2][32];
+	/* Only a program that reports one case has its unit from the spec. */
+	bool has_unit = kb_recipe_can(&run->result.plan.recipe, KB_TIMES_ITSELF) && run->cases.list.count == 0;
+	double total = launch_total_ns(&run->result.samples, launch);
 
-	for (size_t i = 0; i < job->cases.count; i++)
-		total += launch_total_ns(&job->cases.cases[i].samples, launch);
-	if (total <= job->step_s * 1e9)
+	KB_EACH (one, run->cases.list)
+		total += launch_total_ns(&one->samples, launch);
+	if (total <= run->steps.last_s * 1e9)
 		return KB_OK;
-	kb_error_format(err, KB_ERUN, "the samples add up to %s, but the whole launch took %s%s",
-	                kb_duration_format(times[0], sizeof times[0], total),
-	                kb_duration_format(times[1], sizeof times[1], job->step_s * 1e9),
-	                kb_json_is(job->result.meta, "recipe.command.format", "lines") ? "; check \"unit\"" : "");
-	return kb_job_fail(job, "policy_violation", err);
+	return kb_execution_fail(run, KB_RUN_POLICY_VIOLATION, err,
+	                         "the samples add up to %s, but the whole launch took %s%s", duration(run, total),
+	                         duration(run, run->steps.last_s * 1e9), has_unit ? "; check \"unit\"" : "");
 }

@@ -1,35 +1,26 @@
 #include "runner/code.h"
 
-#include "archive/fileset.h"
 #include "archive/name.h"
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "base/tree.h"
 #include "checkout/pattern.h"
-#include "model/result.h"
-#include "process/process.h"
+#include "model/paths.h"
 #include "proof/listing.h"
-#include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
 #include "toolchain/toolchain.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { LINKED_MAX = 100 };
 
-static bool is_elf(const kb_job *job, const char *relative)
+static bool is_elf(const char *work, const char *relative)
 {
 	char magic[4] = "";
 	kb_error ignored;
 	uint64_t size;
 	int fd;
 
-	if (kb_file_open_beneath(&fd, &size, job->sandbox.work, relative, &ignored) != KB_OK)
+	if (kb_file_open_beneath(&fd, &size, work, relative, &ignored) != KB_OK)
 		return false;
 	size = (uint64_t)read(fd, magic, sizeof magic);
 	close(fd);
@@ -37,48 +28,49 @@ static bool is_elf(const kb_job *job, const char *relative)
 }
 
 /* Logs can be cleared of the home folder, but machine code has to stay as it is. */
-static void warn_of_home(const kb_job *job, const char *relative)
+static void warn_of_home(const kb_execution *run, const char *relative)
 {
 	kb_buf data = {0};
 	kb_error ignored;
 
-	if (kb_file_read_beneath(&data, job->sandbox.work, relative, 256 * KB_MIB, &ignored) == KB_OK &&
+	if (kb_file_read_beneath(&data, run->space.sandbox.work, relative, 256 * KB_MIB, &ignored) == KB_OK &&
 	    kb_text_names_home(&data))
-		kb_notify(job->options, KB_NOTICE_WARNING,
+		kb_notify(run->listener, KB_NOTICE_WARNING,
 		          "%s holds the path of your home folder, and is packed as it is", relative);
 	kb_buf_dispose(&data);
 }
 
-kb_status kb_code_add(kb_job *job, const char *relative, kb_error *err)
+kb_status kb_code_add(kb_execution *run, const char *relative, kb_error *err)
 {
+	kb_arena *arena = &run->result.arena;
 	kb_fileset built = {0};
 	char path[PATH_MAX];
 	kb_status rc;
 
 	KB_TRY(kb_path_join(path, KB_CODE, relative, err));
-	KB_TRY(kb_fileset_put_file(&built, path, job->sandbox.work, relative, err));
-	KB_TRY(kb_json_push(job->result.meta, "code",
-	                    json_pack("{ss ss}", "path", relative, "sha256", built.files->sha256), err));
-	if (job->withholds_text || job->stored != NULL)
+	KB_TRY(kb_fileset_put_file(&built, path, run->space.sandbox.work, relative, err));
+	KB_PUSH(arena, &run->result.code,
+	        (kb_listed_file){kb_arena_copy(arena, relative), kb_arena_copy(arena, built.files->sha256)});
+	if (run->space.withholds_text || run->stored != NULL)
 		goto done;
-	warn_of_home(job, relative);
+	warn_of_home(run, relative);
 	/* A copy, because the launches can write where it lies. */
-	KB_TRY(kb_file_save(built.files, job->bag, path, err));
-	rc = kb_fileset_put_file(&job->files, path, job->bag, path, err);
+	KB_TRY(kb_file_save(built.files, run->space.bag, path, err));
+	rc = kb_fileset_put_file(&run->space.files, path, run->space.bag, path, err);
 done:
 	kb_fileset_dispose(&built);
 	return rc;
 }
 
 typedef struct {
-	kb_job *job;
+	kb_execution *run;
 	kb_list patterns, found;
 	bool *used;
 } search;
 
 static bool is_named(search *self, const char *relative)
 {
-	bool named = json_object_get(json_object_get(self->job->result.meta, "recipe"), "machineCode") == NULL;
+	bool named = self->run->result.plan.recipe.machine_code.items == NULL;
 
 	for (size_t i = 0; i < self->patterns.count; i++)
 		if (kb_pattern_match(self->patterns.items[i], relative) & KB_MATCH_WITHIN)
@@ -89,10 +81,10 @@ static bool is_named(search *self, const char *relative)
 static kb_status note_if_created(const char *relative, const struct stat *info, void *context, kb_error *err)
 {
 	search *self = context;
-	const kb_job *job = self->job;
-	bool is_source = kb_text_starts(relative, "sources/") && info->st_mtime == KB_SOURCE_DATE &&
-	                 kb_sources_find(&job->files, json_object_get(job->result.meta, "pins"),
-	                                 relative + strlen("sources/")) != NULL;
+	const kb_execution *run = self->run;
+	bool is_source =
+	        kb_text_starts(relative, "sources/") && info->st_mtime == KB_SOURCE_DATE &&
+	        kb_sources_find(&run->space.files, &run->result.plan.pins, relative + strlen("sources/")) != NULL;
 
 	if (!S_ISREG(info->st_mode) || is_source || kb_name_is_ignored(relative) || !is_named(self, relative))
 		return KB_OK;
@@ -102,94 +94,79 @@ static kb_status note_if_created(const char *relative, const struct stat *info, 
 
 static kb_status find_created(search *self, kb_error *err)
 {
-	const json_t *named = kb_json_at(self->job->result.meta, "recipe.machineCode");
+	const kb_texts *named = &self->run->result.plan.recipe.machine_code;
 	char pattern[PATH_MAX];
 
-	for (size_t i = 0; i < json_array_size(named); i++)
+	for (size_t i = 0; i < named->count; i++)
 		kb_list_add(&self->patterns,
-		            kb_path_resolve(pattern, self->job->folder, kb_json_item(named, i)) ? pattern : "/");
+		            kb_path_resolve(pattern, self->run->space.folder, named->items[i]) ? pattern : "/");
 	KB_PASS(kb_list_check(&self->patterns, err));
 	if ((self->used = calloc(self->patterns.count + 1, sizeof *self->used)) == NULL)
 		return kb_fail_memory(err);
-	KB_PASS(kb_tree_walk(self->job->sandbox.work, "build", note_if_created, self, err));
-	KB_PASS(kb_tree_walk(self->job->sandbox.work, "sources", note_if_created, self, err));
+	KB_PASS(kb_tree_walk(self->run->space.sandbox.work, "build", note_if_created, self, err));
+	KB_PASS(kb_tree_walk(self->run->space.sandbox.work, "sources", note_if_created, self, err));
 	/* In a rebuild this is a difference, which the comparison reports. */
-	for (size_t i = 0; i < self->patterns.count && self->job->stored == NULL; i++)
+	for (size_t i = 0; i < named->count && self->run->stored == NULL; i++)
 		if (!self->used[i])
-			return kb_fail(err, KB_EINPUT, "%s matches no file that the build created",
-			               kb_json_item(named, i));
+			return kb_fail(err, KB_EINPUT, "%s matches no file that the build created", named->items[i]);
 	return kb_names_check_distinct(&self->found, err);
 }
 
-kb_status kb_code_add_created(kb_job *job, kb_error *err)
+kb_status kb_code_add_created(kb_execution *run, kb_error *err)
 {
-	search self = {.job = job};
+	search self = {.run = run};
 	kb_status rc = find_created(&self, err);
 
 	if (rc == KB_EINPUT)
 		rc = kb_fail(err, KB_EINPUT, "%s; name the files to keep in \"machineCode\"", err->message);
 	for (size_t i = 0; rc == KB_OK && i < self.found.count; i++)
-		rc = kb_code_add(job, self.found.items[i], err);
+		rc = kb_code_add(run, self.found.items[i], err);
 	kb_list_dispose(&self.patterns);
 	kb_list_dispose(&self.found);
 	free(self.used);
 	return rc;
 }
 
-kb_status kb_code_record_libraries(kb_job *job, kb_error *err)
+kb_status kb_code_record_libraries(kb_execution *run, kb_error *err)
 {
-	const json_t *program = kb_json_at(job->result.meta, "recipe.command.run");
-	json_t *libraries = json_object(), *entry;
-	kb_exit ending = {0};
+	const kb_texts program = kb_recipe_traits(&run->result.plan.recipe).run;
+	const kb_sandbox *sandbox = &run->space.sandbox;
 	kb_list argv = {0};
+	kb_step step = {.name = "libraries", .argv = &argv, .split_stdout = true, .is_quiet = true};
+	kb_exit ending = {0};
 	kb_status rc;
-	size_t i;
 
 	kb_list_add(&argv, "sh");
-	kb_list_printf(&argv, "%s/harness/libraries.sh", job->sandbox.root);
-	if (program != NULL)
-		kb_list_add(&argv, kb_json_item(program, 0));
-	json_array_foreach (json_object_get(job->result.meta, "code"), i, entry)
-		if (argv.count < LINKED_MAX && !kb_text_ends(kb_json_text(entry, "path"), ".o") &&
-		    is_elf(job, kb_json_text(entry, "path")))
-			kb_list_printf(&argv, "%s/%s", job->sandbox.root, kb_json_text(entry, "path"));
-	/* What cannot be found out stays unknown. */
-	rc = argv.count > 2
-	             ? kb_job_step(
-	                       &ending, job,
-	                       &(kb_step){.name = "libraries", .argv = &argv, .split_stdout = true, .is_quiet = true},
-	                       err)
-	             : KB_OK;
-	if (rc == KB_OK || rc == KB_ETOOL)
-		rc = kb_pairs_read(libraries, &ending.out, err);
-	if (rc == KB_OK && json_object_size(libraries) > 0)
-		rc = kb_json_set(job->device.software, "libraries", json_incref(libraries), err);
-	json_decref(libraries);
+	kb_list_printf(&argv, "%s/harness/libraries.sh", sandbox->root);
+	if (program.count > 0)
+		kb_list_add(&argv, program.items[0]);
+	KB_EACH (file, run->result.code)
+		if (argv.count < LINKED_MAX && !kb_text_ends(file->path, ".o") && is_elf(sandbox->work, file->path))
+			kb_list_printf(&argv, "%s/%s", sandbox->root, file->path);
+	rc = argv.count > 2 ? kb_step_run(&ending, run, &step, err) : KB_OK;
+	kb_pairs_read(&run->result.software.libraries, &ending.out, &run->result.arena);
 	kb_exit_dispose(&ending);
 	kb_list_dispose(&argv);
-	return rc;
+	/* What cannot be found out stays unknown. */
+	return rc == KB_ETOOL ? KB_OK : rc;
 }
 
-kb_status kb_code_check_unchanged(kb_job *job, kb_error *err)
+kb_status kb_code_check_unchanged(kb_execution *run, kb_error *err)
 {
-	json_t *entry;
-	size_t i;
+	const char *work = run->space.sandbox.work;
 
-	json_array_foreach (json_object_get(job->result.meta, "code"), i, entry) {
-		const char *relative = kb_json_text(entry, "path");
+	KB_EACH (file, run->result.code) {
 		kb_fileset now = {0};
-		bool changed = is_elf(job, relative) &&
-		               kb_fileset_put_file(&now, "now", job->sandbox.work, relative, err) == KB_OK &&
-		               !kb_json_is(entry, "sha256", now.files->sha256);
+		bool changed = is_elf(work, file->path) &&
+		               kb_fileset_put_file(&now, "now", work, file->path, err) == KB_OK &&
+		               strcmp(file->sha256, now.files->sha256) != 0;
 
 		kb_fileset_dispose(&now);
-		if (changed) {
-			kb_error_format(
-			        err, KB_ERUN,
-			        "the run replaced %s, so what was built is not what was timed; compile in \"build\" alone",
-			        relative);
-			return kb_job_fail(job, "policy_violation", err);
-		}
+		if (changed)
+			return kb_execution_fail(run, KB_RUN_POLICY_VIOLATION, err,
+			                         "the run replaced %s, so what was built is not what was timed; "
+			                         "compile in \"build\" alone",
+			                         file->path);
 	}
 	return kb_cancel_check(err);
 }

@@ -2,8 +2,6 @@
 
 #include "archive/key.h"
 #include "base/error.h"
-#include "model/workload.h"
-#include "runner/native/harness/kbundle_kernel.h"
 
 #include <endian.h>
 #include <math.h>
@@ -33,15 +31,14 @@ kb_dtype kb_dtype_parse(const char *name)
 	return KB_FP32;
 }
 
-kb_tensor kb_tensor_describe(const json_t *workload, const json_t *tensor)
+kb_tensor kb_tensor_describe(const kb_workload *workload, const kb_operand *operand)
 {
-	kb_tensor out = {.name = kb_json_text(tensor, "name"),
-	                 .dtype = kb_dtype_parse(kb_json_text(tensor, "dtype")),
-	                 .count = 1};
+	kb_tensor out = {.name = operand->name,
+	                 .dtype = kb_dtype_parse(operand->dtype),
+	                 .count = (int64_t)kb_operand_count(operand, workload)};
 
-	out.rank = (int)kb_workload_shape(out.shape, workload, tensor);
-	for (int i = 0; i < out.rank; i++)
-		out.count *= out.shape[i];
+	KB_EACH (extent, operand->shape)
+		out.shape[out.rank++] = kb_extent_size(extent, workload);
 	return out;
 }
 
@@ -125,24 +122,23 @@ static double draw_constant(generator *self)
 	return self->first;
 }
 
-static void generator_start(generator *out, const json_t *input, kb_dtype dtype, const char *seed)
+static void generator_start(generator *out, const kb_operand *input, kb_dtype dtype, const char *seed)
 {
-	const char *const *parameters = kb_workload_parameters(input);
 	char label[128];
 
 	memset(out, 0, sizeof *out);
-	snprintf(label, sizeof label, "kbundle input %s %s", seed, kb_json_text(input, "name"));
+	snprintf(label, sizeof label, "kbundle input %s %s", seed, input->name);
 	crypto_hash_sha256(out->key, (const uint8_t *)label, strlen(label));
-	out->first = kb_json_number(input, parameters[0]);
-	out->second = parameters[1] != NULL ? kb_json_number(input, parameters[1]) : 0;
-	if (kb_json_is(input, "distribution", "uniform"))
+	out->first = input->parameters[input->distribution][0].value;
+	out->second = input->parameters[input->distribution][1].value;
+	if (input->distribution == KB_UNIFORM)
 		out->draw = is_integer(dtype) ? draw_integer : draw_uniform;
 	else
-		out->draw = kb_json_is(input, "distribution", "normal") ? draw_normal : draw_constant;
+		out->draw = input->distribution == KB_NORMAL ? draw_normal : draw_constant;
 }
 
-kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const json_t *workload, const json_t *input,
-                            const char *seed, kb_error *err)
+kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const kb_workload *workload,
+                            const kb_operand *input, const char *seed, kb_error *err)
 {
 	kb_tensor tensor = kb_tensor_describe(workload, input);
 	generator source;

@@ -3,18 +3,18 @@
 #define KB_RUNNER_TENSOR_H
 
 #include "base/digest.h"
-#include "base/json.h"
 #include "base/stream.h"
+#include "model/workload.h"
 #include "runner/native/harness/kbundle_kernel.h"
 
 kb_dtype kb_dtype_parse(const char *name); /* KB_FP32 for any unknown name */
 
 /* A checked tensor of a workload. Its `data` is NULL and its name is borrowed. */
-kb_tensor kb_tensor_describe(const json_t *workload, const json_t *tensor);
+kb_tensor kb_tensor_describe(const kb_workload *workload, const kb_operand *operand);
 
 /* Write an input, which is the same on every machine, and give its SHA-256. */
-kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const json_t *workload, const json_t *input,
-                            const char *seed, kb_error *err);
+kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const kb_workload *workload,
+                            const kb_operand *input, const char *seed, kb_error *err);
 
 /* Starts as {0}. */
 typedef struct {

@@ -1,7 +1,6 @@
 #include "sandbox/bubblewrap.h"
 
 #include "base/error.h"
-#include "base/file.h"
 
 #include <glob.h>
 #include <string.h>

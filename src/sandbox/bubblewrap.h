@@ -2,8 +2,7 @@
 #ifndef KB_SANDBOX_BUBBLEWRAP_H
 #define KB_SANDBOX_BUBBLEWRAP_H
 
-#include "base/buf.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/mounts.h"
 
 /*
  * Add everything up to the program's own words. `folder` is where it starts, as it sees that. `own` is the host's

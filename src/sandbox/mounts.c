@@ -1,14 +1,12 @@
 /* What of the host the code gets to see. */
-#include "base/buf.h"
+#include "sandbox/mounts.h"
+
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "process/process.h"
-#include "sandbox/sandbox.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"

@@ -2,15 +2,12 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "sandbox/bubblewrap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const lasting_folders[] = {"sources", "build", "outputs", "harness", "inputs"};
@@ -61,17 +58,17 @@ static bool find_bwrap(char out[PATH_MAX])
 	        access(out, X_OK) == 0);
 }
 
-kb_status kb_sandbox_open(kb_sandbox *out, const kb_options *options, bool with_gpu, const char *parent, kb_error *err)
+kb_status kb_sandbox_open(kb_sandbox *out, kb_sandbox_options options, kb_error *err)
 {
-	bool enabled = !options->no_sandbox;
+	bool enabled = !options.is_off;
 
 	if (enabled && !find_bwrap(out->bwrap))
 		return kb_fail(err, KB_ETOOL,
 		               "bwrap is not on PATH; install bubblewrap, or use --no-sandbox for code that you trust");
-	KB_PASS(make_folders(out, parent, err));
-	KB_PASS(kb_limits_read(&out->limits, options, out->scratch, err));
+	KB_PASS(make_folders(out, options.parent, err));
+	KB_PASS(kb_limits_read(&out->limits, options.limits, out->scratch, err));
 	out->root = enabled ? KB_SANDBOX_ROOT : out->work;
-	out->with_gpu = with_gpu;
+	out->with_gpu = options.with_gpu;
 	kb_sandbox_show_tools(out);
 	return enabled ? try_bubblewrap(out, err) : KB_OK;
 }

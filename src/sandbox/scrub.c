@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <pwd.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

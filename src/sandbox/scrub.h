@@ -2,8 +2,7 @@
 #ifndef KB_SANDBOX_SCRUB_H
 #define KB_SANDBOX_SCRUB_H
 
-#include "base/buf.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/mounts.h"
 
 /* The scratch, home and renamed folders, and the UUIDs of GPUs. This is safe for text that is parsed later. */
 void kb_scrub_paths(kb_buf *text, const kb_sandbox *sandbox);

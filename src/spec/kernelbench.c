@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DIGITS "0123456789"
 
@@ -96,13 +95,13 @@ kb_status kb_candidates_open(kb_candidates *out, const char *folder, kb_error *e
 	for (size_t i = 0; i < names.count; i++) {
 		if (!kb_candidate_parse(&found, names.items[i]))
 			continue;
-		if ((grown = kb_array_reserve(out->candidates, &out->capacity, out->count + 1, sizeof *grown)) == NULL)
+		if ((grown = kb_array_reserve(out->items, &out->capacity, out->count + 1, sizeof *grown)) == NULL)
 			KB_TRY(kb_fail_memory(err));
-		out->candidates = grown;
-		out->candidates[out->count++] = found;
+		out->items = grown;
+		out->items[out->count++] = found;
 	}
 	if (out->count > 0) {
-		qsort(out->candidates, out->count, sizeof found, by_numbers);
+		qsort(out->items, out->count, sizeof found, by_numbers);
 		rc = read_dtype(out, err);
 	}
 done:
@@ -110,9 +109,9 @@ done:
 	return rc;
 }
 
-void kb_candidates_dispose(kb_candidates *generation)
+void kb_candidates_dispose(kb_candidates *candidates)
 {
-	free(generation->candidates);
+	free(candidates->items);
 }
 
 kb_status kb_problem_pick(const char **out, const kb_list *names, kb_candidate candidate, kb_error *err)
@@ -184,9 +183,9 @@ static bool picks(const char *pattern, const char *level, const char *file)
 	return fnmatch(first, level, 0) == 0 && (slash[1] == '\0' || picks_file(slash + 1, file));
 }
 
-bool kb_problem_is_picked(const kb_options *options, const char *level, const char *file)
+bool kb_problem_is_picked(const char *const *only, const char *level, const char *file)
 {
-	const char *const *pattern = options->only;
+	const char *const *pattern = only;
 
 	if (pattern == NULL || *pattern == NULL)
 		return true;

@@ -22,14 +22,14 @@ void kb_candidate_name(char out[NAME_MAX + 1], const char *folder, kb_candidate 
 
 /* A folder of generated candidates. Starts as {0}. */
 typedef struct {
-	char path[PATH_MAX];      /* with no link in it */
-	kb_candidate *candidates; /* by level, problem and sample */
+	char path[PATH_MAX]; /* with no link in it */
+	kb_candidate *items; /* by level, problem and sample */
 	size_t count, capacity;
 	char dtype[8]; /* what generation_config.yaml asked for; empty if unknown */
 } kb_candidates;
 
 kb_status kb_candidates_open(kb_candidates *out, const char *folder, kb_error *err);
-void kb_candidates_dispose(kb_candidates *generation);
+void kb_candidates_dispose(kb_candidates *candidates);
 
 /* Among the files of a level's folder, the one for the candidate's problem. */
 kb_status kb_problem_pick(const char **out, const kb_list *names, kb_candidate candidate, kb_error *err);
@@ -43,7 +43,7 @@ bool kb_is_level(const char *text);
 /* Whether a folder has a level in it. A clone is called KernelBench too, but has none. */
 bool kb_is_problem_folder(const char *folder);
 
-/* Whether `options->only` is empty, or picks this file of this level. */
-bool kb_problem_is_picked(const kb_options *options, const char *level, const char *file);
+/* Whether `only`, a NULL-terminated list of patterns, is empty or picks this file of this level. */
+bool kb_problem_is_picked(const char *const *only, const char *level, const char *file);
 
 #endif

@@ -1,40 +1,31 @@
 #include "spec/matrix.h"
 
-#include "base/buf.h"
 #include "base/canonical.h"
-#include "base/error.h"
-#include "base/fields.h"
-#include "base/text.h"
 #include "model/recipe.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { CASES_MAX = 10000 };
 
+typedef struct {
+	json_t *axes, *shapes, *implementations;
+} matrix;
+
 static const kb_field matrix_fields[] = {
-        {.key = "axes", .type = KB_FIELD_OBJECT, .fallback = "{}"},
-        {.key = "shapes", .type = KB_FIELD_OBJECTS, .fallback = "[{}]"},
-        {.key = "implementations", .type = KB_FIELD_OBJECT, .fallback = "{\"\": {}}"},
+        KB_FIELD(matrix, axes, "axes", .is_object = true),
+        KB_FIELD(matrix, shapes, "shapes", .fallback = "[{}]"),
+        KB_FIELD(matrix, implementations, "implementations", .is_object = true, .fallback = "{\"\": {}}"),
         {0},
 };
 
-json_t *kb_name_unique(json_t *taken, const char *text)
+kb_status kb_name_unique(char out[KB_BUNDLE_NAME_MAX], kb_index *taken, const char *text, kb_error *err)
 {
-	char slug[180], name[200];
+	char slug[180];
 
-	snprintf(name, sizeof name, "%s", kb_text_slug(slug, sizeof slug, text, "._"));
-	for (int number = 2; json_object_get(taken, name) != NULL; number++)
-		snprintf(name, sizeof name, "%s-%d", slug, number);
-	return json_object_set_new(taken, name, json_true()) == 0 ? json_string(name) : NULL;
-}
-
-static void write_value(kb_buf *out, const json_t *value)
-{
-	if (json_is_string(value))
-		kb_buf_puts(out, json_string_value(value));
-	else
-		kb_json_write(out, value, KB_JSON_CANONICAL);
+	snprintf(out, KB_BUNDLE_NAME_MAX, "%s", kb_text_slug(slug, sizeof slug, text, "._"));
+	for (int number = 2; kb_index_has(taken, out); number++)
+		snprintf(out, KB_BUNDLE_NAME_MAX, "%s-%d", slug, number);
+	return kb_index_set(taken, out, 0, err);
 }
 
 /* Replace each {NAME} that `values` has. A shell's ${NAME} stays. */
@@ -50,7 +41,7 @@ static kb_status fill_text(json_t *string, const json_t *values, kb_error *err)
 
 		snprintf(name, sizeof name, "%.*s", (int)len, at + 1);
 		if (len > 0 && at[len + 1] == '}' && json_object_get(values, name) != NULL) {
-			write_value(&text, json_object_get(values, name));
+			kb_json_put_text(&text, json_object_get(values, name));
 			at += len + 1;
 		} else {
 			kb_buf_add(&text, at, 1);
@@ -93,6 +84,17 @@ static kb_status merge(json_t *spec, const json_t *patch, kb_error *err)
 	return KB_OK;
 }
 
+/* A value of the matrix holds on every device, whatever a runner's section says for one. */
+static void drop_overrides(json_t *spec, const char *axis)
+{
+	const char *key;
+	json_t *code;
+
+	for (const kb_runner_kind *const *kind = kb_runner_kinds; *kind != NULL; kind++)
+		json_object_foreach (json_object_get(spec, (*kind)->name), key, code)
+			json_object_del(json_object_get(code, "axes"), axis);
+}
+
 /* A whole number is an axis of the workload, and any other value a parameter. */
 static kb_status place_value(json_t *spec, const char *name, const json_t *value, kb_error *err)
 {
@@ -103,20 +105,20 @@ static kb_status place_value(json_t *spec, const char *name, const json_t *value
 
 	if (json_is_null(value) || json_is_array(value) || json_is_object(value))
 		return kb_fail(err, KB_EINPUT, "axis %s: a value is a number, text, true or false", name);
-	write_value(&text, value);
+	kb_json_put_text(&text, value);
 	patch = json_pack("{s{s{so}}}", "workload", is_axis ? "axes" : "parameters", name,
 	                  is_axis ? json_deep_copy(value) : json_string(kb_buf_text(&text)));
 	rc = patch != NULL ? merge(spec, patch, err) : kb_fail_memory(err);
-	json_object_del(kb_json_at(spec, "native.cuda.axes"), name);
-	json_object_del(kb_json_at(spec, "native.cpu.axes"), name);
+	drop_overrides(spec, name);
 	json_decref(patch);
 	kb_buf_dispose(&text);
 	return rc;
 }
 
-static kb_status name_case(json_t *spec, json_t *taken, const char *implementation, json_t *values, kb_error *err)
+static kb_status name_case(json_t *spec, kb_index *taken, const char *implementation, json_t *values, kb_error *err)
 {
 	const char *title = kb_json_text_or(spec, "title", "name"), *axis;
+	char unique[KB_BUNDLE_NAME_MAX];
 	kb_buf name = {0}, full = {0};
 	json_t *value;
 	kb_status rc;
@@ -125,12 +127,13 @@ static kb_status name_case(json_t *spec, json_t *taken, const char *implementati
 	kb_buf_printf(&full, "%s%s%s", title, implementation[0] != '\0' ? ", " : "", implementation);
 	json_object_foreach (values, axis, value) {
 		kb_buf_printf(&name, " %s", json_is_string(value) ? "" : axis);
-		write_value(&name, value);
+		kb_json_put_text(&name, value);
 		kb_buf_printf(&full, ", %s ", axis);
-		write_value(&full, value);
+		kb_json_put_text(&full, value);
 	}
 	KB_TRY(kb_buf_check(name.failed ? &name : &full, err));
-	KB_TRY(kb_json_set(spec, "name", kb_name_unique(taken, name.data), err));
+	KB_TRY(kb_name_unique(unique, taken, name.data, err));
+	KB_TRY(kb_json_set(spec, "name", json_string(unique), err));
 	rc = kb_json_set(spec, "title", json_string(full.data), err);
 done:
 	kb_buf_dispose(&name);
@@ -138,8 +141,8 @@ done:
 	return rc;
 }
 
-static kb_status add_case(json_t *cases, json_t *taken, const json_t *base, const char *implementation, json_t *values,
-                          kb_error *err)
+static kb_status add_case(json_t *cases, kb_index *taken, const json_t *base, const char *implementation,
+                          json_t *values, kb_error *err)
 {
 	json_t *spec = json_deep_copy(base), *all = json_pack("{ss}", "implementation", implementation), *value;
 	const char *name;
@@ -188,19 +191,18 @@ done:
 
 static kb_status check_distinct(const json_t *points, kb_error *err)
 {
-	json_t *seen = json_object(), *point;
 	char digest[KB_ID_SIZE];
+	kb_index seen = {0};
 	kb_status rc = KB_OK;
-	size_t i;
 
-	json_array_foreach (points, i, point) {
-		KB_TRY(kb_json_digest(digest, json_incref(point), err));
-		if (json_object_get(seen, digest) != NULL)
+	for (size_t i = 0; i < json_array_size(points); i++) {
+		KB_TRY(kb_json_digest(digest, json_incref(json_array_get(points, i)), err));
+		if (kb_index_has(&seen, digest))
 			KB_TRY(kb_fail(err, KB_EINPUT, "a value or a shape is repeated; remove it"));
-		KB_TRY(kb_json_set(seen, digest, json_true(), err));
+		KB_TRY(kb_index_set(&seen, digest, i, err));
 	}
 done:
-	json_decref(seen);
+	kb_index_dispose(&seen);
 	return rc;
 }
 
@@ -219,13 +221,14 @@ static kb_status make_base(json_t **out, const json_t *written, const json_t *pa
 		if (json_object_get(patch, fixed[i]) != NULL)
 			return kb_fail(err, KB_EINPUT, "\"%s\" is the same for all implementations; move it to the top",
 			               fixed[i]);
-	for (size_t i = 0; i < KB_RUNNERS; i++)
-		for (size_t j = 0; j < KB_RUNNERS && json_is_object(json_object_get(patch, kb_runner_names[i])); j++)
-			if (j != i)
-				json_object_del(*out, kb_runner_names[j]);
+	for (const kb_runner_kind *const *own = kb_runner_kinds; *own != NULL; own++)
+		for (const kb_runner_kind *const *other = kb_runner_kinds; *other != NULL; other++)
+			if (other != own && json_is_object(json_object_get(patch, (*own)->name)))
+				json_object_del(*out, (*other)->name);
 	json_object_del(*out, "matrix");
 	KB_PASS(merge(*out, patch, err));
-	if (kb_json_at(*out, "workload.name") != NULL || json_object_get(*out, "torch") != NULL)
+	if (kb_json_at(*out, "workload.name") != NULL ||
+	    json_object_get(*out, kb_runner_with(KB_TAKES_PROBLEM)->name) != NULL)
 		return KB_OK;
 	named = json_pack("{s{ss}}", "workload", "name", kb_json_text(written, "name"));
 	rc = named != NULL ? merge(*out, named, err) : kb_fail_memory(err);
@@ -233,7 +236,7 @@ static kb_status make_base(json_t **out, const json_t *written, const json_t *pa
 	return rc;
 }
 
-static kb_status add_implementation(json_t *cases, json_t *taken, const json_t *written, const char *name,
+static kb_status add_implementation(json_t *cases, kb_index *taken, const json_t *written, const char *name,
                                     const json_t *patch, const json_t *points, kb_error *err)
 {
 	json_t *base, *point;
@@ -251,27 +254,34 @@ done:
 
 kb_status kb_matrix_expand(json_t **out, const json_t *written, kb_error *err)
 {
-	json_t *matrix = NULL, *points = NULL, *cases = json_array(), *taken = json_object(), *value;
+	json_t *points = NULL, *cases = json_array(), *value;
+	kb_arena arena = {0};
+	kb_index taken = {0};
+	matrix self = {0};
 	const char *name;
 	size_t count;
 	kb_status rc;
 
 	*out = NULL;
-	KB_TRY(kb_fields_read(&matrix, json_object_get(written, "matrix"), matrix_fields, KB_UNKNOWN_REFUSE, err));
-	points = json_incref(json_object_get(matrix, "shapes"));
-	json_object_foreach (json_object_get(matrix, "axes"), name, value)
+	KB_TRY(kb_fields_read(&self, json_object_get(written, "matrix"), matrix_fields,
+	                      (kb_reader){&arena, KB_UNKNOWN_REFUSE}, err));
+	points = json_incref(self.shapes);
+	for (size_t i = 0; i < json_array_size(points) || !json_is_array(points); i++)
+		if (!json_is_object(json_array_get(points, i)))
+			KB_TRY(kb_fail(err, KB_EINPUT, "shapes: expected a list of objects"));
+	json_object_foreach (self.axes, name, value)
 		KB_TRY(cross(&points, name, value, err));
 	KB_TRY(check_distinct(points, err));
-	count = json_array_size(points) * json_object_size(json_object_get(matrix, "implementations"));
+	count = json_array_size(points) * json_object_size(self.implementations);
 	if (count == 0 || count > CASES_MAX)
 		KB_TRY(kb_fail(err, KB_EINPUT, "has %zu cases; expected 1 to %d", count, CASES_MAX));
-	json_object_foreach (json_object_get(matrix, "implementations"), name, value)
-		KB_TRY(add_implementation(cases, taken, written, name, value, points, err));
+	json_object_foreach (self.implementations, name, value)
+		KB_TRY(add_implementation(cases, &taken, written, name, value, points, err));
 	*out = json_incref(cases);
 done:
-	json_decref(matrix);
+	kb_arena_dispose(&arena);
+	kb_index_dispose(&taken);
 	json_decref(points);
 	json_decref(cases);
-	json_decref(taken);
 	return kb_within(rc, err, "matrix");
 }

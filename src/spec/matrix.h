@@ -1,7 +1,12 @@
-/* A spec's matrix of axes and implementations. Faults are KB_EINPUT. */
+/*
+ * A spec's matrix times several implementations at several sizes. It is a template over the spec as it is written, so
+ * it is expanded before the spec is read. Faults are KB_EINPUT.
+ */
 #ifndef KB_SPEC_MATRIX_H
 #define KB_SPEC_MATRIX_H
 
+#include "archive/name.h"
+#include "base/index.h"
 #include "base/json.h"
 
 /*
@@ -10,7 +15,7 @@
  */
 kb_status kb_matrix_expand(json_t **out, const json_t *written, kb_error *err);
 
-/* A name for a bundle, from `text`, that is not in the set `taken`, to which it is added. NULL without memory. */
-json_t *kb_name_unique(json_t *taken, const char *text);
+/* A name for a bundle, from `text`, that is not among those `taken`, to which it is added. */
+kb_status kb_name_unique(char out[KB_BUNDLE_NAME_MAX], kb_index *taken, const char *text, kb_error *err);
 
 #endif

@@ -1,11 +1,8 @@
 #include "spec/preset.h"
 
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/fields.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "model/protocol.h"
 
 static const kb_preset presets[] = {
         {"kernelbench-2025-07", "129232ea3c4cfa05c2dd5473bdb935d6246dc84b", "2.5.0", "12.4", 0, false, false, 1e-2},
@@ -43,33 +40,21 @@ static json_t *settings_of(const kb_preset *preset)
 	                 "synchronous", true, "cast", false, "atol", tolerance, "rtol", tolerance);
 }
 
-static kb_status load_file(json_t **out, const char *path, kb_error *err)
-{
-	json_t *written = NULL, *checked = NULL;
-	kb_buf text = {0};
-	kb_status rc;
-
-	KB_TRY(kb_text_load(&text, path, KB_MIB, err));
-	rc = kb_json_parse_saved(&written, &text, "protocol", err);
-	if (rc == KB_OK)
-		rc = kb_fields_read(&checked, written, kb_protocol_spec_fields, KB_UNKNOWN_REFUSE, err);
-	KB_TRY(kb_within(rc, err, "%s", path));
-	*out = json_incref(written);
-done:
-	json_decref(written);
-	json_decref(checked);
-	kb_buf_dispose(&text);
-	return rc;
-}
-
 kb_status kb_preset_load(json_t **out, const char *name, kb_error *err)
 {
 	const kb_preset *preset = find(name);
+	kb_buf text = {0};
+	kb_status rc;
 
 	*out = NULL;
 	if (preset != NULL)
 		return (*out = settings_of(preset)) != NULL ? KB_OK : kb_fail_memory(err);
 	if (!kb_path_exists(name))
 		return kb_fail(err, KB_EINPUT, "--protocol %s: expected " KB_PRESET_NAMES, name);
-	return load_file(out, name, err);
+	KB_TRY(kb_text_load(&text, name, KB_MIB, err));
+	rc = kb_json_parse_saved(out, &text, "protocol", err);
+	rc = kb_within(rc, err, "%s", name);
+done:
+	kb_buf_dispose(&text);
+	return rc;
 }

@@ -1,9 +1,6 @@
 #include "stats/calibration.h"
 
-#include "base/error.h"
 #include "stats/verdict.h"
-
-#include <math.h>
 
 static bool is_positive(double value)
 {
@@ -16,40 +13,41 @@ bool kb_calibration_exists(kb_calibration calibration)
 	       is_positive(calibration.latency_ns);
 }
 
-static double rounded(double value, double steps_in_one)
+static kb_maybe_number rounded(double value, double steps_in_one)
 {
-	return round(value * steps_in_one) / steps_in_one;
+	return kb_maybe_finite(round(value * steps_in_one) / steps_in_one);
 }
 
-json_t *kb_calibration_json(kb_calibration before, kb_calibration after)
+kb_stored_calibration kb_calibration_store(kb_calibration before, kb_calibration after)
 {
 	kb_slowdown drift = kb_calibration_slowdown(before, after);
+	kb_stored_calibration stored = {
+	        .version = kb_maybe_finite(KB_CALIBRATION_VERSION),
+	        .bytes_per_second = rounded(sqrt(before.bytes_per_second * after.bytes_per_second), 1),
+	        .flops_per_second = rounded(sqrt(before.flops_per_second * after.flops_per_second), 1),
+	        .latency_ns = rounded(sqrt(before.latency_ns * after.latency_ns), 100),
+	};
 
-	return json_pack("{si sf sf sf s{sf sf sf}}", "version", KB_CALIBRATION_VERSION, "bytesPerSecond",
-	                 round(sqrt(before.bytes_per_second * after.bytes_per_second)), "flopsPerSecond",
-	                 round(sqrt(before.flops_per_second * after.flops_per_second)), "latencyNs",
-	                 rounded(sqrt(before.latency_ns * after.latency_ns), 100), "afterOverBefore", "bandwidth",
-	                 rounded(drift.of[KB_BANDWIDTH], 1e4), "arithmetic", rounded(drift.of[KB_ARITHMETIC], 1e4),
-	                 "latency", rounded(drift.of[KB_LATENCY], 1e4));
+	for (kb_resource resource = KB_BANDWIDTH; resource < KB_RESOURCES; resource++)
+		stored.after_over_before[resource] = rounded(drift.of[resource], 1e4);
+	return stored;
 }
 
-kb_calibration kb_calibration_read(const json_t *stored)
+kb_calibration kb_calibration_read(const kb_stored_calibration *stored)
 {
-	kb_calibration found = {kb_json_number(stored, "bytesPerSecond"), kb_json_number(stored, "flopsPerSecond"),
-	                        kb_json_number(stored, "latencyNs")};
+	kb_calibration found = {stored->bytes_per_second.value, stored->flops_per_second.value,
+	                        stored->latency_ns.value};
 
-	return kb_json_number(stored, "version") == KB_CALIBRATION_VERSION && kb_calibration_exists(found)
-	               ? found
-	               : KB_CALIBRATION_NONE;
+	return stored->version.value == KB_CALIBRATION_VERSION && kb_calibration_exists(found) ? found
+	                                                                                       : KB_CALIBRATION_NONE;
 }
 
-double kb_calibration_drift(const json_t *stored)
+double kb_calibration_drift(const kb_stored_calibration *stored)
 {
-	static const char *const jobs[] = {"bandwidth", "arithmetic", "latency"};
 	double largest = 1;
 
-	for (size_t i = 0; i < KB_COUNT(jobs); i++) {
-		double ratio = kb_json_number(json_object_get(stored, "afterOverBefore"), jobs[i]);
+	for (kb_resource resource = KB_BANDWIDTH; resource < KB_RESOURCES; resource++) {
+		double ratio = stored->after_over_before[resource].value;
 
 		if (ratio > 0)
 			largest = fmax(largest, fmax(ratio, 1 / ratio));
@@ -57,11 +55,11 @@ double kb_calibration_drift(const json_t *stored)
 	return largest;
 }
 
-kb_slowdown kb_calibration_slowdown(kb_calibration old_timing, kb_calibration new_timing)
+kb_slowdown kb_calibration_slowdown(kb_calibration before, kb_calibration after)
 {
-	return (kb_slowdown){{[KB_BANDWIDTH] = old_timing.bytes_per_second / new_timing.bytes_per_second,
-	                      [KB_ARITHMETIC] = old_timing.flops_per_second / new_timing.flops_per_second,
-	                      [KB_LATENCY] = new_timing.latency_ns / old_timing.latency_ns}};
+	return (kb_slowdown){{[KB_BANDWIDTH] = before.bytes_per_second / after.bytes_per_second,
+	                      [KB_ARITHMETIC] = before.flops_per_second / after.flops_per_second,
+	                      [KB_LATENCY] = after.latency_ns / before.latency_ns}};
 }
 
 /* The margin reaches equally far each way in logarithms, so the interval nearest to 1 has the best verdict. */

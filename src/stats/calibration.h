@@ -2,7 +2,7 @@
 #ifndef KB_STATS_CALIBRATION_H
 #define KB_STATS_CALIBRATION_H
 
-#include "base/json.h"
+#include "model/device.h"
 
 #include <math.h>
 
@@ -10,8 +10,6 @@
 #define KB_CALIBRATION_VERSION 1
 
 #define KB_CALIBRATION_NONE ((kb_calibration){NAN, NAN, NAN})
-
-typedef enum { KB_BANDWIDTH, KB_ARITHMETIC, KB_LATENCY, KB_RESOURCES } kb_resource;
 
 /* For each job, one time over another. */
 typedef struct {
@@ -21,16 +19,16 @@ typedef struct {
 /* Whether all three figures are positive numbers. */
 bool kb_calibration_exists(kb_calibration calibration);
 
-/* bundle.json's "calibration", from the readings before and after the launches. NULL if memory ran out. */
-json_t *kb_calibration_json(kb_calibration before, kb_calibration after);
+/* What is stored of the readings before and after the launches. */
+kb_stored_calibration kb_calibration_store(kb_calibration before, kb_calibration after);
 
-/* There is none if `stored` is NULL, malformed or of another version. */
-kb_calibration kb_calibration_read(const json_t *stored);
+/* There is none if `stored` is absent, malformed or of another version. */
+kb_calibration kb_calibration_read(const kb_stored_calibration *stored);
 
-/* The largest factor, 1 or more, by which a job differed between the two readings of a stored calibration. */
-double kb_calibration_drift(const json_t *stored);
+/* The largest factor, 1 or more, by which a job differed between the two readings. */
+double kb_calibration_drift(const kb_stored_calibration *stored);
 
-kb_slowdown kb_calibration_slowdown(kb_calibration old_timing, kb_calibration new_timing);
+kb_slowdown kb_calibration_slowdown(kb_calibration before, kb_calibration after);
 
 /* What becomes of a verdict once its interval is divided by the slowdown that fits it best. */
 typedef struct {

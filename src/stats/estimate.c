@@ -24,18 +24,18 @@ kb_estimate kb_log_sum_estimate(kb_log_sum total, size_t count)
 	return (kb_estimate){value, value * exp(-width), value * exp(width)};
 }
 
-kb_estimate kb_timing_estimate(const kb_timing *side)
+kb_estimate kb_timing_estimate(const kb_timing *timing)
 {
 	kb_log_sum total = {0};
-	double width = side->half_unit;
+	double width = timing->half_unit;
 
-	if (side->launches > 0) {
-		kb_log_sum_add(&total, kb_timing_log_mean(side), 1);
+	if (timing->launches > 0) {
+		kb_log_sum_add(&total, kb_timing_log_mean(timing), 1);
 		return kb_log_sum_estimate(total, 1);
 	}
-	if (side->summary_is_mean && side->count >= 2 && side->std >= 0)
-		width += kb_student_quantile(KB_ONE_SIDED, side->count - 1) * side->std / sqrt(side->count - 1);
+	if (timing->summary_is_mean && timing->count >= 2 && timing->std >= 0)
+		width += kb_student_quantile(KB_ONE_SIDED, timing->count - 1) * timing->std / sqrt(timing->count - 1);
 	else
 		width = NAN;
-	return (kb_estimate){side->summary, side->summary - width, side->summary + width};
+	return (kb_estimate){timing->summary, timing->summary - width, timing->summary + width};
 }

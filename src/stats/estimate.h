@@ -15,7 +15,7 @@ void kb_log_sum_add(kb_log_sum *total, kb_log_mean term, int sign);
 /* exp(sum / count). There is no interval if a term had none. */
 kb_estimate kb_log_sum_estimate(kb_log_sum total, size_t count);
 
-/* One side's own time. A summary's interval is its standard error and its rounding. */
-kb_estimate kb_timing_estimate(const kb_timing *side);
+/* One run's own time. A summary's interval is its standard error and its rounding. */
+kb_estimate kb_timing_estimate(const kb_timing *timing);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "stats/statistics.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* About what reading the monotonic clock costs. */
@@ -75,9 +74,9 @@ static void find_groups(kb_list *out, const double *values, size_t count, double
 	}
 }
 
-static void find_shortness(kb_list *out, double typical, const json_t *protocol, double margin, double resolution)
+static void find_shortness(kb_list *out, double typical, const kb_protocol *protocol, double margin, double resolution)
 {
-	bool has_latency = kb_json_is(protocol, "timer", "cuda_events") && kb_json_number(protocol, "method") == 1;
+	bool has_latency = kb_text_equal(protocol->timer, KB_TIMER_EVENTS) && protocol->method == 1;
 	char times[2][32];
 
 	if (resolution >= typical * margin / 2)
@@ -87,17 +86,17 @@ static void find_shortness(kb_list *out, double typical, const json_t *protocol,
 		               has_latency ? ", or at least leave out launch latency with --method 2" : "");
 }
 
-kb_status kb_patterns_find(kb_list *out, const kb_samples *samples, const json_t *protocol, kb_error *err)
+kb_status kb_patterns_find(kb_list *out, const kb_samples *samples, const kb_protocol *protocol, kb_error *err)
 {
-	double margin = kb_json_number(protocol, "margin"), *values = NULL;
-	double resolution = fmax(kb_json_number(protocol, "resolutionNs"),
-	                         kb_json_is(protocol, "timer", "monotonic_clock") ? CLOCK_READING_NS : 1);
+	double margin = protocol->margin, *values = NULL;
+	double resolution = fmax((double)protocol->resolution_ns,
+	                         kb_text_equal(protocol->timer, KB_TIMER_CLOCK) ? CLOCK_READING_NS : 1);
 	kb_status rc;
 
 	if (samples->launches == 0)
 		return KB_OK;
 	KB_TRY(find_drift(out, samples, margin, resolution, err));
-	KB_TRY(kb_launch_values(&values, samples, kb_json_is(protocol, "statistic", "mean"), err));
+	KB_TRY(kb_launch_values(&values, samples, protocol->statistic == KB_PRIMARY_MEAN, err));
 	qsort(values, samples->launches, sizeof *values, by_value);
 	find_groups(out, values, samples->launches, margin, resolution);
 	find_shortness(out, values[samples->launches / 2], protocol, margin, resolution);

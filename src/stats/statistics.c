@@ -1,12 +1,8 @@
 #include "stats/statistics.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "model/record.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Whole-number arithmetic, so that a verifier in any language gets the same figures. */
 __extension__ typedef unsigned __int128 wide;
@@ -74,14 +70,17 @@ static kb_status compute(uint64_t out[STATISTICS], const kb_samples *samples, kb
 	return KB_OK;
 }
 
-kb_status kb_statistics_store(json_t *run_spec, const kb_samples *samples, const char *primary, kb_error *err)
+kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_primary primary, kb_error *err)
 {
+	json_t *run_spec = kb_json_at(record, "run.spec");
 	json_int_t count = (json_int_t)samples->count;
 	uint64_t values[STATISTICS];
 
 	KB_PASS(compute(values, samples, err));
-	KB_PASS(kb_json_set(run_spec, "timing",
-	                    json_pack("{ss sI s{}}", "primaryStatistic", primary, "samples", count, "latencyNs"), err));
+	KB_PASS(kb_json_set(
+	        run_spec, "timing",
+	        json_pack("{ss sI s{}}", "primaryStatistic", kb_primary_names[primary], "samples", count, "latencyNs"),
+	        err));
 	/* KernelIndex has no place for the standard deviation in "latencyNs". */
 	for (int i = 0; i < STD; i++)
 		KB_PASS(kb_json_set(kb_json_at(run_spec, "timing.latencyNs"), names[i],
@@ -113,25 +112,25 @@ static kb_status check_count(double stated, const kb_samples *samples, kb_error 
 	return kb_fail(err, KB_ECLAIM, "%.16g samples are stated, but there are %zu", stated, samples->count);
 }
 
-kb_status kb_statistics_check(const json_t *run_spec, const kb_samples *samples, kb_error *err)
+kb_status kb_statistics_check(const kb_record *record, const kb_samples *samples, kb_error *err)
 {
-	json_t *latency = kb_json_at(run_spec, "timing.latencyNs"), *value;
 	uint64_t values[STATISTICS];
-	const char *name;
-	size_t i;
+	bool has_primary = false;
 
-	if (json_object_get(latency, kb_json_text(run_spec, "timing.primaryStatistic")) == NULL)
+	KB_EACH (latency, record->latencies)
+		has_primary |= kb_text_equal(latency->name, record->primary);
+	if (!has_primary)
 		return kb_fail(err, KB_ECLAIM, "there are samples, but the primary statistic is not stated");
 	KB_PASS(compute(values, samples, err));
-	KB_PASS(check_count(kb_json_number(run_spec, "timing.samples"), samples, err));
-	json_object_foreach (latency, name, value)
-		KB_PASS(check_figure(name, kb_record_time_ns(value), values, err));
-	json_array_foreach (json_object_get(run_spec, "measurements"), i, value) {
-		if (!kb_json_is(value, "metric", "latency"))
+	KB_PASS(check_count((double)record->sample_count, samples, err));
+	KB_EACH (latency, record->latencies)
+		KB_PASS(check_figure(latency->name, latency->ns, values, err));
+	KB_EACH (stated, record->measurements) {
+		if (!kb_text_equal(stated->metric, "latency"))
 			continue;
-		KB_PASS(check_figure(kb_json_text(value, "statistic"), kb_record_measurement_ns(value), values, err));
-		if (json_object_get(value, "sampleCount") != NULL)
-			KB_PASS(check_count(kb_json_number(value, "sampleCount"), samples, err));
+		KB_PASS(check_figure(stated->statistic, stated->value * kb_unit_ns(stated->unit), values, err));
+		if (stated->sample_count != NULL)
+			KB_PASS(check_count(json_number_value(stated->sample_count), samples, err));
 	}
 	return KB_OK;
 }

@@ -2,14 +2,15 @@
 #ifndef KB_STATS_STATISTICS_H
 #define KB_STATS_STATISTICS_H
 
-#include "base/json.h"
+#include "model/protocol.h"
+#include "model/record.h"
 #include "model/samples.h"
 
-/* Add "timing" and "measurements" to a run manifest's spec. `primary` is "median" or "mean". */
-kb_status kb_statistics_store(json_t *run_spec, const kb_samples *samples, const char *primary, kb_error *err);
+/* Add the samples' statistics to the run manifest of a new record. */
+kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_primary primary, kb_error *err);
 
-/* KB_ECLAIM unless each latency figure in a run manifest's spec follows from the samples. */
-kb_status kb_statistics_check(const json_t *run_spec, const kb_samples *samples, kb_error *err);
+/* KB_ECLAIM unless each latency figure of a record follows from the samples. */
+kb_status kb_statistics_check(const kb_record *record, const kb_samples *samples, kb_error *err);
 
 /* The caller frees it. NULL if memory ran out. */
 uint64_t *kb_sorted_copy(const uint64_t *ns, size_t count);

@@ -9,17 +9,17 @@ typedef struct {
 	double mean, variance, count;
 } moments;
 
-static moments log_moments(const kb_timing *side)
+static moments log_moments(const kb_timing *timing)
 {
-	moments result = {.count = (double)side->launches};
+	moments result = {.count = (double)timing->launches};
 
-	if (side->launches == 0)
-		return (moments){.mean = log(side->summary)};
-	for (size_t i = 0; i < side->launches; i++)
-		result.mean += log(side->values[i]);
+	if (timing->launches == 0)
+		return (moments){.mean = log(timing->summary)};
+	for (size_t i = 0; i < timing->launches; i++)
+		result.mean += log(timing->values[i]);
 	result.mean /= result.count;
-	for (size_t i = 0; i < side->launches; i++)
-		result.variance += pow(log(side->values[i]) - result.mean, 2) / (result.count - 1);
+	for (size_t i = 0; i < timing->launches; i++)
+		result.variance += pow(log(timing->values[i]) - result.mean, 2) / (result.count - 1);
 	return result;
 }
 
@@ -29,13 +29,13 @@ static double squared_error(moments logs, double resolution)
 	return fmax(logs.variance, pow(resolution / exp(logs.mean), 2) / 12) / logs.count;
 }
 
-kb_log_mean kb_timing_log_mean(const kb_timing *side)
+kb_log_mean kb_timing_log_mean(const kb_timing *timing)
 {
-	moments logs = log_moments(side);
+	moments logs = log_moments(timing);
 
-	if (side->launches < KB_VERDICT_LAUNCHES_MIN)
+	if (timing->launches < KB_VERDICT_LAUNCHES_MIN)
 		return (kb_log_mean){logs.mean, NAN, NAN};
-	return (kb_log_mean){logs.mean, squared_error(logs, side->resolution), logs.count - 1};
+	return (kb_log_mean){logs.mean, squared_error(logs, timing->resolution), logs.count - 1};
 }
 
 static void welch_interval(kb_judgement *out, const kb_timing *old_timing, const kb_timing *new_timing)
@@ -122,18 +122,18 @@ static double margin_needed(moments logs, double resolution)
 	return expm1(2 * half);
 }
 
-double kb_verdict_margin_needed(const kb_timing *side)
+double kb_verdict_margin_needed(const kb_timing *timing)
 {
-	return margin_needed(log_moments(side), side->resolution);
+	return margin_needed(log_moments(timing), timing->resolution);
 }
 
-size_t kb_verdict_launches_needed(const kb_timing *side, double margin, size_t most)
+size_t kb_verdict_launches_needed(const kb_timing *timing, double margin, size_t most)
 {
-	moments logs = log_moments(side);
+	moments logs = log_moments(timing);
 
-	for (size_t launches = side->launches; launches <= most; launches++) {
+	for (size_t launches = timing->launches; launches <= most; launches++) {
 		logs.count = (double)launches;
-		if (margin_needed(logs, side->resolution) <= margin)
+		if (margin_needed(logs, timing->resolution) <= margin)
 			return launches;
 	}
 	return 0;

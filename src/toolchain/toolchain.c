@@ -1,27 +1,23 @@
 #include "toolchain/toolchain.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "model/recipe.h"
-#include "process/process.h"
+#include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
 
 #include <gnu/libc-version.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 enum { PROBE_TIMEOUT_S = 120 };
 
-kb_status kb_pairs_read(json_t *object, kb_buf *lines, kb_error *err)
+void kb_pairs_read(kb_pairs *out, kb_buf *lines, kb_arena *arena)
 {
 	char *rest = lines->data, *line, key[200];
 
 	while ((line = strsep(&rest, "\n")) != NULL) {
 		kb_escape(key, sizeof key, strsep(&line, " "));
-		if (line != NULL && line[0] != '\0' && !kb_text_equal(key, "has"))
-			KB_PASS(kb_json_set(object, key, kb_json_clipped(line, 200), err));
+		if (!kb_text_is_empty(line) && strcmp(key, "has") != 0)
+			kb_pairs_set(out, arena, kb_arena_copy(arena, key), kb_arena_clip(arena, line, 200));
 	}
-	return KB_OK;
 }
 
 static kb_status ask(kb_exit *out, const kb_sandbox *sandbox, char *const *argv, kb_error *err)
@@ -49,7 +45,7 @@ static kb_status try_isolation(kb_sandbox *sandbox, kb_error *err)
 
 static void find_missing(kb_list *missing, const kb_list *programs, const char *answer)
 {
-	for (size_t i = 0; programs != NULL && i < programs->count; i++) {
+	for (size_t i = 0; i < programs->count; i++) {
 		kb_buf line = {0};
 
 		kb_buf_printf(&line, "\nhas %s\n", programs->items[i]);
@@ -59,8 +55,8 @@ static void find_missing(kb_list *missing, const kb_list *programs, const char *
 	}
 }
 
-kb_status kb_toolchain_probe(json_t **out, kb_list *missing, kb_sandbox *sandbox, const kb_list *programs,
-                             kb_error *err)
+kb_status kb_toolchain_probe(kb_pairs *out, kb_list *missing, kb_sandbox *sandbox, const kb_list *programs,
+                             kb_arena *arena, kb_error *err)
 {
 	struct utsname system = {0};
 	kb_exit ending = {0};
@@ -68,12 +64,11 @@ kb_status kb_toolchain_probe(json_t **out, kb_list *missing, kb_sandbox *sandbox
 	kb_status rc;
 
 	uname(&system);
-	if ((*out = json_pack("{ss ss}", "machine", system.machine, "glibc", gnu_get_libc_version())) == NULL)
-		return kb_fail_memory(err);
+	kb_pairs_set(out, arena, "machine", kb_arena_copy(arena, system.machine));
+	kb_pairs_set(out, arena, "glibc", gnu_get_libc_version());
 	kb_list_add(&argv, "sh");
 	kb_list_printf(&argv, "%s/harness/toolchain.sh", sandbox->root);
-	if (programs != NULL)
-		kb_list_extend(&argv, programs);
+	kb_list_extend(&argv, programs);
 	KB_TRY(kb_list_check(&argv, err));
 	KB_TRY(try_isolation(sandbox, err));
 	KB_TRY(ask(&ending, sandbox, argv.items, err));
@@ -82,25 +77,42 @@ kb_status kb_toolchain_probe(json_t **out, kb_list *missing, kb_sandbox *sandbox
 		               kb_buf_text(&ending.log)));
 	kb_scrub_paths(&ending.out, sandbox);
 	find_missing(missing, programs, kb_buf_text(&ending.out));
-	KB_TRY(kb_pairs_read(*out, &ending.out, err));
-	if (json_object_get(*out, "nvcc") != NULL)
-		rc = kb_json_set(*out, "nvccIsolated", json_string(sandbox->isolates_nvcc ? "yes" : "no"), err);
+	kb_pairs_read(out, &ending.out, arena);
+	if (kb_pairs_find(out, "nvcc") != NULL)
+		kb_pairs_set(out, arena, "nvccIsolated", sandbox->isolates_nvcc ? "yes" : "no");
+	rc = kb_arena_check(arena, err);
 done:
 	kb_exit_dispose(&ending);
 	kb_list_dispose(&argv);
 	return rc;
 }
 
-void kb_toolchain_narrow(json_t *toolchain, const json_t *recipe, bool is_gpu)
+void kb_toolchain_narrow(kb_pairs *toolchain, const kb_recipe *recipe, bool is_gpu)
 {
 	static const char *const unused[] = {"clang", "cmake", "c++", "nvcc", "toolkitInstall", "nvccIsolated"};
-	size_t count = kb_recipe_has_build(recipe)                               ? 0
-	               : is_gpu || kb_json_at(recipe, "torch.candidate") != NULL ? 2
-	                                                                         : KB_COUNT(unused);
+	size_t count = kb_recipe_has_build(recipe)                            ? 0
+	               : is_gpu || kb_recipe_traits(recipe).candidate != NULL ? 2
+	                                                                      : KB_COUNT(unused);
 
 	for (size_t i = 0; i < count; i++)
-		if (!kb_text_equal(unused[i], "c++") || json_object_get(recipe, "torch") == NULL)
-			json_object_del(toolchain, unused[i]);
+		if (!kb_text_equal(unused[i], "c++") || !kb_recipe_can(recipe, KB_USES_PYTORCH))
+			kb_pairs_set(toolchain, NULL, unused[i], NULL);
+}
+
+void kb_recipe_programs(kb_list *out, const kb_recipe *recipe, bool builds_only)
+{
+	const kb_traits traits = kb_recipe_traits(recipe);
+	const kb_texts commands[] = {recipe->build, traits.build, traits.run, traits.check};
+
+	/* The spec's own PATH may lead to what its build makes. */
+	if (kb_pairs_find(&recipe->environment, "PATH") != NULL)
+		return;
+	for (size_t i = 0; i < (builds_only ? 2 : KB_COUNT(commands)); i++) {
+		const char *program = commands[i].count > 0 ? commands[i].items[0] : "";
+
+		if (program[0] != '\0' && strchr(program, '/') == NULL && !kb_list_has(out, program))
+			kb_list_add(out, program);
+	}
 }
 
 const char *kb_toolchain_label(const char *key)

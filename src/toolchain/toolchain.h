@@ -1,25 +1,27 @@
-/* The compilers that code in a sandbox finds. */
+/* The compilers that code in a sandbox finds, as pairs of a tool and its version. */
 #ifndef KB_TOOLCHAIN_TOOLCHAIN_H
 #define KB_TOOLCHAIN_TOOLCHAIN_H
 
-#include "base/buf.h"
-#include "base/json.h"
-#include "sandbox/sandbox.h"
+#include "model/recipe.h"
+#include "sandbox/mounts.h"
 
 /*
- * bundle.json's "toolchain", with every tool that is here. This also isolates nvcc in the sandbox from now on, if
- * that works. Unless `programs` is NULL, those of them that are not on the code's PATH are added to `missing`.
+ * Add every tool that is here. This also isolates nvcc in the sandbox from now on, if that works. Those `programs` that
+ * are not on the code's PATH are added to `missing`.
  */
-kb_status kb_toolchain_probe(json_t **out, kb_list *missing, kb_sandbox *sandbox, const kb_list *programs,
-                             kb_error *err);
+kb_status kb_toolchain_probe(kb_pairs *out, kb_list *missing, kb_sandbox *sandbox, const kb_list *programs,
+                             kb_arena *arena, kb_error *err);
 
 /* Remove the tools that a recipe cannot have used on this kind of device. */
-void kb_toolchain_narrow(json_t *toolchain, const json_t *recipe, bool is_gpu);
+void kb_toolchain_narrow(kb_pairs *toolchain, const kb_recipe *recipe, bool is_gpu);
 
-/* A key of "toolchain" in words for people. */
+/* A tool's name in words for people. */
 const char *kb_toolchain_label(const char *key);
 
-/* Parse lines of a word, a space and a value into `object`, passing over those with no value. */
-kb_status kb_pairs_read(json_t *object, kb_buf *lines, kb_error *err);
+/* The programs that a recipe starts by name, each once. */
+void kb_recipe_programs(kb_list *out, const kb_recipe *recipe, bool builds_only);
+
+/* Parse lines of a word, a space and a value, passing over those with no value. */
+void kb_pairs_read(kb_pairs *out, kb_buf *lines, kb_arena *arena);
 
 #endif

@@ -2,82 +2,28 @@
 
 #include "archive/layout.h"
 #include "archive/manifest.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "compare/comparability.h"
 #include "compare/compare.h"
-#include "proof/proof.h"
-#include "spec/spec.h"
-#include "stats/verdict.h"
-#include "verify/bundle.h"
+#include "model/description.h"
+#include "model/paths.h"
+#include "verify/agreement.h"
 
-#include <math.h>
-#include <stdio.h>
+const char *const kb_carried_files[] = {KB_TAG_MANIFEST,      KB_MANIFEST,           KB_PAYLOAD KB_DESCRIPTION,
+                                        KB_PAYLOAD KB_RECORD, KB_PAYLOAD KB_SAMPLES, NULL};
 
-/* In the subject. Each is listed by the manifest before it. */
-static const char *const carried[] = {KB_TAG_MANIFEST, KB_MANIFEST, KB_PAYLOAD KB_DESCRIPTION, KB_PAYLOAD KB_RECORD,
-                                      KB_PAYLOAD KB_SAMPLES};
-
-/* The keys of the protocol in which a rerun departs from its subject. NULL if memory ran out. */
-static json_t *changes(const kb_result *subject, const kb_result *rerun)
+kb_texts kb_rerun_changes(const kb_protocol *subject, const kb_protocol *rerun, kb_arena *arena)
 {
-	static const char *const keys[] = {"launches", "warmup", "samples"};
-	const json_t *before = json_object_get(subject->meta, "protocol"),
-	             *after = json_object_get(rerun->meta, "protocol");
-	bool differs[KB_COUNT(keys)];
+	static const kb_field changeable[] = {KB_FIELD(kb_protocol, launches, "launches"),
+	                                      KB_FIELD(kb_protocol, warmup, "warmup"),
+	                                      KB_FIELD(kb_protocol, samples, "samples")};
+	kb_texts changed = {.items = kb_arena_alloc(arena, 0, 1)};
 
-	if (!kb_result_has_protocol(subject))
-		return json_pack("[s]", "protocol");
-	for (size_t i = 0; i < KB_COUNT(keys); i++)
-		differs[i] = !kb_json_equal(json_object_get(before, keys[i]), json_object_get(after, keys[i]));
-	return json_pack("[s* s* s*]", differs[0] ? keys[0] : NULL, differs[1] ? keys[1] : NULL,
-	                 differs[2] ? keys[2] : NULL);
-}
-
-kb_status kb_attestation_name(json_t *meta, const json_t *subject, kb_error *err)
-{
-	char name[NAME_MAX];
-	kb_error ignored;
-
-	snprintf(name, sizeof name, "%s" KB_RERUN_SUFFIX, kb_json_text(subject, "name"));
-	return kb_json_set(
-	        meta, "name",
-	        json_string(kb_bundle_name_check(name, &ignored) == KB_OK ? name : kb_json_text(subject, "name")), err);
-}
-
-kb_status kb_subject_carry(kb_fileset *files, const kb_bundle *subject, kb_error *err)
-{
-	char path[PATH_MAX];
-	kb_fileset own = {0};
-	kb_status rc;
-
-	KB_TRY(kb_bundle_files(&own, subject, err));
-	for (size_t i = 0; i < KB_COUNT(carried); i++) {
-		const kb_file *file = kb_fileset_find(&own, carried[i]);
-
-		KB_TRY(kb_path_join(path, KB_SUBJECT, kb_path_name(carried[i]), err));
-		if (file != NULL)
-			KB_TRY(kb_fileset_put(files, path, file->data, file->size, err));
-	}
-done:
-	kb_fileset_dispose(&own);
-	return rc;
-}
-
-kb_status kb_attestation_add(kb_result *rerun, kb_fileset *files, const kb_bundle *subject,
-                             const kb_comparison *comparison, kb_error *err)
-{
-	KB_PASS(kb_subject_carry(files, subject, err));
-	KB_PASS(kb_json_set(rerun->meta, "changed", changes(&subject->result, rerun), err));
-	KB_PASS(kb_json_set(rerun->meta, "kind", json_string("attestation"), err));
-	KB_PASS(kb_json_set(rerun->meta, "subject", json_pack("{ss}", "id", subject->id), err));
-	return kb_json_set(rerun->meta, "verdict",
-	                   json_pack("{si ss* so* so* so*}", "rule", KB_VERDICT_RULE, "result",
-	                             kb_verdict_name(comparison->verdict, true), "ratio",
-	                             kb_json_finite(comparison->ratio), "low", kb_json_finite(comparison->low), "high",
-	                             kb_json_finite(comparison->high)),
-	                   err);
+	if (subject->method == 0)
+		KB_PUSH(arena, &changed, "protocol");
+	for (size_t i = 0; subject->method > 0 && i < KB_COUNT(changeable); i++)
+		if (!kb_field_equal(subject, rerun, &changeable[i]))
+			KB_PUSH(arena, &changed, changeable[i].key);
+	return changed;
 }
 
 /* A NULL `sha256` means that the subject has no such file, and then neither may the attestation. */
@@ -128,8 +74,9 @@ kb_status kb_subject_check(const char *id, const kb_fileset *files, kb_error *er
 
 	KB_TRY(open_manifest(&tags, files, KB_TAG_MANIFEST, kb_text_starts(id, "sha256:") ? id + 7 : NULL, err));
 	KB_TRY(open_manifest(&payload, files, KB_MANIFEST, kb_manifest_find(&tags, KB_MANIFEST), err));
-	for (size_t i = 2; i < KB_COUNT(carried); i++)
-		KB_TRY(find_carried(&file, files, carried[i], kb_manifest_find(&payload, carried[i]), err));
+	for (size_t i = 2; kb_carried_files[i] != NULL; i++)
+		KB_TRY(find_carried(&file, files, kb_carried_files[i], kb_manifest_find(&payload, kb_carried_files[i]),
+		                    err));
 	rc = check_sources(&payload, files, err);
 done:
 	kb_manifest_dispose(&tags);
@@ -138,72 +85,77 @@ done:
 }
 
 /* Otherwise launches could be dropped from a rerun unseen. */
-static kb_status check_changes(const kb_result *subject, const kb_result *rerun, kb_error *err)
+static kb_status check_changes(kb_result *subject, const kb_result *rerun, kb_error *err)
 {
-	const json_t *stated = json_object_get(rerun->meta, "changed");
-	json_t *found = changes(subject, rerun);
-	kb_status rc = found != NULL ? KB_OK : kb_fail_memory(err);
+	kb_texts found = kb_rerun_changes(&subject->plan.protocol, &rerun->plan.protocol, &subject->arena);
+	bool same = found.count == rerun->changed.count;
 
-	if (rc == KB_OK && json_array_size(found) + json_array_size(stated) > 0 && !kb_json_equal(found, stated))
-		rc = kb_fail(err, KB_ECLAIM,
-		             "\"changed\" does not list the rerun's changes to launches, warmup and samples");
-	json_decref(found);
-	return rc;
+	KB_PASS(kb_arena_check(&subject->arena, err));
+	for (size_t i = 0; same && i < found.count; i++)
+		same = kb_text_equal(found.items[i], rerun->changed.items[i]);
+	return same ? KB_OK
+	            : kb_fail(err, KB_ECLAIM,
+	                      "\"changed\" does not list the rerun's changes to launches, warmup and samples");
 }
 
 static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_fileset *files, kb_error *err)
 {
-	static const char *const replayed[] = {"seed", "implementation", "workload", "recipe", "pins", "executable"};
+	static const kb_field replayed[] = {
+	        KB_FIELD(kb_plan, seed, "seed"),
+	        KB_FIELD(kb_plan, implementation, "implementation"),
+	        KB_OBJECT(kb_plan, workload, kb_workload_fields, "workload"),
+	        KB_OBJECT(kb_plan, recipe, kb_recipe_fields, "recipe"),
+	        KB_OBJECTS(kb_plan, pins, kb_pin_fields, "pins"),
+	        KB_FIELD(kb_plan, executable, "executable"),
+	};
 	size_t digests;
 
-	KB_PASS(kb_subject_check(kb_json_text(rerun->meta, "subject.id"), files, err));
+	KB_PASS(kb_subject_check(rerun->subject, files, err));
 	KB_PASS(kb_result_load(out, files, KB_SUBJECT, err));
 	KB_PASS(kb_result_check_record(&digests, out, files, err));
 	KB_PASS(kb_result_check_statistics(out, err));
 	for (size_t i = 0; i < KB_COUNT(replayed); i++)
-		if (!kb_json_equal(kb_json_at(out->meta, replayed[i]), kb_json_at(rerun->meta, replayed[i])))
-			return kb_fail(err, KB_ECLAIM, "\"%s\" is not the same in the rerun", replayed[i]);
+		if (!kb_field_equal(&out->plan, &rerun->plan, &replayed[i]))
+			return kb_fail(err, KB_ECLAIM, "\"%s\" is not the same in the rerun", replayed[i].key);
 	return check_changes(out, rerun, err);
 }
 
-kb_status kb_figure_check(const json_t *stated, const char *key, double computed, kb_error *err)
+static kb_status check_figure(kb_maybe_number stated, const char *key, double computed, kb_error *err)
 {
-	double value = kb_json_number(stated, key);
-
 	/* Loose enough for another libm, or another way to the t quantile. */
-	if ((isnan(value) && !isfinite(computed)) || fabs(value - computed) <= 1e-6 * computed)
+	if (stated.is_set ? fabs(stated.value - computed) <= 1e-6 * computed : !isfinite(computed))
 		return KB_OK;
-	return kb_fail(err, KB_ECLAIM, "the \"%s\" is stated as %.9g, but the samples give %.9g", key, value, computed);
+	return kb_fail(err, KB_ECLAIM, "the \"%s\" is stated as %.9g, but the samples give %.9g", key,
+	               kb_number_or_nan(stated), computed);
 }
 
-static kb_status check_verdict(const json_t *verdict, const kb_comparison *comparison, kb_error *err)
+kb_status kb_estimate_check(kb_stated_estimate stated, const char *key, kb_estimate computed, kb_error *err)
 {
-	const char *name = kb_verdict_name(comparison->verdict, true);
-
-	if (!kb_json_is(verdict, "result", name != NULL ? name : ""))
-		return kb_fail(err, KB_ECLAIM, "the stated verdict is false: the two runs give %s",
-		               name != NULL ? name : "none");
-	KB_PASS(kb_figure_check(verdict, "ratio", comparison->ratio, err));
-	KB_PASS(kb_figure_check(verdict, "low", comparison->low, err));
-	return kb_figure_check(verdict, "high", comparison->high, err);
+	KB_PASS(check_figure(stated.value, key, computed.value, err));
+	KB_PASS(check_figure(stated.low, "low", computed.low, err));
+	return check_figure(stated.high, "high", computed.high, err);
 }
 
-kb_status kb_attestation_check(kb_bundle *rerun, kb_error *err)
+kb_status kb_attestation_check(bool *on_other_hardware, const kb_result *rerun, const kb_fileset *files, kb_error *err)
 {
-	const kb_result *result = &rerun->result;
-	kb_comparison *comparison = NULL;
+	kb_comparison *found = NULL;
 	kb_result subject = {0};
+	const char *verdict;
 	kb_status rc;
 
-	if (kb_json_number(result->meta, "verdict.rule") != KB_VERDICT_RULE)
+	if (rerun->rule != KB_VERDICT_RULE)
 		return kb_fail(err, KB_EVERSION, "the verdict follows a rule newer than this kbundle; upgrade it");
-	rc = load_subject(&subject, result, &rerun->files, err);
+	rc = load_subject(&subject, rerun, files, err);
 	KB_TRY(kb_within(rc, err, "subject"));
-	KB_TRY(kb_results_compare(&comparison, &subject, result, err));
-	rerun->on_other_hardware = !kb_devices_match(kb_result_device(&subject), kb_result_device(result));
-	rc = check_verdict(json_object_get(result->meta, "verdict"), comparison, err);
+	KB_TRY(kb_results_compare(&found, &subject, rerun, err));
+	*on_other_hardware = !kb_devices_match(kb_result_device(&subject), kb_result_device(rerun));
+	verdict = kb_verdict_name(found->verdict, true);
+	if (!kb_text_equal(kb_text_or(rerun->verdict, NULL), verdict))
+		KB_TRY(kb_fail(err, KB_ECLAIM, "the stated verdict is false: the two runs give %s",
+		               kb_text_or(verdict, "none")));
+	rc = kb_estimate_check(rerun->ratio, "ratio", (kb_estimate){found->ratio, found->low, found->high}, err);
 done:
-	kb_comparison_free(comparison);
+	kb_comparison_free(found);
 	kb_result_dispose(&subject);
 	return rc;
 }

@@ -1,32 +1,25 @@
 /*
- * An attestation carries its subject's manifests and JSON files, so that the subject's id leads to the
- * figures behind the verdict and nobody has to be trusted for them.
+ * An attestation is a reviewer's signed rerun of another bundle, its subject. It carries the subject's manifests and
+ * JSON files, so that the subject's id leads to the figures behind the verdict and nobody has to be trusted for them.
  */
 #ifndef KB_VERIFY_ATTESTATION_H
 #define KB_VERIFY_ATTESTATION_H
 
-#include "archive/fileset.h"
-#include "base/json.h"
 #include "model/result.h"
 
-/* Turn a rerun of `subject` into an attestation: extend its bundle.json and add the subject's files. */
-kb_status kb_attestation_add(kb_result *rerun, kb_fileset *files, const kb_bundle *subject,
-                             const kb_comparison *comparison, kb_error *err);
+/* The paths in the subject of what is carried. Each is listed by a manifest before it. Ends with NULL. */
+extern const char *const kb_carried_files[];
 
-#define KB_RERUN_SUFFIX "-rerun"
-
-/* Name a bundle.json after that of its subject, as far as that fits. */
-kb_status kb_attestation_name(json_t *meta, const json_t *subject, kb_error *err);
+/* The settings of the protocol in which a rerun departs from its subject. */
+kb_texts kb_rerun_changes(const kb_protocol *subject, const kb_protocol *rerun, kb_arena *arena);
 
 /* KB_ECLAIM unless `rerun` ran the sources and recipe of the subject that it names, with the verdict stated. */
-kb_status kb_attestation_check(kb_bundle *rerun, kb_error *err);
+kb_status kb_attestation_check(bool *on_other_hardware, const kb_result *rerun, const kb_fileset *files, kb_error *err);
 
-/* Their parts that a collection's attestation shares: adding the subject's files, and checking that `id` leads to them.
- */
-kb_status kb_subject_carry(kb_fileset *files, const kb_bundle *subject, kb_error *err);
+/* KB_ECLAIM unless `id` leads to the carried files, and `files` has exactly that bundle's sources. */
 kb_status kb_subject_check(const char *id, const kb_fileset *files, kb_error *err);
 
-/* KB_ECLAIM unless the number under `key` is the one computed, or is absent where that is NaN. */
-kb_status kb_figure_check(const json_t *stated, const char *key, double computed, kb_error *err);
+/* KB_ECLAIM unless each figure is the one computed, or is absent where that is NaN. `key` is that of the value. */
+kb_status kb_estimate_check(kb_stated_estimate stated, const char *key, kb_estimate computed, kb_error *err);
 
 #endif

@@ -1,119 +1,123 @@
-#include "verify/changes.h"
-
-#include "archive/fileset.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "compare/comparability.h"
-#include "model/result.h"
-#include "proof/proof.h"
+/* kb_compare, which also lists how the sources of two bundles, and the way that they are built, differ. */
+#include "base/index.h"
+#include "compare/compare.h"
+#include "compare/differences.h"
+#include "compare/machine.h"
+#include "model/paths.h"
 #include "verify/bundle.h"
 
-#include <stdio.h>
-#include <string.h>
+enum { FILES_SHOWN = 20 };
 
-enum { FILES_SHOWN = 20, DIGITS_SHOWN = 12 };
+typedef struct {
+	kb_pairs commits; /* by repository */
+	kb_pairs digests; /* by "REPO/PATH" */
+	kb_index places;  /* in `digests` */
+} source_set;
 
-static kb_status add_source(json_t *digests, const char *source, const char *sha256, kb_error *err)
+static kb_status add_source(source_set *set, const char *source, const char *sha256, kb_arena *arena, kb_error *err)
 {
-	return kb_json_set(digests, source, json_string(sha256), err);
+	KB_PASS(kb_index_set(&set->places, source, set->digests.count, err));
+	KB_PUSH(arena, &set->digests, (kb_pair){source, kb_arena_copy(arena, sha256)});
+	return kb_arena_check(arena, err);
 }
 
-/* The digests by "REPO/PATH", and the commits by repository. */
-static kb_status gather(json_t *digests, json_t *commits, const kb_bundle *bundle, kb_error *err)
+static kb_status gather(source_set *out, const kb_bundle *bundle, kb_arena *arena, kb_error *err)
 {
-	json_t *pin, *reference;
-	char source[PATH_MAX];
 	kb_fileset files = {0};
 	const kb_file *sources;
-	size_t count, i, j;
+	size_t count;
 	kb_status rc;
 
 	KB_TRY(kb_bundle_files(&files, bundle, err));
 	sources = kb_fileset_range(&count, &files, KB_SOURCES);
-	for (i = 0; i < count; i++)
-		KB_TRY(add_source(digests, sources[i].path + strlen(KB_SOURCES), sources[i].sha256, err));
-	json_array_foreach (json_object_get(bundle->result.meta, "pins"), i, pin) {
-		if (json_object_get(pin, "commit") != NULL)
-			KB_TRY(kb_json_set(commits, kb_json_text(pin, "name"),
-			                   json_incref(json_object_get(pin, "commit")), err));
-		json_array_foreach (json_object_get(pin, "references"), j, reference) {
-			KB_TRY(kb_path_join(source, kb_json_text(pin, "name"), kb_json_text(reference, "path"), err));
-			KB_TRY(add_source(digests, source, kb_json_text(reference, "sha256"), err));
-		}
+	for (size_t i = 0; i < count; i++)
+		KB_TRY(add_source(out, kb_arena_copy(arena, sources[i].path + strlen(KB_SOURCES)), sources[i].sha256,
+		                  arena, err));
+	out->commits.items = kb_arena_alloc(arena, 0, 1);
+	KB_EACH (pin, bundle->result.plan.pins) {
+		if (pin->commit != NULL)
+			KB_PUSH(arena, &out->commits, (kb_pair){pin->name, pin->commit});
+		KB_EACH (reference, pin->references)
+			KB_TRY(add_source(out, kb_arena_printf(arena, "%s/%s", pin->name, reference->path),
+			                  reference->sha256, arena, err));
 	}
 done:
 	kb_fileset_dispose(&files);
 	return rc;
 }
 
-static json_t *short_digest(const json_t *digest)
+static const char *digest_of(const source_set *set, const char *source)
 {
-	return digest != NULL ? json_stringn(json_string_value(digest), DIGITS_SHOWN) : json_string("absent");
+	return kb_index_has(&set->places, source) ? set->digests.items[kb_index_get(&set->places, source)].value
+	                                          : "absent";
 }
 
-/* `before` and `after` are stolen. */
-static kb_status note(kb_comparison *out, const char *field, json_t *before, json_t *after, kb_error *err)
+static kb_status list_files(kb_comparison *out, const source_set sets[2], kb_arena *arena, kb_error *err)
 {
-	kb_status rc = before != NULL && after != NULL ? kb_differences_add(out, field, before, after, err)
-	                                               : kb_fail_memory(err);
-
-	json_decref(before);
-	json_decref(after);
-	return rc;
-}
-
-static kb_status list_files(kb_comparison *out, json_t *before, json_t *after, kb_error *err)
-{
-	json_t *all = json_copy(before), *ignored;
-	char field[sizeof out->differences->field];
-	kb_status rc = json_object_update(all, after) == 0 ? KB_OK : kb_fail_memory(err);
-	const char *source;
 	size_t count = 0;
 
-	json_object_foreach (rc == KB_OK ? all : NULL, source, ignored) {
-		const json_t *old_digest = json_object_get(before, source),
-		             *new_digest = json_object_get(after, source);
+	for (int i = 0; i < 2; i++)
+		KB_EACH (source, sets[i].digests) {
+			const char *before = digest_of(&sets[0], source->name),
+			           *after = digest_of(&sets[1], source->name);
 
-		if (kb_json_equal(old_digest, new_digest) || ++count > FILES_SHOWN)
-			continue;
-		snprintf(field, sizeof field, "source %s", source);
-		KB_TRY(note(out, field, short_digest(old_digest), short_digest(new_digest), err));
-	}
-	if (count > FILES_SHOWN) {
-		snprintf(field, sizeof field, "%zu more sources", count - FILES_SHOWN);
-		rc = note(out, field, json_sprintf("of %zu", json_object_size(before)),
-		          json_sprintf("of %zu, changed", json_object_size(after)), err);
-	}
+			if (kb_text_equal(before, after) || (i == 1 && kb_index_has(&sets[0].places, source->name)) ||
+			    ++count > FILES_SHOWN)
+				continue;
+			KB_PASS(kb_difference_add(out, kb_arena_printf(arena, "source %s", source->name),
+			                          kb_arena_printf(arena, "%.12s", before),
+			                          kb_arena_printf(arena, "%.12s", after), false, err));
+		}
+	if (count <= FILES_SHOWN)
+		return KB_OK;
+	return kb_difference_add(out, kb_arena_printf(arena, "%zu more sources", count - FILES_SHOWN),
+	                         kb_arena_printf(arena, "of %zu", sets[0].digests.count),
+	                         kb_arena_printf(arena, "of %zu, changed", sets[1].digests.count), false, err);
+}
+
+/* None of these blocks a verdict. */
+static kb_status list_changes(kb_comparison *out, const kb_bundle *old_bundle, const kb_bundle *new_bundle,
+                              kb_error *err)
+{
+	static const kb_field commits = KB_FIELD(source_set, commits, "commit"),
+	                      build = KB_FIELD(kb_recipe, build, "build");
+	const kb_recipe *before = &old_bundle->result.plan.recipe, *after = &new_bundle->result.plan.recipe;
+	source_set sets[2] = {0};
+	kb_arena arena = {0};
+	kb_status rc;
+
+	KB_TRY(gather(&sets[0], old_bundle, &arena, err));
+	KB_TRY(gather(&sets[1], new_bundle, &arena, err));
+	/* A record without sources differs in all of them, which says nothing. */
+	if (sets[0].digests.count == 0 || sets[1].digests.count == 0)
+		goto done;
+	KB_TRY(kb_differences_of_field(out, &sets[0], &sets[1], &commits, false, err));
+	KB_TRY(list_files(out, sets, &arena, err));
+	KB_TRY(kb_differences_of_field(out, before, after, &build, false, err));
+	KB_TRY(kb_differences_of_aspects(
+	        out, before, after,
+	        KB_ASPECT_CODE | (new_bundle->info.on_cpu ? KB_ASPECT_CPU_CODE : KB_ASPECT_GPU_CODE), err));
+	rc = kb_arena_check(&arena, err);
 done:
-	json_decref(all);
+	kb_index_dispose(&sets[0].places);
+	kb_index_dispose(&sets[1].places);
+	kb_arena_dispose(&arena);
 	return rc;
 }
 
-kb_status kb_changes_list(kb_comparison *out, const kb_bundle *old_bundle, const kb_bundle *new_bundle, kb_error *err)
+kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_bundle *new_bundle, kb_error *err)
 {
-	const json_t *before = old_bundle->result.meta, *after = new_bundle->result.meta;
-	const char *kind = kb_json_text(kb_result_device(&new_bundle->result), "kind");
-	json_t *digests[] = {json_object(), json_object()}, *commits[] = {json_object(), json_object()};
 	kb_status rc;
 
-	KB_TRY(gather(digests[0], commits[0], old_bundle, err));
-	KB_TRY(gather(digests[1], commits[1], new_bundle, err));
-	/* A record without sources differs in all of them, which says nothing. */
-	if (json_object_size(digests[0]) == 0 || json_object_size(digests[1]) == 0)
-		goto done;
-	KB_TRY(kb_differences_add(out, "commit", commits[0], commits[1], err));
-	KB_TRY(list_files(out, digests[0], digests[1], err));
-	KB_TRY(kb_differences_add(out, "build", kb_json_at(before, "recipe.build"), kb_json_at(after, "recipe.build"),
-	                          err));
-	KB_TRY(kb_differences_add(out, "command", kb_json_at(before, "recipe.command"),
-	                          kb_json_at(after, "recipe.command"), err));
-	rc = kb_differences_add(out, "kernel", json_object_get(kb_json_at(before, "recipe.native"), kind),
-	                        json_object_get(kb_json_at(after, "recipe.native"), kind), err);
+	*out = NULL;
+	KB_PASS(kb_bundle_check_single(old_bundle, err));
+	KB_PASS(kb_bundle_check_single(new_bundle, err));
+	KB_TRY(kb_results_compare(out, &old_bundle->result, &new_bundle->result, err));
+	KB_TRY(kb_machine_compare(*out, &old_bundle->result, &new_bundle->result, KB_TOLD_IN_COMPARE, err));
+	KB_TRY(list_changes(*out, old_bundle, new_bundle, err));
+	return KB_OK;
 done:
-	for (size_t i = 0; i < KB_COUNT(digests); i++) {
-		json_decref(digests[i]);
-		json_decref(commits[i]);
-	}
+	kb_comparison_free(*out);
+	*out = NULL;
 	return rc;
 }

@@ -1,11 +1,9 @@
-/* Finding the bundles in a folder. */
+#include "verify/find.h"
+
 #include "archive/layout.h"
 #include "archive/tar.h"
-#include "base/buf.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "verify/bundle.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

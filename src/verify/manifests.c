@@ -1,25 +1,23 @@
 #include "verify/manifests.h"
 
-#include "base/buf.h"
 #include "base/canonical.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "model/recipe.h"
-#include "model/record.h"
-#include "model/workload.h"
+#include "model/paths.h"
 #include "proof/listing.h"
 #include "stats/statistics.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 
 /* KernelIndex's longest strings. */
 enum { SHORT = 100, LONG = 200 };
 
 typedef struct {
-	const json_t *meta, *device, *workload, *protocol;
-	bool native;
-	const json_t *torch; /* the recipe's; NULL for another runner */
+	const kb_result *result;
+	const kb_plan *plan;
+	const kb_workload *workload;
+	const kb_device *device;
+	kb_traits traits;
+	bool has_harness;
 	json_t *record;
 	bool failed;      /* memory ran out while a list or map was filled */
 	bool has_digests; /* a check passes over those between manifests */
@@ -44,59 +42,58 @@ static json_t *slug(const char *text, size_t characters, const char *keep)
 	return json_string(kb_text_slug(buffer, characters + 1, text, keep));
 }
 
-static json_t *clip(const json_t *object, const char *path, size_t characters)
+static json_t *number(kb_maybe_number value)
 {
-	return kb_json_clipped(kb_json_text(object, path), characters);
+	return value.is_set ? json_real(value.value) : NULL;
 }
 
 /* `spec` is stolen. */
 static kb_status add_manifest(char digest[KB_ID_SIZE], builder *self, const char *key, json_t *spec, kb_error *err)
 {
-	KB_PASS(kb_json_set(self->record, key,
-	                    json_pack("{ss ss s{so so*} so}", "apiVersion", KB_RECORD_VERSION, "kind",
-	                              kb_record_kind(key), "metadata", "name",
-	                              slug(kb_json_text(self->meta, "name"), LONG, "._"), "title",
-	                              clip(self->meta, "title", LONG), "spec", spec),
-	                    err));
-	if (self->failed)
-		return kb_fail_memory(err);
 	digest[0] = '\0';
-	return self->has_digests ? kb_record_digest(digest, json_object_get(self->record, key), err) : KB_OK;
+	return kb_record_add_manifest(self->has_digests ? digest : NULL, self->record, key, self->plan->name,
+	                              self->plan->title, kb_json_unless(self->failed, spec), err);
+}
+
+/* That of the candidate, or else the first. */
+static const kb_pin *main_pin(const kb_plan *plan)
+{
+	static const kb_pin none;
+	const kb_pin *own = kb_pins_find(&plan->pins, kb_text_or(kb_recipe_traits(&plan->recipe).candidate, ""));
+
+	return own != NULL ? own : plan->pins.count > 0 ? &plan->pins.items[0] : &none;
 }
 
 static const char *comparator(const builder *self)
 {
-	if (self->native || self->torch != NULL)
-		return "allclose";
-	return json_array_size(kb_json_at(self->meta, "recipe.command.check")) > 0 ? "check_command" : "not_asserted";
+	return self->has_harness ? "allclose" : self->traits.is_checked ? "check_command" : "not_asserted";
 }
 
-static json_t *operands(builder *self, const char *group)
+static json_t *operands(builder *self, const kb_operands *declared)
 {
-	json_t *list = json_array(), *tensor, *size;
-	size_t i, j;
+	json_t *list = json_array();
 
-	json_array_foreach (json_object_get(self->workload, group), i, tensor) {
+	KB_EACH (operand, *declared) {
 		json_t *shape = json_array();
 
-		json_array_foreach (json_object_get(tensor, "shape"), j, size)
+		KB_EACH (extent, operand->shape)
 			push(self, shape,
-			     json_is_string(size) ? slug(json_string_value(size), SHORT, "_") : json_incref(size));
+			     extent->axis != NULL ? slug(extent->axis, SHORT, "_") : json_integer(extent->size));
 		push(self, list,
-		     json_pack("{so s{so ss ss}}", "name", slug(kb_json_text(tensor, "name"), SHORT, "_"), "tensor",
-		               "shape", shape, "dtype", kb_json_text(tensor, "dtype"), "layout", "contiguous"));
+		     json_pack("{so s{so ss ss}}", "name", slug(operand->name, SHORT, "_"), "tensor", "shape", shape,
+		               "dtype", operand->dtype, "layout", "contiguous"));
 	}
 	return list;
 }
 
 /* The schema has whole axes only, and yet a parameter makes another workload. */
-static json_t *parameters_text(builder *self)
+static json_t *parameters_text(builder *self, const json_t *parameters)
 {
 	kb_buf text = {0};
 	json_t *value;
 
-	if (json_object_get(self->workload, "parameters") != NULL)
-		kb_json_write(&text, json_object_get(self->workload, "parameters"), KB_JSON_CANONICAL);
+	if (parameters != NULL)
+		kb_json_write(&text, parameters, KB_JSON_CANONICAL);
 	self->failed |= text.failed;
 	value = kb_json_clipped(kb_buf_text(&text), 2000);
 	kb_buf_dispose(&text);
@@ -105,213 +102,198 @@ static json_t *parameters_text(builder *self)
 
 static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error *err)
 {
-	const char *family = kb_json_text(self->workload, "name"), *name;
-	json_t *axes, *value;
+	const kb_workload *workload = self->workload;
+	json_t *parameters = NULL, *axes;
+	kb_status rc;
 
+	if (workload->parameters.items != NULL &&
+	    (parameters = kb_field_write(workload, &(kb_field)KB_FIELD(kb_workload, parameters, ""))) == NULL)
+		return kb_fail_memory(err);
 	/* An OperationSpec needs declared tensors, so other operations are known by name and definition alone. */
-	if (!self->native)
+	if (!kb_recipe_can(&self->plan->recipe, KB_DECLARES_TENSORS))
 		return kb_json_digest(digest,
-		                      json_pack("{ss sO* sO* sO*}", "family", family, "parameters",
-		                                json_object_get(self->workload, "parameters"), "definition",
-		                                json_object_get(self->workload, "definition"), "dtype",
-		                                json_object_get(self->workload, "dtype")),
+		                      json_pack("{ss so* ss* ss*}", "family", workload->name, "parameters", parameters,
+		                                "definition", workload->definition, "dtype",
+		                                kb_precision_names[workload->dtype]),
 		                      err);
 	axes = json_object();
-	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
-		put(self, axes, name, json_pack("{ss ss}", "role", "variable", "type", "integer"));
-	return add_manifest(digest, self, "operation",
-	                    json_pack("{so so so so s{so* ss ss}}", "family", slug(family, SHORT, ""), "axes", axes,
-	                              "inputs", operands(self, "inputs"), "outputs", operands(self, "outputs"),
-	                              "semantics", "expression", parameters_text(self), "mutation", "destination",
-	                              "determinism", "unspecified"),
-	                    err);
+	KB_EACH (axis, workload->axes)
+		put(self, axes, axis->name, json_pack("{ss ss}", "role", "variable", "type", "integer"));
+	rc = add_manifest(digest, self, "operation",
+	                  json_pack("{so so so so s{so* ss ss}}", "family", slug(workload->name, SHORT, ""), "axes",
+	                            axes, "inputs", operands(self, &workload->declared.inputs), "outputs",
+	                            operands(self, &workload->declared.outputs), "semantics", "expression",
+	                            parameters_text(self, parameters), "mutation", "destination", "determinism",
+	                            "unspecified"),
+	                  err);
+	json_decref(parameters);
+	return rc;
 }
 
-static json_t *generator(builder *self, const json_t *input)
+static json_t *generator(builder *self, const kb_operand *input)
 {
-	const char *const *names = kb_workload_parameters(input);
+	const char *const *names = kb_parameter_names[input->distribution];
 	json_t *parameters = json_object(), *small_seed = NULL;
 	uint64_t seed;
 
 	for (int i = 0; i < 2 && names[i] != NULL; i++)
-		put(self, parameters, names[i], json_incref(json_object_get(input, names[i])));
-	kb_seed_parse(&seed, kb_json_text(self->meta, "seed"));
+		put(self, parameters, names[i], number(input->parameters[input->distribution][i]));
+	kb_seed_parse(&seed, self->plan->seed);
 	if ((double)seed <= KB_JSON_INTEGER_MAX) {
 		small_seed = json_integer((json_int_t)seed);
 	} else {
 		put(self, parameters, "seed_high", json_integer((json_int_t)(seed >> 32)));
 		put(self, parameters, "seed_low", json_integer((json_int_t)(seed & UINT32_MAX)));
 	}
-	return json_pack("{ss+ so* so}", "generator", "kbundle_", kb_json_text(input, "distribution"), "seed",
+	return json_pack("{ss+ so* so}", "generator", "kbundle_", kb_distribution_names[input->distribution], "seed",
 	                 small_seed, "parameters", parameters);
 }
 
-static void put_tensors(builder *self, json_t *tensors, const char *group)
+static void put_tensors(builder *self, json_t *tensors, const kb_operands *group)
 {
-	int64_t sizes[KB_SHAPE_MAX];
-	json_t *tensor;
-	size_t i;
-
-	json_array_foreach (json_object_get(self->workload, group), i, tensor) {
-		size_t rank = kb_workload_shape(sizes, self->workload, tensor);
+	KB_EACH (operand, *group) {
 		json_t *shape = json_array();
 
-		for (size_t j = 0; j < rank; j++)
-			push(self, shape, json_integer(sizes[j]));
-		put(self, tensors, kb_json_text(tensor, "name"),
-		    json_pack("{so ss so*}", "shape", shape, "dtype", kb_json_text(tensor, "dtype"), "data",
-		              kb_text_equal(group, "inputs") ? generator(self, tensor) : NULL));
-	}
-}
-
-/* The inputs that a problem made. The schema has no shape without a size, so a scalar gets one. */
-static void put_observed(builder *self, json_t *tensors)
-{
-	json_t *tensor;
-	size_t i;
-
-	json_array_foreach (kb_json_at(self->meta, "tensors.inputs"), i, tensor) {
-		json_t *shape = json_object_get(tensor, "shape");
-
-		put(self, tensors, kb_json_text(tensor, "name"),
-		    json_pack("{so so}", "shape", json_array_size(shape) > 0 ? json_incref(shape) : json_pack("[i]", 1),
-		              "dtype", slug(kb_json_text(tensor, "dtype"), SHORT, "_")));
+		KB_EACH (extent, operand->shape)
+			push(self, shape, json_integer(kb_extent_size(extent, self->workload)));
+		/* The schema has no shape without a size, so a scalar gets one. */
+		if (operand->shape.count == 0)
+			push(self, shape, json_integer(1));
+		put(self, tensors, operand->name,
+		    json_pack("{so so so*}", "shape", shape, "dtype", slug(operand->dtype, SHORT, "_"), "data",
+		              operand->distribution != KB_DISTRIBUTION_NONE ? generator(self, operand) : NULL));
 	}
 }
 
 static json_t *workload_spec(builder *self, const char *operation)
 {
-	json_t *axes = json_object(), *tensors = json_object(), *value;
-	bool compares = self->native || self->torch != NULL;
-	const char *name;
+	json_t *axes = json_object(), *tensors = json_object();
 
-	json_object_foreach (json_object_get(self->workload, "axes"), name, value)
-		put(self, axes, name, json_incref(value));
-	put_tensors(self, tensors, "inputs");
-	put_tensors(self, tensors, "outputs");
-	put_observed(self, tensors);
-	return json_pack("{ss so so s{ss sO* sO* ss* ss*}}", "operationSpecDigest", operation, "axes", axes, "tensors",
+	KB_EACH (axis, self->workload->axes)
+		put(self, axes, axis->name, json_integer(axis->value));
+	put_tensors(self, tensors, &self->workload->declared.inputs);
+	put_tensors(self, tensors, &self->workload->declared.outputs);
+	put_tensors(self, tensors, &self->result->observed.inputs);
+	return json_pack("{ss so so s{ss so* so* ss* ss*}}", "operationSpecDigest", operation, "axes", axes, "tensors",
 	                 tensors, "correctness", "comparator", comparator(self), "maxAbsoluteError",
-	                 json_object_get(self->protocol, "atol"), "maxRelativeError",
-	                 json_object_get(self->protocol, "rtol"), "nanPolicy", compares ? "reject" : NULL,
-	                 "infinityPolicy", compares ? "exact_match" : NULL);
+	                 number(self->plan->protocol.atol), "maxRelativeError", number(self->plan->protocol.rtol),
+	                 "nanPolicy", self->has_harness ? "reject" : NULL, "infinityPolicy",
+	                 self->has_harness ? "exact_match" : NULL);
 }
 
 static const char *architecture(const builder *self)
 {
-	return kb_json_is(self->device, "architecture", "") ? "unknown" : kb_json_text(self->device, "architecture");
+	return kb_text_or(self->device->architecture, "unknown");
 }
 
 static json_t *input_types(builder *self)
 {
-	json_t *types = json_array(), *input;
+	json_t *types = json_array();
 	kb_list seen = {0};
-	size_t i;
 
-	json_array_foreach (json_object_get(self->workload, "inputs"), i, input) {
-		if (!kb_list_has(&seen, kb_json_text(input, "dtype")))
-			push(self, types, json_incref(json_object_get(input, "dtype")));
-		kb_list_add(&seen, kb_json_text(input, "dtype"));
+	KB_EACH (input, self->workload->declared.inputs) {
+		if (!kb_list_has(&seen, input->dtype))
+			push(self, types, json_string(input->dtype));
+		kb_list_add(&seen, input->dtype);
 	}
 	kb_list_dispose(&seen);
-	if (self->torch != NULL)
-		push(self, types, json_incref(json_object_get(self->workload, "dtype")));
+	if (self->traits.problem != NULL)
+		push(self, types, json_string(kb_precision_names[self->workload->dtype]));
 	return types;
 }
 
 static json_t *callable(const builder *self)
 {
-	bool has_candidate = json_object_get(self->torch, "candidate") != NULL;
+	const kb_traits *traits = &self->traits;
+	const char *language =
+	        kb_device_is_cpu(self->device) ? traits->language : kb_text_or(traits->gpu_language, traits->language);
 
-	if (self->torch != NULL)
-		return json_pack("{ss so* ss ss}", "language", "python", "path",
-		                 clip(self->torch, has_candidate ? "candidate" : "problem", 500), "symbol",
-		                 has_candidate ? "ModelNew" : "Model", "interface",
-		                 json_object_get(self->torch, "compile") != NULL ? "torch_compile" : "torch_eager");
-	if (!self->native)
-		return json_pack("{ss}", "language", "unknown");
-	return json_pack("{ss ss}", "language", kb_json_is(self->device, "kind", "cuda") ? "cuda" : "c", "symbol",
-	                 "kb_launch");
+	return json_pack("{ss so* ss* ss*}", "language", language, "path",
+	                 kb_json_clipped(traits->candidate != NULL ? traits->candidate : traits->problem, 500),
+	                 "symbol", traits->symbol, "interface", traits->interface);
 }
 
 /* The schema has no field for a name or for torch.compile's settings, and yet they make another implementation. */
-static json_t *variant(const builder *self)
+static json_t *variant(builder *self)
 {
-	const char *name = kb_json_text(self->meta, "implementation");
-	char all[3 * LONG];
+	kb_buf text = {0};
+	json_t *value;
 
-	if (json_object_get(self->torch, "compile") == NULL)
-		return kb_json_clipped(name, SHORT);
-	snprintf(all, sizeof all, "%s %s%s%s", kb_json_text(self->torch, "compile.backend"),
-	         kb_json_text(self->torch, "compile.mode"), name[0] != '\0' ? " " : "", name);
-	return kb_json_clipped(all, SHORT);
+	kb_recipe_describe(&text, &self->plan->recipe, self->workload, KB_WORDS_VARIANT);
+	if (!kb_text_is_empty(self->plan->implementation))
+		kb_buf_printf(&text, "%s%s", text.len > 0 ? " " : "", self->plan->implementation);
+	self->failed |= text.failed;
+	value = kb_json_clipped(kb_buf_text(&text), SHORT);
+	kb_buf_dispose(&text);
+	return value;
 }
 
 static json_t *implementation_spec(builder *self, const char *operation, const char *tree)
 {
-	const json_t *pins = json_object_get(self->meta, "pins"),
-	             *own = kb_sources_pin(pins, kb_json_text(self->torch, "candidate"));
-	const json_t *pin = own != NULL ? own : json_array_get(pins, 0);
-	bool proven = json_array_size(json_object_get(pin, "unproven")) +
-	                      json_array_size(json_object_get(pin, "references")) ==
-	              0;
+	const kb_pin *pin = main_pin(self->plan);
 
-	return json_pack("{s{sO* sO* so* ss} s{ss} so s{s[s] so} s{so*}}", "projectRevision", "repository",
-	                 json_object_get(pin, "url"), "commit", proven ? json_object_get(pin, "commit") : NULL,
-	                 "version", variant(self), "treeDigest", tree, "operation", "specDigest", operation, "callable",
+	return json_pack("{s{ss* ss* so* ss} s{ss} so s{s[s] so} s{so*}}", "projectRevision", "repository", pin->url,
+	                 "commit", pin->unproven.count + pin->references.count == 0 ? pin->commit : NULL, "version",
+	                 variant(self), "treeDigest", tree, "operation", "specDigest", operation, "callable",
 	                 callable(self), "support", "hardwareArchitectures", architecture(self), "dtypes",
-	                 input_types(self), "licensing", "declared", clip(self->meta, "license", LONG));
+	                 input_types(self), "licensing", "declared", kb_json_clipped(self->plan->license, LONG));
 }
 
 static json_t *protocol_spec(builder *self)
 {
-	const char *runner = kb_json_text(self->meta, "recipe.runner");
-	const json_t *enforced = self->native || self->torch != NULL ? self->protocol : NULL;
+	const kb_protocol *protocol = &self->plan->protocol;
+	json_t *all = kb_fields_write(protocol, kb_protocol_fields), *spec;
+	const char *runner = self->plan->recipe.runner;
 	kb_buf settings = {0};
-	json_t *spec;
 
 	/* The schema has no field for most settings, and yet each must change the digest. */
-	kb_json_write(&settings, self->protocol, KB_JSON_CANONICAL);
-	self->failed |= settings.failed;
-	spec = json_pack("{s{ss+ so} s{ss ss sO* sO*} s{ss+ ss}}", "harness", "name", "kbundle ", runner, "version",
-	                 json_sprintf("%.0f", kb_json_number(self->protocol, "method")), "measurement", "timer",
-	                 kb_json_text(self->protocol, "timer"), "primaryStatistic",
-	                 kb_json_text(self->protocol, "statistic"), "warmupIterations",
-	                 json_object_get(enforced, "warmup"), "samples", json_object_get(enforced, "samples"),
-	                 "comparability", "family", "kbundle_", runner, "notes", kb_buf_text(&settings));
+	kb_json_write(&settings, all, KB_JSON_CANONICAL);
+	self->failed |= all == NULL || settings.failed;
+	spec = json_pack("{s{ss+ so} s{ss ss so* so*} s{ss+ ss}}", "harness", "name", "kbundle ", runner, "version",
+	                 json_sprintf("%" PRId64, protocol->method), "measurement", "timer", protocol->timer,
+	                 "primaryStatistic", kb_primary_names[protocol->statistic], "warmupIterations",
+	                 self->has_harness ? json_integer(protocol->warmup.value) : NULL, "samples",
+	                 self->has_harness ? json_integer(protocol->samples) : NULL, "comparability", "family",
+	                 "kbundle_", runner, "notes", kb_buf_text(&settings));
+	json_decref(all);
 	kb_buf_dispose(&settings);
 	return spec;
 }
 
 static json_t *environment_spec(const builder *self)
 {
-	const json_t *software = json_object_get(self->meta, "software");
-	json_t *pytorch = clip(software, "pytorch", SHORT);
+	const kb_software *software = &self->result->software;
+	const kb_device *device = self->device;
+	json_t *pytorch = kb_json_clipped(software->pytorch, SHORT);
+	json_t *libraries =
+	        json_pack("{so* so* so* so* so*}", "python", kb_json_clipped(software->python, SHORT), "cudnn",
+	                  kb_json_clipped(software->cudnn, SHORT), "libc", kb_json_clipped(software->libc, SHORT),
+	                  "cuda_driver", kb_json_clipped(software->cuda_driver, SHORT), "cuda_runtime",
+	                  kb_json_clipped(software->cuda_runtime, SHORT));
 
-	return json_pack("{s{ss so ss sO*} s{so* so* so* so* so* so* s{so* so* so* so* so*}} s{sO*} sO*}", "hardware",
-	                 "vendor", kb_json_is(self->device, "kind", "cuda") ? "nvidia" : "cpu", "product",
-	                 clip(self->device, "name", LONG), "architecture", architecture(self), "memoryBytes",
-	                 json_object_get(self->device, "memoryBytes"), "software", "operatingSystem",
-	                 clip(software, "operatingSystem", LONG), "kernel", clip(software, "kernel", LONG), "driver",
-	                 clip(software, "driver", SHORT), "cudaToolkit", clip(software, "cudaToolkit", SHORT),
-	                 "compiler", clip(software, "compiler", LONG), "framework",
+	return json_pack("{s{ss so ss so*} s{so* so* so* so* so* so* so} s{so*} ss*}", "hardware", "vendor",
+	                 kb_device_is_cpu(device) ? "cpu" : "nvidia", "product", kb_json_clipped(device->name, LONG),
+	                 "architecture", architecture(self), "memoryBytes",
+	                 device->memory_bytes > 0 ? json_integer(device->memory_bytes) : NULL, "software",
+	                 "operatingSystem", kb_json_clipped(software->operating_system, LONG), "kernel",
+	                 kb_json_clipped(software->kernel, LONG), "driver", kb_json_clipped(software->driver, SHORT),
+	                 "cudaToolkit", kb_json_clipped(software->cuda_toolkit, SHORT), "compiler",
+	                 kb_json_clipped(software->compiler, LONG), "framework",
 	                 pytorch != NULL ? json_pack("{ss so}", "name", "pytorch", "version", pytorch) : NULL,
-	                 "libraries", "python", clip(software, "python", SHORT), "cudnn",
-	                 clip(software, "cudnn", SHORT), "libc", clip(software, "libc", SHORT), "cuda_driver",
-	                 clip(software, "cudaDriver", SHORT), "cuda_runtime", clip(software, "cudaRuntime", SHORT),
-	                 "settings", "powerLimitWatts", json_object_get(self->device, "powerLimitWatts"), "imageDigest",
-	                 json_object_get(software, "image"));
+	                 "libraries", libraries, "settings", "powerLimitWatts", number(device->power_limit_watts),
+	                 "imageDigest", software->image);
 }
 
 static json_t *correctness(const builder *self)
 {
-	if (kb_json_is(self->meta, "correctness.result", "unchecked"))
+	const kb_result *result = self->result;
+
+	if (result->correctness == KB_OUTPUT_UNCHECKED)
 		return NULL;
-	return json_pack("{ss sO* sO*}", "comparator",
-	                 kb_json_is(self->meta, "correctness.result", "vacuous") ? "allclose_vacuous"
-	                                                                         : comparator(self),
-	                 "maximumAbsoluteError", kb_json_at(self->meta, "correctness.maxAbsoluteError"),
-	                 "maximumRelativeError", kb_json_at(self->meta, "correctness.maxRelativeError"));
+	return json_pack("{ss so* so*}", "comparator",
+	                 result->correctness == KB_OUTPUT_VACUOUS ? "allclose_vacuous" : comparator(self),
+	                 "maximumAbsoluteError", number(result->max_absolute_error), "maximumRelativeError",
+	                 number(result->max_relative_error));
 }
 
 /* The caller releases `*out` even on failure. */
@@ -320,18 +302,18 @@ static kb_status build(json_t **out, const kb_result *result, const kb_fileset *
 	char tree[KB_ID_SIZE], operation[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE];
 	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], run[KB_ID_SIZE];
 	builder self = {
-	        .meta = result->meta,
+	        .result = result,
+	        .plan = &result->plan,
+	        .workload = &result->plan.workload,
 	        .device = kb_result_device(result),
-	        .workload = json_object_get(result->meta, "workload"),
-	        .protocol = json_object_get(result->meta, "protocol"),
-	        .native = kb_json_is(result->meta, "recipe.runner", "native"),
-	        .torch = kb_json_at(result->meta, "recipe.torch"),
+	        .traits = kb_recipe_traits(&result->plan.recipe),
+	        .has_harness = kb_recipe_can(&result->plan.recipe, KB_HAS_HARNESS),
 	        .record = json_object(),
 	        .has_digests = has_digests,
 	};
 
 	*out = self.record;
-	KB_PASS(kb_sources_digest(tree, files, json_object_get(result->meta, "pins"), err));
+	KB_PASS(kb_sources_digest(tree, files, &result->plan.pins, err));
 	KB_PASS(add_operation(operation, &self, err));
 	KB_PASS(add_manifest(workload, &self, "workload", workload_spec(&self, operation), err));
 	KB_PASS(add_manifest(implementation, &self, "implementation", implementation_spec(&self, operation, tree),
@@ -341,18 +323,23 @@ static kb_status build(json_t **out, const kb_result *result, const kb_fileset *
 	return add_manifest(run, &self, "run",
 	                    json_pack("{ss ss ss ss ss ss so*}", "implementationDigest", implementation,
 	                              "workloadDigest", workload, "protocolDigest", protocol, "environmentDigest",
-	                              environment, "status", kb_json_text(self.meta, "status"), "observedAt",
-	                              kb_json_text(self.meta, "observedAt"), "correctness", correctness(&self)),
+	                              environment, "status", result->status, "observedAt", result->observed_at,
+	                              "correctness", correctness(&self)),
 	                    err);
 }
 
 kb_status kb_manifests_build(kb_result *result, const kb_fileset *files, kb_error *err)
 {
-	KB_PASS(build(&result->record, result, files, true, err));
-	if (result->samples.launches == 0)
-		return KB_OK;
-	return kb_statistics_store(kb_json_at(result->record, "run.spec"), &result->samples,
-	                           kb_json_text(result->meta, "protocol.statistic"), err);
+	json_t *document;
+	kb_status rc;
+
+	KB_TRY(build(&document, result, files, true, err));
+	if (result->samples.launches > 0)
+		KB_TRY(kb_statistics_store(document, &result->samples, result->plan.protocol.statistic, err));
+	rc = kb_record_read(&result->record, document, &result->arena, err);
+done:
+	json_decref(document);
+	return rc;
 }
 
 /* A later version's further fields change the digests between manifests, which kb_record_check covers. */
@@ -391,14 +378,14 @@ kb_status kb_manifests_check(const kb_result *result, const kb_fileset *files, k
 
 	KB_TRY(build(&expected, result, files, false, err));
 	json_object_foreach (expected, key, manifest) {
-		if (!contains(&path, kb_json_at(json_object_get(result->record, key), "spec"),
+		if (!contains(&path, kb_json_at(json_object_get(result->record.document, key), "spec"),
 		              kb_json_at(manifest, "spec")))
 			KB_TRY(kb_fail(err, KB_ECLAIM, "%s%s does not follow from " KB_DESCRIPTION " and the sources",
 			               key, kb_buf_text(&path)));
 	}
 	/* Where bundle.json withholds these, the record may not add them. */
 	for (size_t i = 0; i < KB_COUNT(claims); i++)
-		if (kb_json_at(expected, claims[i]) == NULL && kb_json_at(result->record, claims[i]) != NULL)
+		if (kb_json_at(expected, claims[i]) == NULL && kb_json_at(result->record.document, claims[i]) != NULL)
 			KB_TRY(kb_fail(err, KB_ECLAIM, "%s does not follow from " KB_DESCRIPTION, claims[i]));
 done:
 	json_decref(expected);

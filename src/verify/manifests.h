@@ -7,7 +7,6 @@
 #ifndef KB_VERIFY_MANIFESTS_H
 #define KB_VERIFY_MANIFESTS_H
 
-#include "archive/fileset.h"
 #include "model/result.h"
 
 /* Set `result->record`, with the statistics of its samples. */

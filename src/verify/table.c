@@ -1,15 +1,7 @@
 #include "verify/table.h"
 
 #include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "model/record.h"
-#include "model/result.h"
 #include "verify/bundle.h"
-#include "verify/identity.h"
-
-#include <math.h>
-#include <string.h>
 
 void kb_table_write_header(kb_buf *out)
 {
@@ -42,33 +34,24 @@ void kb_table_write_row(kb_buf *out, const kb_bundle *run)
 {
 	const kb_result *result = &run->result;
 	const kb_figures *figures = &run->info.figures;
-	const char *primary = kb_record_primary(result->record);
-	const double times[] = {kb_record_statistic_ns(result->record, primary),
-	                        figures->median_ns,
-	                        figures->mean_ns,
-	                        figures->std_ns,
-	                        figures->minimum_ns,
-	                        figures->maximum_ns};
-	char implementation[KB_LABEL_SIZE];
-	kb_buf axes = {0};
+	const kb_pins *pins = &result->plan.pins;
+	const double times[] = {kb_result_time_ns(result), figures->median_ns,  figures->mean_ns,
+	                        figures->std_ns,           figures->minimum_ns, figures->maximum_ns};
 
-	kb_result_write_axes(&axes, result);
 	put_text(out, run->info.name);
 	put_text(out, run->id);
-	put_text(out, kb_result_implementation(implementation, result));
-	put_text(out, kb_result_workload(result));
-	put_text(out, kb_buf_text(&axes));
-	put_text(out, kb_json_text(kb_result_device(result), "kind"));
+	put_text(out, run->identity.implementation);
+	put_text(out, run->identity.workload);
+	put_text(out, run->identity.axes_text);
+	put_text(out, kb_result_device(result)->kind);
 	put_text(out, run->info.device);
 	put_text(out, run->info.status);
 	put_text(out, run->info.correctness);
 	put_text(out, run->info.evidence);
-	put_text(out, kb_json_text(json_array_get(json_object_get(result->meta, "pins"), 0), "commit"));
-	put_text(out, primary);
+	put_text(out, pins->count > 0 ? kb_text_or(pins->items[0].commit, "") : "");
+	put_text(out, result->record.primary);
 	for (size_t i = 0; i < KB_COUNT(times); i++)
 		put_number(out, times[i], ",");
 	put_number(out, figures->samples > 0 ? (double)figures->samples : NAN, ",");
 	put_number(out, figures->launches > 0 ? (double)figures->launches : NAN, "\n");
-	out->failed |= axes.failed;
-	kb_buf_dispose(&axes);
 }

@@ -1,8 +1,5 @@
 #include "archive/bag.h"
-#include "archive/compress.h"
-#include "archive/fileset.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/output.h"
 #include "verify/bundle.h"
 

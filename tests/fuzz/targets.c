@@ -1,22 +1,11 @@
 /* libFuzzer targets for kbundle's own parsers. TARGET names one, and SCRATCH an empty folder. */
-#include "archive/fileset.h"
-#include "archive/key.h"
 #include "archive/layout.h"
 #include "archive/manifest.h"
-#include "archive/name.h"
 #include "archive/signature.h"
-#include "base/buf.h"
-#include "base/digest.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "formats/program.h"
-#include "job/job.h"
-#include "model/result.h"
-#include "model/samples.h"
+#include "formats/output.h"
+#include "model/paths.h"
+#include "pack/payload.h"
 #include "proof/object.h"
-#include "proof/proof.h"
 #include "runner/audit.h"
 #include "runner/outputs.h"
 #include "spec/matrix.h"
@@ -25,7 +14,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Between the parts of an input; seeds.py knows it too. */
@@ -140,21 +128,21 @@ static void git(kb_buf input)
 
 static void specs(kb_buf input)
 {
-	json_t *written, *cases = NULL, *settings = json_object();
+	json_t *written, *cases = NULL;
+	kb_settings settings = {0};
 
 	if (kb_spec_parse(&written, saved(KB_SPEC_NAME, input), &err) == KB_OK &&
 	    (json_object_get(written, "matrix") == NULL || kb_matrix_expand(&cases, written, &err) == KB_OK))
 		for (size_t i = 0; i < 4; i++) {
-			json_t *one = cases != NULL ? json_array_get(cases, i) : written, *spec = NULL, *plan = NULL;
+			json_t *one = cases != NULL ? json_array_get(cases, i) : written;
+			kb_spec spec;
 
-			if (one != NULL && kb_spec_read(&spec, one, settings, "folder", &err) == KB_OK)
-				kb_spec_plan(&plan, spec, "folder", i % 2 == 0 ? "cpu" : "cuda", &err);
-			json_decref(spec);
-			json_decref(plan);
+			if (one != NULL)
+				kb_spec_read(&spec, one, &settings, "folder", i == 3, &settings.arena, &err);
 		}
 	json_decref(written);
 	json_decref(cases);
-	json_decref(settings);
+	kb_settings_dispose(&settings);
 }
 
 static void ignore_row(const char *label, const char *text, void *context)
@@ -200,45 +188,24 @@ static void records(kb_buf input)
 	kb_import(saved("record.json", input), &options, view, NULL, &err);
 }
 
-/* The short way to read samples.json must agree with the JSON parser. */
-static void samples(kb_buf input)
-{
-	kb_samples quick = {0}, slow = {0};
-	json_t *document = NULL;
-
-	if (kb_samples_scan(&quick, input.data, input.len) &&
-	    (kb_json_parse(&document, input.data, input.len, &err) != KB_OK ||
-	     kb_samples_read(&slow, document, &err) != KB_OK || quick.count != slow.count ||
-	     quick.launches != slow.launches || memcmp(quick.ns, slow.ns, quick.count * sizeof *quick.ns) != 0 ||
-	     memcmp(quick.ends, slow.ends, quick.launches * sizeof *quick.ends) != 0))
-		abort();
-	json_decref(document);
-	kb_samples_dispose(&quick);
-	kb_samples_dispose(&slow);
-}
-
 static void harness(kb_buf input)
 {
-	static const char *const formats[] = {KB_NVBENCH, KB_GOOGLE_BENCHMARK};
-	kb_options options = KB_OPTIONS_INIT;
-	kb_job job = {.options = &options,
-	              .result.meta = json_pack("{s{si si} s{s[]}}", "protocol", "samples", 4, "resolutionNs", 1,
-	                                       "audit", "passed")};
+	static const char *const formats[] = {"nvbench", "google-benchmark"};
+	kb_execution run = {.result.plan.protocol.samples = 4};
 
-	samples(input);
 	for (size_t i = 0; i < KB_COUNT(formats); i++) {
 		kb_program_cases cases = {0};
 
-		kb_program_read(&cases, formats[i], &input, scratch, "", &err);
+		kb_output_read_cases(&cases, formats[i], &input, (kb_output_place){scratch, ""}, &err);
 		kb_program_dispose(&cases);
 	}
-	snprintf(job.sandbox.work, sizeof job.sandbox.work, "%s", scratch);
+	snprintf(run.space.sandbox.work, sizeof run.space.sandbox.work, "%s", scratch);
 	saved("outputs/audit.json", input);
 	saved("outputs/samples", input);
-	kb_audit_judge(&job, false, &err);
-	kb_outputs_take_samples(&job, &err);
-	kb_lines_read(&job.result.samples, &input, "the output", 1000, &err);
-	kb_result_dispose(&job.result);
+	kb_audit_judge(&run, "in the spec", &err);
+	kb_outputs_take_samples(&run, &err);
+	kb_lines_format.read_launch(&run.result.samples, &input, "the output", 1000, &err);
+	kb_result_dispose(&run.result);
 }
 
 static void reader(kb_buf input)
@@ -252,7 +219,7 @@ static void reader(kb_buf input)
 /* Paths and contents in turn: what the reader meets once a liar has signed them. */
 static void payload(kb_buf input)
 {
-	kb_fileset files = {.want = kb_result_want};
+	kb_fileset files = {.want = kb_bundle_want};
 	kb_options options = signing();
 	kb_written written;
 
@@ -262,7 +229,7 @@ static void payload(kb_buf input)
 		if (kb_text_starts(path.data, KB_PAYLOAD) && !kb_name_is_ignored(path.data))
 			kb_fileset_put(&files, path.data, content.data, content.size, &err);
 	}
-	if (kb_payload_write(&written, &files, &options, &err) == KB_OK)
+	if (kb_payload_write(&written, &files, kb_destination_of(&options), &err) == KB_OK)
 		view(&written, NULL, NULL);
 	kb_fileset_dispose(&files);
 }

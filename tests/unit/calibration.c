@@ -1,21 +1,20 @@
 #include "unit.h"
 
 #include "base/error.h"
-#include "base/json.h"
 #include "stats/calibration.h"
 
 static void the_stored_figures_are_geometric_means(void **state)
 {
-	json_t *stored = kb_calibration_json((kb_calibration){100, 900, 4}, (kb_calibration){400, 100, 16});
-	kb_calibration read = kb_calibration_read(stored);
+	kb_stored_calibration stored =
+	        kb_calibration_store((kb_calibration){100, 900, 4}, (kb_calibration){400, 100, 16});
+	kb_calibration read = kb_calibration_read(&stored);
 
 	(void)state;
 	assert_near(read.bytes_per_second, 200, 0);
 	assert_near(read.flops_per_second, 300, 0);
 	assert_near(read.latency_ns, 8, 0);
-	assert_near(kb_json_number(stored, "afterOverBefore.bandwidth"), 0.25, 0);
-	assert_near(kb_json_number(stored, "afterOverBefore.latency"), 4, 0);
-	json_decref(stored);
+	assert_near(stored.after_over_before[KB_BANDWIDTH].value, 0.25, 0);
+	assert_near(stored.after_over_before[KB_LATENCY].value, 4, 0);
 }
 
 /* kb_slowdown_allow tries only the nearest factor, which must come to the same as trying each. */

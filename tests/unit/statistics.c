@@ -2,8 +2,6 @@
 #include "unit.h"
 
 #include "base/error.h"
-#include "base/json.h"
-#include "model/samples.h"
 #include "stats/statistics.h"
 
 #include <stdlib.h>
@@ -24,17 +22,24 @@ static void figures_are_over_all_samples_with_halves_going_up(void **state)
 	                {"timing.latencyNs.minimum", 10},
 	                {"timing.latencyNs.maximum", 100},
 	                {"timing.samples", 6}};
-	json_t *spec = json_object();
+	json_t *document = json_of("{'run': {'spec': {'status': 'passed', 'protocolDigest': 'p',"
+	                           " 'environmentDigest': 'e', 'workloadDigest': 'w', 'implementationDigest': 'i'}}}");
+	json_t *spec = kb_json_at(document, "run.spec");
+	kb_arena arena = {0};
+	kb_record record;
 	kb_error err;
 
 	(void)state;
-	assert_int_equal(kb_statistics_store(spec, &samples, "median", &err), KB_OK);
+	assert_int_equal(kb_statistics_store(document, &samples, KB_PRIMARY_MEDIAN, &err), KB_OK);
 	for (size_t i = 0; i < KB_COUNT(expected); i++)
 		assert_near(kb_json_number(spec, expected[i].path), expected[i].ns, 0);
-	assert_int_equal(kb_statistics_check(spec, &samples, &err), KB_OK);
+	assert_int_equal(kb_record_read(&record, document, &arena, &err), KB_OK);
+	assert_int_equal(kb_statistics_check(&record, &samples, &err), KB_OK);
 	json_object_set_new(kb_json_at(spec, "timing.latencyNs"), "median", json_real(35));
-	assert_int_equal(kb_statistics_check(spec, &samples, &err), KB_ECLAIM);
-	json_decref(spec);
+	assert_int_equal(kb_record_read(&record, document, &arena, &err), KB_OK);
+	assert_int_equal(kb_statistics_check(&record, &samples, &err), KB_ECLAIM);
+	kb_arena_dispose(&arena);
+	json_decref(document);
 }
 
 static void a_launch_has_an_unrounded_median_or_mean(void **state)

@@ -1,125 +1,107 @@
 /* The command runner: any program that reports its own timings. */
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "formats/program.h"
-#include "job/job.h"
-#include "model/record.h"
-#include "process/process.h"
+#include "formats/output.h"
 #include "runner/audit.h"
-#include "runner/cases.h"
+#include "runner/command/cases.h"
+#include "runner/runner.h"
 
 #include <unistd.h>
 
-static const json_t *part(const kb_job *job, const char *key)
-{
-	return json_object_get(kb_json_at(job->result.meta, "recipe.command"), key);
-}
-
-/* The file that the program writes, below the sandbox's root. Empty for standard output. */
-static void find_output(char out[PATH_MAX], const kb_job *job)
-{
-	if (part(job, "output") == NULL || !kb_path_resolve(out, job->folder, json_string_value(part(job, "output"))))
-		out[0] = '\0';
-}
-
 /* What an earlier launch or the sources left there is not this launch's result. */
-static kb_status remove_output(const kb_job *job, const char *relative, kb_error *err)
+static kb_status remove_output(const char *work, const char *relative, kb_error *err)
 {
 	char path[PATH_MAX];
 	uint64_t size;
 	int fd;
 
-	if (relative[0] == '\0' || kb_file_open_beneath(&fd, &size, job->sandbox.work, relative, err) != KB_OK)
+	if (relative[0] == '\0' || kb_file_open_beneath(&fd, &size, work, relative, err) != KB_OK)
 		return KB_OK;
 	close(fd);
-	KB_PASS(kb_path_join(path, job->sandbox.work, relative, err));
+	KB_PASS(kb_path_join(path, work, relative, err));
 	return unlink(path) == 0 ? KB_OK : kb_fail_errno(err, relative);
 }
 
-static kb_status read_results(kb_job *job, kb_buf *text, const char *output, kb_error *err)
+/* `output` is the file that the program writes, below the sandbox's root, or empty if `text` is what it printed. */
+static kb_status read_results(kb_execution *run, kb_buf *text, const char *output, kb_error *err)
 {
-	const char *source = output[0] != '\0' ? json_string_value(part(job, "output")) : "standard output";
-	const char *format = json_string_value(part(job, "format"));
+	const kb_command_recipe *command = &run->result.plan.recipe.command;
+	const kb_output_format *format = kb_output_format_named(command->format);
+	const char *source = output[0] != '\0' ? command->output : "standard output";
+	const kb_sandbox *sandbox = &run->space.sandbox;
 	kb_program_cases launch = {0};
 	char folder[PATH_MAX];
 	kb_status rc;
 
 	if (output[0] != '\0' &&
-	    kb_file_read_beneath(text, job->sandbox.work, output, job->sandbox.limits.output_bytes, err) != KB_OK)
+	    kb_file_read_beneath(text, sandbox->work, output, sandbox->limits.output_bytes, err) != KB_OK)
 		return kb_fail(err, KB_EINPUT, "the program did not write its output: %s", err->message);
-	if (kb_text_equal(format, "lines"))
-		return kb_lines_read(&job->result.samples, text, source,
-		                     kb_unit_ns(json_string_value(part(job, "unit"))), err);
-	rc = kb_program_read(&launch, format, text, job->sandbox.work,
-	                     output[0] != '\0' ? kb_path_parent(folder, output) : job->folder, err);
+	if (format->read_launch != NULL)
+		return format->read_launch(&run->result.samples, text, source, kb_unit_ns(command->unit), err);
+	rc = kb_output_read_cases(&launch, command->format, text,
+	                          (kb_output_place){sandbox->work, output[0] != '\0' ? kb_path_parent(folder, output)
+	                                                                             : run->space.folder},
+	                          err);
 	KB_TRY(kb_within(rc, err, "%s", source));
-	rc = kb_cases_add_launch(job, &launch, err);
+	rc = kb_cases_add_launch(run, &launch, err);
 done:
 	kb_program_dispose(&launch);
 	return rc;
 }
 
-static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
+static kb_status launch_once(kb_execution *run, const char *name, int launch, kb_error *err)
 {
+	const kb_command_recipe *command = &run->result.plan.recipe.command;
+	kb_step step = {.name = name, .failure = KB_RUN_RUNTIME_ERROR, .launch = launch};
 	char output[PATH_MAX];
-	kb_list argv = {0};
 	kb_exit ending = {0};
 	kb_status rc;
 
-	find_output(output, job);
-	kb_json_to_list(&argv, part(job, "run"));
-	KB_TRY(remove_output(job, output, err));
-	KB_TRY(kb_job_step(
-	        &ending, job,
-	        &(kb_step){name, &argv, "runtime_error", .split_stdout = output[0] == '\0', .launch = launch}, err));
-	rc = read_results(job, &ending.out, output, err);
+	if ((step.split_stdout =
+	             command->output == NULL || !kb_path_resolve(output, run->space.folder, command->output)))
+		output[0] = '\0';
+	KB_TRY(remove_output(run->space.sandbox.work, output, err));
+	KB_TRY(kb_step_run_command(&ending, run, step, &command->run, err));
+	rc = read_results(run, &ending.out, output, err);
 	if (rc == KB_EINPUT)
-		rc = kb_job_fail(job, "runtime_error", err);
+		rc = kb_execution_blame(run, KB_RUN_RUNTIME_ERROR, err);
 	rc = kb_within(rc, err, "%s", name);
 done:
 	kb_exit_dispose(&ending);
-	kb_list_dispose(&argv);
 	return rc;
 }
 
-static kb_status run_check(kb_job *job, const char *name, kb_error *err)
+static kb_status run_check(kb_execution *run, const char *name, kb_error *err)
 {
-	kb_list argv = {0};
-	kb_status rc;
+	kb_step step = {.name = name, .failure = KB_RUN_INCORRECT_NUMERICAL};
+	kb_status rc = kb_step_run_command(NULL, run, step, &run->result.plan.recipe.command.check, err);
 
-	kb_json_to_list(&argv, part(job, "check"));
-	rc = kb_job_do(job, &(kb_step){.name = name, .argv = &argv, .failure = "incorrect_numerical"}, err);
-	if (!kb_text_equal(job->status, "timeout"))
-		job->correctness = rc == KB_OK ? "passed" : "failed";
-	kb_list_dispose(&argv);
+	if (run->status != KB_RUN_TIMEOUT)
+		run->result.correctness = rc == KB_OK ? KB_OUTPUT_PASSED : KB_OUTPUT_FAILED;
 	return rc;
 }
 
-static kb_status finish(kb_job *job, kb_error *err)
+static kb_status finish(kb_execution *run, kb_error *err)
 {
-	return json_array_size(part(job, "check")) > 0 ? run_check(job, "check", err) : KB_OK;
+	return run->result.plan.recipe.command.check.count > 0 ? run_check(run, "check", err) : KB_OK;
 }
 
 /* A rerun starts the program once more, untimed, with a seed that its author could not know. */
-static kb_status recheck(kb_job *job, kb_error *err)
+static kb_status recheck(kb_execution *run, kb_error *err)
 {
-	kb_list argv = {0};
+	const kb_command_recipe *command = &run->result.plan.recipe.command;
 	kb_status rc;
 
-	if (job->stored == NULL || json_array_size(part(job, "check")) == 0 || json_is_false(part(job, "freshSeed")))
+	if (run->stored == NULL || command->check.count == 0 ||
+	    (command->fresh_seed.is_set && !command->fresh_seed.value))
 		return KB_OK;
-	KB_PASS(kb_audit_start(job, err));
-	job->seed = kb_audit_seed(job);
-	kb_json_to_list(&argv, part(job, "run"));
-	rc = kb_job_do(job, &(kb_step){.name = "fresh launch", .argv = &argv, .failure = "runtime_error"}, err);
+	KB_PASS(kb_audit_start(&run->result, err));
+	run->steps.seed = run->result.audit_seed;
+	rc = kb_step_run_command(NULL, run, (kb_step){.name = "fresh launch", .failure = KB_RUN_RUNTIME_ERROR},
+	                         &command->run, err);
 	if (rc == KB_OK)
-		rc = run_check(job, "fresh check", err);
-	job->seed = NULL;
-	kb_list_dispose(&argv);
-	return kb_audit_conclude(job, rc, err);
+		rc = run_check(run, "fresh check", err);
+	run->steps.seed = NULL;
+	return kb_audit_conclude(&run->result, rc, err);
 }
 
-const kb_runner kb_command_runner = {.launch = launch_once, .finish = finish, .recheck = recheck};
+const kb_runner kb_command_runner = {
+        .launch = launch_once, .finish = finish, .recheck = recheck, .select = kb_cases_select};

@@ -1,12 +1,35 @@
-/* One process of the Python harness: its report, or its failure. */
+/* Running one process of the Python harness, and reading its report. The case's code can write to that too. */
 #ifndef KB_RUNNER_TORCH_REPORT_H
 #define KB_RUNNER_TORCH_REPORT_H
 
-#include "base/json.h"
-#include "job/job.h"
-#include "runner/torch/task.h"
+#include "runner/torch/standby.h"
 
-/* Run the harness. The caller releases `*report` either way. */
-kb_status kb_torch_run(json_t **report, kb_job *job, kb_torch_task task, kb_error *err);
+typedef struct {
+	kb_operand tensor;
+	const char *stored; /* the type in which its file holds it */
+} kb_torch_output;
+typedef KB_ARRAY(kb_torch_output) kb_torch_outputs;
+typedef KB_ARRAY(kb_torch_outputs) kb_torch_trials;
+
+typedef struct {
+	const char *device;
+	kb_software software;
+	kb_packages packages;
+	kb_operands inputs;
+	kb_pairs input_digests;
+	const char *weights_digest;
+	kb_torch_trials trials;
+	kb_torch_outputs fresh; /* of the trial with the audit's seed */
+	bool overwrites;        /* Model changes its inputs */
+	bool has_state;         /* it gives another output when it is called again */
+	double peak_bytes;
+	bool loads_alone;
+	kb_texts warnings;
+	const char *fault, *fault_message, *missing_module;
+	bool is_finished;
+} kb_torch_report;
+
+/* The report lies in the result's arena. */
+kb_status kb_torch_run(kb_torch_report *out, kb_execution *run, kb_standby *standby, kb_torch_task task, kb_error *err);
 
 #endif

@@ -1,14 +1,9 @@
 #include "runner/torch/standby.h"
 
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/file.h"
 #include "base/platform.h"
 #include "process/memory.h"
-#include "process/process.h"
 #include "process/ticker.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,6 +38,7 @@ typedef struct {
 } waiter;
 
 struct kb_standby {
+	kb_execution *run;
 	waiter waiters[KB_PROCESSES_MAX];
 	double budget_bytes; /* for all of them together */
 	double peak_bytes;   /* of one that has run the problem */
@@ -51,22 +47,25 @@ struct kb_standby {
 	kb_ticker ticker; /* since work on that task began */
 };
 
-static kb_status turn_to(kb_job *job, kb_torch_task task, kb_error *err)
+kb_standby *kb_standby_new(kb_execution *run)
 {
-	kb_standby *self = job->standby;
+	kb_standby *self = calloc(1, sizeof *self);
 
-	if (self != NULL && kb_torch_task_equal(self->current, task))
-		return KB_OK;
-	if (self == NULL) {
-		if ((self = job->standby = calloc(1, sizeof *self)) == NULL)
-			return kb_fail_memory(err);
-		self->budget_bytes = fmin(SPARE_MEMORY_SHARE * kb_memory_spare_bytes() / (double)(job->neighbours + 1),
-		                          (double)job->sandbox.limits.memory_bytes);
-		self->starts_alone = kb_core_count() < 2;
-	}
-	self->current = task;
+	if (self == NULL)
+		return NULL;
+	self->run = run;
+	self->budget_bytes = fmin(SPARE_MEMORY_SHARE * kb_memory_spare_bytes() / (double)(run->python.neighbours + 1),
+	                          (double)run->space.sandbox.limits.memory_bytes);
+	self->starts_alone = kb_core_count() < 2;
 	self->ticker = kb_ticker_start();
-	return KB_OK;
+	return self;
+}
+
+static void turn_to(kb_standby *self, kb_torch_task task)
+{
+	if (!kb_torch_task_equal(self->current, task))
+		self->ticker = kb_ticker_start();
+	self->current = task;
 }
 
 static bool is_taken(const waiter *place)
@@ -97,15 +96,15 @@ static int slot_of(const kb_standby *self, const waiter *one)
 }
 
 /* There is always an empty place, since room_for leaves one. */
-static kb_status start(waiter **out, kb_job *job, kb_torch_task task, kb_error *err)
+static kb_status start(waiter **out, kb_standby *self, kb_torch_task task, kb_error *err)
 {
-	waiter *place = job->standby->waiters;
+	waiter *place = self->waiters;
 
 	while (is_taken(place))
 		place++;
 	*place = (waiter){.task = task};
 	*out = place;
-	return kb_torch_task_start(&place->process, job, task, slot_of(job->standby, place), err);
+	return kb_torch_task_start(&place->process, self->run, task, slot_of(self, place), err);
 }
 
 static void dismiss(waiter *one)
@@ -155,7 +154,7 @@ static char last_word(const waiter *one)
 }
 
 /* The text is kbundle's own, because the case's code can write to the same socket. */
-static void show_progress(kb_job *job, const waiter *one, bool is_ahead)
+static void show_progress(kb_standby *self, const waiter *one, bool is_ahead)
 {
 	const char *phase = one->process.exit.out.len == 0 ? "importing PyTorch" : NULL;
 	char name[KB_TASK_NAME_SIZE], step[2 * KB_TASK_NAME_SIZE];
@@ -165,7 +164,7 @@ static void show_progress(kb_job *job, const waiter *one, bool is_ahead)
 			phase = phases[i].text;
 	kb_torch_task_name(name, one->task);
 	snprintf(step, sizeof step, "%s%s%s", is_ahead ? "getting " : "", name, is_ahead ? " ready" : "");
-	kb_ticker_tick(&job->standby->ticker, job->options, step, phase);
+	kb_ticker_tick(&self->ticker, self->run->listener, step, phase);
 }
 
 /* Pause one that has got as far as it was told to, and dismiss one that cannot get there. */
@@ -186,10 +185,8 @@ static kb_status tend(kb_standby *self, waiter *one, kb_error *err)
 	return KB_OK;
 }
 
-static kb_status wait_for_all(kb_job *job, kb_error *err)
+static kb_status wait_for_all(kb_standby *self, kb_error *err)
 {
-	kb_standby *self = job->standby;
-
 	for (;;) {
 		kb_process *processes[KB_PROCESSES_MAX];
 		waiter *busy[KB_PROCESSES_MAX];
@@ -202,7 +199,7 @@ static kb_status wait_for_all(kb_job *job, kb_error *err)
 			}
 		if (count == 0)
 			return KB_OK;
-		show_progress(job, busy[0], busy[0]->task.kind == KB_TASK_LAUNCH);
+		show_progress(self, busy[0], busy[0]->task.kind == KB_TASK_LAUNCH);
 		kb_process_listen(processes, count);
 		for (size_t i = 0; i < count; i++)
 			KB_PASS(tend(self, busy[i], err));
@@ -219,15 +216,13 @@ static void tell_to_load(waiter *one)
 	one->loads = true;
 }
 
-kb_status kb_standby_ready(kb_job *job, kb_torch_task task, kb_error *err)
+kb_status kb_standby_ready(kb_standby *self, kb_torch_task task, kb_error *err)
 {
 	size_t room, started = 0;
-	kb_standby *self;
 	waiter *one;
 	bool loads;
 
-	KB_PASS(turn_to(job, task, err));
-	self = job->standby;
+	turn_to(self, task);
 	room = room_for(self);
 	/* By the time of the first launch a process has shown whether loading is safe, and has filled the caches. */
 	loads = task.kind == KB_TASK_LAUNCH && !self->loads_alone;
@@ -242,45 +237,44 @@ kb_status kb_standby_ready(kb_job *job, kb_torch_task task, kb_error *err)
 		if ((one = find(self, task)) == NULL) {
 			if (started++ == kb_core_count() || headcount(self) >= room)
 				break;
-			KB_PASS(start(&one, job, task, err));
+			KB_PASS(start(&one, self, task, err));
 		}
 		if (loads && !one->loads)
 			tell_to_load(one);
-		if (!kb_torch_task_advance(&task, job))
+		if (!kb_torch_task_advance(&task, self->run->result.plan.protocol.launches))
 			break;
 	}
-	return wait_for_all(job, err);
+	return wait_for_all(self, err);
 }
 
-kb_status kb_standby_run(kb_job *job, kb_torch_task task, kb_error *err)
+kb_status kb_standby_run(kb_standby *self, kb_torch_task task, kb_error *err)
 {
 	kb_status rc = KB_OK;
 	waiter *one;
 
-	KB_PASS(turn_to(job, task, err));
-	if ((one = find(job->standby, task)) != NULL)
+	turn_to(self, task);
+	if ((one = find(self, task)) != NULL)
 		kb_process_resume(&one->process);
 	else
-		KB_PASS(start(&one, job, task, err));
+		KB_PASS(start(&one, self, task, err));
 	kb_process_tell(&one->process, TELL_GO);
 	while (rc == KB_OK && kb_process_is_running(&one->process)) {
-		keep_to_budget(job->standby, one);
-		show_progress(job, one, false);
+		keep_to_budget(self, one);
+		show_progress(self, one, false);
 		rc = kb_process_advance(&one->process, err);
 	}
-	return kb_torch_task_finish(job, task, slot_of(job->standby, one), &one->process, rc, err);
+	return kb_torch_task_finish(self->run, task, slot_of(self, one), &one->process, rc, err);
 }
 
-void kb_standby_learn(kb_job *job, double peak_bytes, bool loads_alone)
+void kb_standby_learn(kb_standby *self, double peak_bytes, bool loads_alone)
 {
-	job->standby->peak_bytes = fmax(job->standby->peak_bytes, peak_bytes);
-	job->standby->loads_alone |= loads_alone;
+	self->peak_bytes = fmax(self->peak_bytes, peak_bytes);
+	self->loads_alone |= loads_alone;
 }
 
-void kb_standby_dispose(kb_job *job)
+void kb_standby_free(kb_standby *self)
 {
-	if (job->standby != NULL)
-		dismiss_all_but(job->standby, NULL);
-	free(job->standby);
-	job->standby = NULL;
+	if (self != NULL)
+		dismiss_all_but(self, NULL);
+	free(self);
 }

@@ -8,19 +8,23 @@
 #ifndef KB_RUNNER_TORCH_STANDBY_H
 #define KB_RUNNER_TORCH_STANDBY_H
 
-#include "job/job.h"
 #include "runner/torch/task.h"
 
-/* Unless this task's process is ready, get it ready with those of the tasks that follow. All are stopped on return. */
-kb_status kb_standby_ready(kb_job *job, kb_torch_task task, kb_error *err);
+typedef struct kb_standby kb_standby;
 
-/* Give the task its turn, in a new process if none is ready, and judge it as kb_job_do would. */
-kb_status kb_standby_run(kb_job *job, kb_torch_task task, kb_error *err);
+/* NULL if memory ran out. */
+kb_standby *kb_standby_new(kb_execution *run);
+
+/* Unless this task's process is ready, get it ready with those of the tasks that follow. All are stopped on return. */
+kb_status kb_standby_ready(kb_standby *self, kb_torch_task task, kb_error *err);
+
+/* Give the task its turn, in a new process if none is ready, and judge it as kb_step_run would. */
+kb_status kb_standby_run(kb_standby *self, kb_torch_task task, kb_error *err);
 
 /* Learn from a process that has run the problem: the memory that it took, and whether others may load at once. */
-void kb_standby_learn(kb_job *job, double peak_bytes, bool loads_alone);
+void kb_standby_learn(kb_standby *self, double peak_bytes, bool loads_alone);
 
-/* Kill those that still wait. */
-void kb_standby_dispose(kb_job *job);
+/* Kill those that still wait. Accepts NULL. */
+void kb_standby_free(kb_standby *self);
 
 #endif

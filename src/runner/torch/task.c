@@ -1,9 +1,6 @@
 #include "runner/torch/task.h"
 
-#include "base/buf.h"
 #include "base/canonical.h"
-#include "base/error.h"
-#include "base/json.h"
 #include "runner/audit.h"
 #include "sandbox/sandbox.h"
 
@@ -30,7 +27,7 @@ bool kb_torch_task_equal(kb_torch_task a, kb_torch_task b)
 	return a.kind == b.kind && a.first_trial == b.first_trial && a.end_trial == b.end_trial && a.launch == b.launch;
 }
 
-bool kb_torch_task_advance(kb_torch_task *task, const kb_job *job)
+bool kb_torch_task_advance(kb_torch_task *task, int64_t launches)
 {
 	if (task->kind == KB_TASK_LOAD)
 		return false;
@@ -38,33 +35,34 @@ bool kb_torch_task_advance(kb_torch_task *task, const kb_job *job)
 		task->kind = KB_TASK_CHECK;
 	else
 		*task = (kb_torch_task){KB_TASK_LAUNCH, .launch = task->kind == KB_TASK_LAUNCH ? task->launch + 1 : 0};
-	return task->launch < kb_json_number(job->result.meta, "protocol.launches");
+	return task->launch < launches;
 }
 
 /* harness/kbundle_torch/request.py reads the last argument. */
-static kb_status write_command(kb_list *argv, const kb_job *job, kb_torch_task task, int slot, kb_error *err)
+static kb_status write_command(kb_list *argv, const kb_execution *run, kb_torch_task task, int slot, kb_error *err)
 {
-	const json_t *meta = job->result.meta;
+	const kb_plan *plan = &run->result.plan;
 	char outputs[PATH_MAX];
 	kb_buf text = {0};
 	json_t *request;
 
-	KB_PASS(kb_sandbox_slot_outputs(outputs, &job->sandbox, slot, err));
-	request = json_pack("{ss ss sb ss sO sO sO sO s[ii] sb ss sb}", "root", job->sandbox.root, "outputs", outputs,
-	                    "loadOnly", task.kind == KB_TASK_LOAD, "device", kb_json_text(job->device.entry, "kind"),
-	                    "seed", json_object_get(meta, "seed"), "dtype", kb_json_at(meta, "workload.dtype"),
-	                    "protocol", json_object_get(meta, "protocol"), "torch", kb_json_at(meta, "recipe.torch"),
-	                    "trials", task.first_trial, task.end_trial, "reference", task.kind == KB_TASK_REFERENCE,
-	                    "freshSeed", kb_audit_seed(job), "audits", task.launch == KB_AUDITED_LAUNCH);
+	KB_PASS(kb_sandbox_slot_outputs(outputs, &run->space.sandbox, slot, err));
+	request = json_pack("{ss ss sb ss ss ss so so s[ii] sb ss sb}", "root", run->space.sandbox.root, "outputs",
+	                    outputs, "loadOnly", task.kind == KB_TASK_LOAD, "device", run->device.entry.kind, "seed",
+	                    plan->seed, "dtype", kb_precision_names[plan->workload.dtype], "protocol",
+	                    kb_fields_write(&plan->protocol, kb_protocol_fields), "torch",
+	                    kb_fields_write(&plan->recipe, kb_torch_fields), "trials", task.first_trial, task.end_trial,
+	                    "reference", task.kind == KB_TASK_REFERENCE, "freshSeed",
+	                    kb_text_or(run->result.audit_seed, ""), "audits", task.launch == KB_AUDITED_LAUNCH);
 	if (request == NULL)
 		return kb_fail_memory(err);
 	kb_json_write(&text, request, KB_JSON_CANONICAL);
-	kb_list_add(argv, kb_json_text(job->python, "executable"));
+	kb_list_add(argv, run->python.found.executable);
 	kb_list_add(argv, "-c");
 	/* The harness takes the current folder's place on the import path, so that no source can stand in for it. */
 	kb_list_add(argv,
 	            "import sys; sys.path[0] = sys.argv[1]; import kbundle_torch.main as harness; harness.main()");
-	kb_list_printf(argv, "%s/harness", job->sandbox.root);
+	kb_list_printf(argv, "%s/harness", run->space.sandbox.root);
 	kb_list_add(argv, kb_buf_text(&text));
 	argv->failed |= text.failed;
 	kb_buf_dispose(&text);
@@ -75,33 +73,30 @@ static kb_status write_command(kb_list *argv, const kb_job *job, kb_torch_task t
 static kb_step step_of(char name[KB_TASK_NAME_SIZE], kb_torch_task task, int slot)
 {
 	return (kb_step){.name = kb_torch_task_name(name, task),
-	                 .failure = task.kind == KB_TASK_REFERENCE ? "invalid_reference" : "runtime_error",
+	                 .failure = task.kind == KB_TASK_REFERENCE ? KB_RUN_INVALID_REFERENCE : KB_RUN_RUNTIME_ERROR,
 	                 .launch = task.launch,
 	                 .slot = slot};
 }
 
-kb_status kb_torch_task_start(kb_process *out, kb_job *job, kb_torch_task task, int slot, kb_error *err)
+kb_status kb_torch_task_start(kb_process *out, kb_execution *run, kb_torch_task task, int slot, kb_error *err)
 {
 	char name[KB_TASK_NAME_SIZE];
 	kb_step step = step_of(name, task, slot);
 	kb_list argv = {0};
-	kb_status rc = write_command(&argv, job, task, slot, err);
+	kb_status rc = write_command(&argv, run, task, slot, err);
 
 	step.argv = &argv;
 	if (rc == KB_OK)
-		rc = kb_step_start(out, job, &step, err);
+		rc = kb_step_start(out, run, &step, err);
 	kb_list_dispose(&argv);
 	return rc;
 }
 
-kb_status kb_torch_task_finish(kb_job *job, kb_torch_task task, int slot, kb_process *process, kb_status rc,
+kb_status kb_torch_task_finish(kb_execution *run, kb_torch_task task, int slot, kb_process *process, kb_status rc,
                                kb_error *err)
 {
 	char name[KB_TASK_NAME_SIZE];
 	kb_step step = step_of(name, task, slot);
-	kb_exit ending = {0};
 
-	rc = kb_step_finish(&ending, job, &step, process, rc, err);
-	kb_exit_dispose(&ending);
-	return rc;
+	return kb_step_finish(NULL, run, &step, process, rc, err);
 }

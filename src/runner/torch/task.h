@@ -2,8 +2,7 @@
 #ifndef KB_RUNNER_TORCH_TASK_H
 #define KB_RUNNER_TORCH_TASK_H
 
-#include "job/job.h"
-#include "process/process.h"
+#include "runner/execution.h"
 
 typedef enum {
 	KB_TASK_LOAD,       /* only import the candidate, for a build */
@@ -28,13 +27,13 @@ char *kb_torch_task_name(char out[KB_TASK_NAME_SIZE], kb_torch_task task);
 bool kb_torch_task_equal(kb_torch_task a, kb_torch_task b);
 
 /* Move on to the task that follows if all goes well. False after the last. */
-bool kb_torch_task_advance(kb_torch_task *task, const kb_job *job);
+bool kb_torch_task_advance(kb_torch_task *task, int64_t launches);
 
 /* Start its process in a slot of the sandbox. It imports PyTorch, and then waits to be told what to do. */
-kb_status kb_torch_task_start(kb_process *out, kb_job *job, kb_torch_task task, int slot, kb_error *err);
+kb_status kb_torch_task_start(kb_process *out, kb_execution *run, kb_torch_task task, int slot, kb_error *err);
 
 /* kb_step_finish for that process. */
-kb_status kb_torch_task_finish(kb_job *job, kb_torch_task task, int slot, kb_process *process, kb_status rc,
+kb_status kb_torch_task_finish(kb_execution *run, kb_torch_task task, int slot, kb_process *process, kb_status rc,
                                kb_error *err);
 
 #endif

@@ -1,193 +1,186 @@
 /* The torch runner: a KernelBench problem or a candidate for it, in kbundle's Python harness. */
-#include "archive/fileset.h"
 #include "archive/layout.h"
-#include "base/buf.h"
-#include "base/canonical.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "job/job.h"
 #include "runner/audit.h"
 #include "runner/code.h"
 #include "runner/outputs.h"
-#include "runner/python.h"
+#include "runner/runner.h"
 #include "runner/tensor.h"
+#include "runner/torch/interpreter.h"
 #include "runner/torch/report.h"
-#include "runner/torch/standby.h"
-#include "runner/torch/task.h"
 #include "sandbox/scrub.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #define KERNELS_MAX (64 * KB_MIB)
 
-static bool is_checked(const kb_job *job)
+/* An execution's `own`. */
+typedef struct {
+	kb_standby *standby;
+	kb_torch_report reference; /* the last; it is not finished if nothing is checked */
+} state;
+
+static kb_status run_task(kb_torch_report *out, kb_execution *run, kb_torch_task task, kb_error *err)
 {
-	return json_is_true(kb_json_at(job->result.meta, "recipe.torch.check"));
+	return kb_torch_run(out, run, ((state *)run->own)->standby, task, err);
+}
+
+static kb_torch_outputs trial_of(const kb_torch_report *report, int index)
+{
+	return (size_t)index < report->trials.count ? report->trials.items[index] : (kb_torch_outputs){0};
 }
 
 /* The first process says what the problem is. With a check, that is the reference, where no candidate has run. */
-static kb_status describe(kb_job *job, const json_t *report, kb_error *err)
+static void describe(kb_result *result, const kb_torch_report *report)
 {
-	json_t *meta = job->result.meta, *digests = json_deep_copy(json_object_get(report, "inputDigests"));
+	const kb_torch_outputs first = trial_of(report, 0);
 
-	KB_PASS(kb_json_set(meta, "inputDigests", digests != NULL ? digests : json_object(), err));
-	if (json_object_get(report, "weights") != NULL)
-		KB_PASS(kb_json_set(json_object_get(meta, "inputDigests"), "weights",
-		                    json_incref(json_object_get(report, "weights")), err));
-	return kb_json_set(meta, "tensors",
-	                   json_pack("{sO* sO*}", "inputs", json_object_get(report, "inputs"), "outputs",
-	                             json_array_get(json_object_get(report, "trials"), 0)),
-	                   err);
+	result->input_digests = report->input_digests;
+	if (report->weights_digest != NULL)
+		kb_pairs_set(&result->input_digests, &result->arena, "weights", report->weights_digest);
+	result->observed.inputs = report->inputs;
+	KB_EACH (output, first)
+		KB_PUSH(&result->arena, &result->observed.outputs, output->tensor);
 }
 
 /* From the first process that ran what is timed. */
-static kb_status take_packages(kb_job *job, const json_t *report, kb_error *err)
+static void take_packages(kb_execution *run, const kb_torch_report *report)
 {
-	const json_t *warnings = json_object_get(report, "warnings");
-
-	for (size_t i = 0; i < json_array_size(warnings); i++)
-		kb_notify(job->options, KB_NOTICE_WARNING, "%s", kb_json_item(warnings, i));
-	if (json_object_get(report, "packages") == NULL)
-		return KB_OK;
-	return kb_json_set(job->result.meta, "packages", json_incref(json_object_get(report, "packages")), err);
+	KB_EACH (warning, report->warnings)
+		kb_notify(run->listener, KB_NOTICE_WARNING, "%s", *warning);
+	if (report->packages.items != NULL)
+		run->result.packages = report->packages;
 }
 
-static kb_status check_inputs(kb_job *job, const json_t *report, kb_error *err)
+static kb_status check_inputs(kb_execution *run, const kb_torch_report *report, kb_error *err)
 {
-	const char *name;
-	json_t *digest;
-
-	json_object_foreach (json_object_get(job->result.meta, "inputDigests"), name, digest)
-		if (!kb_text_equal(name, "weights") &&
-		    !kb_json_equal(digest, json_object_get(json_object_get(report, "inputDigests"), name))) {
-			kb_error_format(
-			        err, KB_ERUN,
-			        "get_inputs() gave another %s for the same seed; draw it from torch's generator", name);
-			return kb_job_fail(job, "invalid_reference", err);
-		}
+	KB_EACH (digest, run->result.input_digests)
+		if (!kb_text_equal(digest->name, "weights") &&
+		    !kb_text_equal(digest->value, kb_pairs_find(&report->input_digests, digest->name)))
+			return kb_execution_fail(run, KB_RUN_INVALID_REFERENCE, err,
+			                         "get_inputs() gave another %s for the same seed; "
+			                         "draw it from torch's generator",
+			                         digest->name);
 	return KB_OK;
 }
 
-static kb_status mismatch(kb_job *job, const char *status, const json_t *got, const json_t *expected, const char *key,
-                          kb_error *err)
+/* Such as "[2,3]". */
+static const char *shape_text(const kb_operand *tensor, kb_arena *arena)
 {
-	kb_buf found = {0}, wanted = {0};
+	kb_buf text = {0};
 
-	kb_json_write(&found, json_object_get(got, key) != NULL ? json_object_get(got, key) : json_null(),
-	              KB_JSON_CANONICAL);
-	kb_json_write(&wanted, json_object_get(expected, key), KB_JSON_CANONICAL);
-	kb_error_format(err, KB_ERUN, "%s: wrong %s: it is %s, and the reference has %s",
-	                kb_json_text(expected, "name"), key, kb_buf_text(&found), kb_buf_text(&wanted));
-	kb_buf_dispose(&found);
-	kb_buf_dispose(&wanted);
-	job->correctness = "failed";
-	return kb_job_fail(job, status, err);
+	KB_EACH (extent, tensor->shape)
+		kb_buf_printf(&text, "%s%" PRId64, text.len > 0 ? "," : "", extent->size);
+	return kb_arena_printf(arena, "[%s]", kb_text_or(kb_arena_take(arena, &text), ""));
 }
 
-static kb_status check_output(kb_job *job, const json_t *got, const json_t *expected, const char *trial, size_t number,
-                              kb_error *err)
+static kb_status check_form(kb_execution *run, const kb_operand *got, const kb_operand *expected, kb_error *err)
 {
-	kb_tensor tensor = {.name = kb_json_text(expected, "name"),
-	                    .dtype = kb_dtype_parse(kb_json_text(expected, "stored"))};
-	/* A complex number is stored as two real ones. */
-	double count = kb_text_starts(kb_json_text(expected, "dtype"), "complex") ? 2 : 1;
-	char file[64];
-	json_t *size;
-	size_t i;
+	const char *found = shape_text(got, &run->result.arena), *wanted = shape_text(expected, &run->result.arena);
 
-	if (!kb_json_equal(json_object_get(got, "shape"), json_object_get(expected, "shape")))
-		return mismatch(job, "incorrect_shape", got, expected, "shape", err);
-	if (!kb_json_equal(json_object_get(got, "dtype"), json_object_get(expected, "dtype")))
-		return mismatch(job, "incorrect_dtype", got, expected, "dtype", err);
-	json_array_foreach (json_object_get(expected, "shape"), i, size)
-		count *= json_number_value(size);
+	if (kb_text_equal(found, wanted) && kb_text_equal(got->dtype, expected->dtype))
+		return kb_arena_check(&run->result.arena, err);
+	run->result.correctness = KB_OUTPUT_FAILED;
+	if (!kb_text_equal(found, wanted))
+		return kb_execution_fail(run, KB_RUN_INCORRECT_SHAPE, err,
+		                         "%s: wrong shape: it is %s, and the reference has %s", expected->name, found,
+		                         wanted);
+	return kb_execution_fail(run, KB_RUN_INCORRECT_DTYPE, err,
+	                         "%s: wrong dtype: it is \"%s\", and the reference has \"%s\"", expected->name,
+	                         got->dtype, expected->dtype);
+}
+
+static void stop(kb_execution *run)
+{
+	if (run->own != NULL)
+		kb_standby_free(((state *)run->own)->standby);
+	run->own = NULL;
+}
+
+static kb_status check_output(kb_execution *run, const kb_torch_output *got, const kb_torch_output *expected,
+                              const char *trial, size_t number, kb_error *err)
+{
+	kb_tensor tensor = {.name = expected->tensor.name, .dtype = kb_dtype_parse(kb_text_or(expected->stored, ""))};
+	/* A complex number is stored as two real ones. */
+	double count = (kb_text_starts(expected->tensor.dtype, "complex") ? 2 : 1) *
+	               kb_operand_count(&expected->tensor, &(kb_workload){0});
+	char file[64];
+
+	KB_PASS(check_form(run, &got->tensor, &expected->tensor, err));
 	tensor.count = (int64_t)fmin(fmax(count, 0), KB_JSON_INTEGER_MAX);
 	snprintf(file, sizeof file, "%s-%zu.bin", trial, number);
-	return kb_outputs_check(job, &tensor, file, kb_text_equal(trial, "0") && tensor.count > 0, err);
+	return kb_outputs_check(run, &tensor, file, kb_text_equal(trial, "0") && tensor.count > 0, err);
 }
 
 /* `trial` starts the names of its files. */
-static kb_status check_trial(kb_job *job, const json_t *got, const json_t *expected, const char *trial, kb_error *err)
+static kb_status check_trial(kb_execution *run, kb_torch_outputs got, kb_torch_outputs expected, const char *trial,
+                             kb_error *err)
 {
-	if (json_array_size(got) != json_array_size(expected) || json_array_size(got) == 0) {
-		job->correctness = "failed";
-		kb_error_format(err, KB_ERUN, "returns %zu tensor%s, and the reference %zu", json_array_size(got),
-		                kb_plural(json_array_size(got)), json_array_size(expected));
-		return kb_job_fail(job, "incorrect_shape", err);
+	if (got.count != expected.count || got.count == 0) {
+		run->result.correctness = KB_OUTPUT_FAILED;
+		return kb_execution_fail(run, KB_RUN_INCORRECT_SHAPE, err,
+		                         "returns %zu tensor%s, and the reference %zu", got.count, kb_plural(got.count),
+		                         expected.count);
 	}
-	for (size_t i = 0; i < json_array_size(expected); i++)
-		KB_PASS(check_output(job, json_array_get(got, i), json_array_get(expected, i), trial, i + 1, err));
+	for (size_t i = 0; i < expected.count; i++)
+		KB_PASS(check_output(run, &got.items[i], &expected.items[i], trial, i + 1, err));
 	return KB_OK;
 }
 
 /* The reference stops early when its outputs grow large, and `*next` moves past the trials that it made. */
-static kb_status check_some(int *next, kb_job *job, int trials, kb_error *err)
+static kb_status check_some(int *next, kb_execution *run, int trials, kb_error *err)
 {
-	json_t *reference = NULL, *report = NULL;
-	int first = *next;
-	kb_status rc;
-
-	KB_TRY(kb_torch_run(&reference, job, (kb_torch_task){KB_TASK_REFERENCE, first, trials, 0}, err));
-	KB_TRY(kb_outputs_set_aside(job, err));
-	if (first == 0) {
-		KB_TRY(describe(job, reference, err));
-		KB_TRY(take_packages(job, reference, err));
-	}
 	/* The last of these processes also makes the fresh trial. */
-	json_decref(job->reference);
-	job->reference = json_incref(reference);
-	*next = first +
-	        (int)fmax(fmin((double)json_array_size(json_object_get(reference, "trials")), trials - first), 1);
-	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_CHECK, first, *next, 0}, err));
+	kb_torch_report *reference = &((state *)run->own)->reference, report;
+	int first = *next;
+
+	KB_PASS(run_task(reference, run, (kb_torch_task){KB_TASK_REFERENCE, first, trials, 0}, err));
+	KB_PASS(kb_outputs_set_aside(&run->space.sandbox, err));
 	if (first == 0) {
-		KB_TRY(take_packages(job, report, err));
-		KB_TRY(check_inputs(job, report, err));
+		describe(&run->result, reference);
+		take_packages(run, reference);
+	}
+	*next = first + (int)fmax(fmin((double)reference->trials.count, trials - first), 1);
+	KB_PASS(run_task(&report, run, (kb_torch_task){KB_TASK_CHECK, first, *next, 0}, err));
+	if (first == 0) {
+		take_packages(run, &report);
+		KB_PASS(check_inputs(run, &report, err));
 	}
 	for (int trial = first; trial < *next; trial++) {
 		char label[16];
+		kb_status rc;
 
 		snprintf(label, sizeof label, "%d", trial);
-		rc = check_trial(job, json_array_get(json_object_get(report, "trials"), (size_t)(trial - first)),
-		                 json_array_get(json_object_get(reference, "trials"), (size_t)(trial - first)), label,
-		                 err);
-		KB_TRY(kb_within(rc, err, "trial %d", trial + 1));
+		rc = check_trial(run, trial_of(&report, trial - first), trial_of(reference, trial - first), label, err);
+		KB_PASS(kb_within(rc, err, "trial %d", trial + 1));
 	}
-done:
-	json_decref(reference);
-	json_decref(report);
-	return rc;
+	return KB_OK;
 }
 
 /* One untimed call, which fills the compile cache so that the first launch is like the others. */
-static kb_status call_once(kb_job *job, kb_error *err)
+static kb_status call_once(kb_execution *run, kb_error *err)
 {
-	json_t *report;
-	kb_status rc;
+	kb_torch_report report;
 
-	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_FIRST_CALL, .end_trial = 1}, err));
-	KB_TRY(describe(job, report, err));
-	rc = take_packages(job, report, err);
-done:
-	json_decref(report);
-	return rc;
+	KB_PASS(run_task(&report, run, (kb_torch_task){KB_TASK_FIRST_CALL, .end_trial = 1}, err));
+	describe(&run->result, &report);
+	take_packages(run, &report);
+	return KB_OK;
 }
 
 /* Add the paths of the files that end so, in the folders of `folder`, which is below the sandbox's root. */
-static void find_built(kb_list *found, const kb_job *job, const char *folder, const char *ending)
+static void find_built(kb_list *found, const char *work, const char *folder, const char *ending)
 {
 	char path[3 * PATH_MAX];
 	kb_list folders = {0};
 	kb_error ignored;
 
-	snprintf(path, sizeof path, "%s/%s", job->sandbox.work, folder);
+	snprintf(path, sizeof path, "%s/%s", work, folder);
 	kb_folder_list(&folders, path, &ignored);
 	for (size_t i = 0; i < folders.count; i++) {
 		kb_list names = {0};
 
-		snprintf(path, sizeof path, "%s/%s/%s", job->sandbox.work, folder, folders.items[i]);
+		snprintf(path, sizeof path, "%s/%s/%s", work, folder, folders.items[i]);
 		kb_folder_list(&names, path, &ignored);
 		for (size_t j = 0; j < names.count; j++)
 			if (kb_text_ends(names.items[j], ending))
@@ -198,13 +191,13 @@ static void find_built(kb_list *found, const kb_job *job, const char *folder, co
 }
 
 /* Without a GPU a CUDA kernel does not start, and what it leaves says nothing of the code. */
-static kb_status excuse_cuda_on_cpu(const kb_job *job, kb_status rc, kb_error *err)
+static kb_status excuse_cuda_on_cpu(const kb_execution *run, kb_status rc, kb_error *err)
 {
 	kb_list objects = {0};
 
-	if (rc != KB_ERUN || job->device.is_gpu || kb_text_equal(job->status, "compile_error"))
+	if (rc != KB_ERUN || run->device.is_gpu || run->status == KB_RUN_COMPILE_ERROR)
 		return rc;
-	find_built(&objects, job, "build/extensions", ".cuda.o");
+	find_built(&objects, run->space.sandbox.work, "build/extensions", ".cuda.o");
 	if (objects.count > 0)
 		rc = kb_fail(err, KB_ETOOL, "the CUDA code compiles, but needs a GPU; on the CPU: %s", err->message);
 	kb_list_dispose(&objects);
@@ -212,136 +205,131 @@ static kb_status excuse_cuda_on_cpu(const kb_job *job, kb_status rc, kb_error *e
 }
 
 /* Of all that PyTorch compiles, only a candidate's extensions can be built again without a GPU. */
-static kb_status keep_extensions(kb_job *job, kb_error *err)
+static kb_status keep_extensions(kb_execution *run, kb_error *err)
 {
 	kb_list found = {0};
 	kb_status rc;
 
-	find_built(&found, job, "build/extensions", ".so");
+	find_built(&found, run->space.sandbox.work, "build/extensions", ".so");
 	rc = kb_list_check(&found, err);
 	for (size_t i = 0; rc == KB_OK && i < found.count; i++)
-		rc = kb_code_add(job, found.items[i], err);
+		rc = kb_code_add(run, found.items[i], err);
 	kb_list_dispose(&found);
 	return rc;
 }
 
-static kb_status start_python(kb_job *job, kb_error *err)
+static kb_status start_python(kb_execution *run, kb_error *err)
 {
-	if (job->python == NULL)
-		KB_PASS(kb_python_locate(&job->python, job->options, job->stored, err));
-	return kb_python_admit(job, err);
+	state *own;
+
+	if (run->python.found.executable == NULL)
+		KB_PASS(kb_python_locate(&run->python.found, run->python.given, run->stored, &run->result.arena, err));
+	if ((run->own = own = kb_arena_alloc(&run->result.arena, 1, sizeof *own)) == NULL ||
+	    (own->standby = kb_standby_new(run)) == NULL)
+		return kb_fail_memory(err);
+	return kb_python_admit(&run->space, &run->python.found, run->python.hub_cache, err);
 }
 
 /* In a run the candidate is first loaded after the reference, whose files it could otherwise change. */
-static kb_status build(kb_job *job, kb_error *err)
+static kb_status build(kb_execution *run, kb_error *err)
 {
-	json_t *report = NULL;
-	kb_status rc;
+	kb_torch_report report;
 
-	if (!job->builds_only || kb_json_at(job->result.meta, "recipe.torch.candidate") == NULL)
+	if (!run->builds_only || run->result.plan.recipe.torch.candidate == NULL)
 		return KB_OK;
-	KB_TRY(start_python(job, err));
-	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){.kind = KB_TASK_LOAD}, err));
-	rc = keep_extensions(job, err);
-done:
-	json_decref(report);
-	return rc;
+	KB_PASS(start_python(run, err));
+	KB_PASS(run_task(&report, run, (kb_torch_task){.kind = KB_TASK_LOAD}, err));
+	return keep_extensions(run, err);
 }
 
-static kb_status prepare(kb_job *job, kb_error *err)
+static kb_status prepare(kb_execution *run, kb_error *err)
 {
-	int trials = (int)kb_json_number(job->result.meta, "protocol.trials");
+	int trials = (int)run->result.plan.protocol.trials;
+	bool is_checked = run->result.plan.recipe.torch.check.value;
 
-	KB_PASS(start_python(job, err));
-	KB_PASS(kb_audit_start(job, err));
-	kb_notify(job->options, KB_NOTICE_PROGRESS, "%s, with PyTorch %s",
-	          is_checked(job) ? "building, and checking against Model" : "making a first call",
-	          kb_json_text(job->python, "pytorch"));
-	if (!is_checked(job))
-		return call_once(job, err);
+	KB_PASS(start_python(run, err));
+	KB_PASS(kb_audit_start(&run->result, err));
+	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s, with PyTorch %s",
+	          is_checked ? "building, and checking against Model" : "making a first call",
+	          run->python.found.pytorch);
+	if (!is_checked)
+		return call_once(run, err);
 	for (int next = 0; next < trials;)
-		KB_PASS(excuse_cuda_on_cpu(job, check_some(&next, job, trials, err), err));
-	return keep_extensions(job, err);
+		KB_PASS(excuse_cuda_on_cpu(run, check_some(&next, run, trials, err), err));
+	return keep_extensions(run, err);
 }
 
-static kb_status judge_audit(kb_job *job, const json_t *report, kb_error *err)
+static kb_status judge_audit(kb_execution *run, const kb_torch_report *report, kb_error *err)
 {
-	const json_t *reference = job->reference;
+	const kb_torch_report *reference = &((state *)run->own)->reference;
 
 	/* Model is the definition, so what it does to its inputs a candidate may do too. */
-	KB_PASS(kb_audit_judge(job, reference == NULL || json_is_true(json_object_get(reference, "overwrites")), err));
-	if (reference == NULL)
-		return KB_OK;
-	if (json_is_true(json_object_get(reference, "hasState"))) {
-		kb_notify(job->options, KB_NOTICE_WARNING,
+	KB_PASS(kb_audit_judge(run, !reference->is_finished || reference->overwrites ? NULL : "with --in-place", err));
+	if (reference->has_state)
+		kb_notify(run->listener, KB_NOTICE_WARNING,
 		          "Model gives another output when it is called again, so none is compared after the samples");
+	if (reference->has_state || !reference->is_finished)
 		return KB_OK;
-	}
-	return kb_audit_conclude(
-	        job,
-	        check_trial(job, json_object_get(report, "fresh"), json_object_get(reference, "fresh"), "fresh", err),
-	        err);
+	return kb_audit_conclude(&run->result, check_trial(run, report->fresh, reference->fresh, "fresh", err), err);
 }
 
-static kb_status ready(kb_job *job, int launch, kb_error *err)
+static kb_status ready(kb_execution *run, int launch, kb_error *err)
 {
-	return kb_standby_ready(job, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err);
+	return kb_standby_ready(((state *)run->own)->standby, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err);
 }
 
-static kb_status launch_once(kb_job *job, const char *name, int launch, kb_error *err)
+static kb_status launch_once(kb_execution *run, const char *name, int launch, kb_error *err)
 {
-	json_t *report;
+	kb_torch_report report;
 	kb_status rc;
 
-	KB_TRY(kb_torch_run(&report, job, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err));
-	rc = check_inputs(job, report, err);
+	KB_PASS(run_task(&report, run, (kb_torch_task){KB_TASK_LAUNCH, .launch = launch}, err));
+	rc = check_inputs(run, &report, err);
 	if (rc == KB_OK)
-		rc = kb_outputs_take_samples(job, err);
+		rc = kb_outputs_take_samples(run, err);
 	if (rc == KB_OK && launch == KB_AUDITED_LAUNCH)
-		rc = judge_audit(job, report, err);
-	rc = kb_within(rc, err, "%s", name);
-done:
-	json_decref(report);
-	return rc;
+		rc = judge_audit(run, &report, err);
+	return kb_within(rc, err, "%s", name);
 }
 
 /* Each of Inductor's Python files holds the source of the kernels that it calls. */
-static kb_status keep_kernels(kb_job *job, kb_error *err)
+static kb_status keep_kernels(kb_execution *run, kb_error *err)
 {
 	size_t room = KERNELS_MAX, left_out = 0;
 	char path[PATH_MAX], name[NAME_MAX];
 	kb_list found = {0};
 	kb_status rc;
 
-	find_built(&found, job, "build/inductor", ".py");
+	find_built(&found, run->space.sandbox.work, "build/inductor", ".py");
 	rc = kb_list_check(&found, err);
 	for (size_t i = 0; rc == KB_OK && i < found.count; i++) {
 		kb_buf text = {0};
 
 		snprintf(path, sizeof path, KB_PAYLOAD "build/inductor/%s",
 		         kb_text_slug(name, sizeof name, kb_path_name(found.items[i]), "._"));
-		if (kb_file_read_beneath(&text, job->sandbox.work, found.items[i], room, err) == KB_OK) {
+		if (kb_file_read_beneath(&text, run->space.sandbox.work, found.items[i], room, err) == KB_OK) {
 			room -= text.len;
-			kb_scrub_paths(&text, &job->sandbox);
-			rc = kb_fileset_put_buf(&job->files, path, &text, err);
+			kb_scrub_paths(&text, &run->space.sandbox);
+			rc = kb_fileset_put_buf(&run->space.files, path, &text, err);
 		} else {
 			left_out++;
 		}
 		kb_buf_dispose(&text);
 	}
 	if (left_out > 0)
-		kb_notify(job->options, KB_NOTICE_WARNING,
+		kb_notify(run->listener, KB_NOTICE_WARNING,
 		          "%zu of Inductor's files are left out; a bundle keeps %zu MiB of them", left_out,
 		          KERNELS_MAX / KB_MIB);
 	kb_list_dispose(&found);
 	return rc;
 }
 
-static kb_status finish(kb_job *job, kb_error *err)
+static kb_status finish(kb_execution *run, kb_error *err)
 {
-	if (is_checked(job))
-		kb_outputs_conclude(job);
-	return job->withholds_text ? KB_OK : keep_kernels(job, err);
+	if (run->result.plan.recipe.torch.check.value)
+		KB_PASS(kb_outputs_conclude(run, err));
+	return run->space.withholds_text ? KB_OK : keep_kernels(run, err);
 }
 
-const kb_runner kb_torch_runner = {build, prepare, launch_once, finish, NULL, ready};
+const kb_runner kb_torch_runner = {
+        .build = build, .prepare = prepare, .ready = ready, .launch = launch_once, .stop = stop, .finish = finish};

@@ -1,0 +1,50 @@
+/* A sandbox's folders, and which of this machine's files its code can see. */
+#ifndef KB_SANDBOX_MOUNTS_H
+#define KB_SANDBOX_MOUNTS_H
+
+#include "process/limits.h"
+
+#define KB_SANDBOX_ROOT "/kbundle"
+/* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
+#define KB_SOURCE_DATE 946684800
+
+/* Always shown. Ends with NULL. */
+extern const char *const kb_system_folders[];
+
+/* Starts as {0}. */
+typedef struct {
+	char scratch[PATH_MAX], work[PATH_MAX];
+	const char *root;     /* `work`, as the code sees it */
+	char bwrap[PATH_MAX]; /* empty with --no-sandbox */
+	kb_list folders;      /* of the host, to show read-only */
+	kb_list links;        /* of the host, to make again: each one's path, then its target */
+	kb_list hidden;       /* files and folders within those, to cover up */
+	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
+	kb_buf path, library_path;
+	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
+	char nvcc[PATH_MAX];     /* with no link in it */
+	kb_limits limits;
+	bool has_nvcc, isolates_nvcc, with_gpu;
+} kb_sandbox;
+
+/* Show the compilers and the folders of LD_LIBRARY_PATH. */
+void kb_sandbox_show_tools(kb_sandbox *sandbox);
+
+/*
+ * Make an absolute path of the host lead to the same file inside, read-only, through whatever links are on the
+ * way. False if it is missing, or would show the home folder.
+ */
+bool kb_sandbox_show(kb_sandbox *sandbox, const char *path);
+/* Cover a file or folder of the host, if it lies within one that is shown. */
+void kb_sandbox_hide(kb_sandbox *sandbox, const char *path);
+/* Whether the code would see this path, which has no link in it. */
+bool kb_sandbox_shows(const kb_sandbox *sandbox, const char *real);
+/* Put a folder first on the code's PATH. */
+void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder);
+/* Have kb_scrub_paths write `name` for a folder, unless that is the system's. */
+void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name);
+
+/* The home folder, with no link in it. False if there is none to speak of. */
+bool kb_home_find(char out[PATH_MAX]);
+
+#endif

@@ -1,0 +1,116 @@
+#include "toolchain/python.h"
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "process/process.h"
+
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { OLDEST_PYTHON = 309, LOCATE_TIMEOUT_S = 120 };
+
+static const kb_field located_fields[] = {
+        KB_FIELD(kb_python, executable, "executable", .required = true),
+        KB_FIELD(kb_python, version, "version", .required = true, .high = 1e6),
+        KB_FIELD(kb_python, prefixes, "prefixes", .required = true),
+        KB_FIELD(kb_python, package_folders, "packages"),
+        KB_FIELD(kb_python, versions, "versions", .lenient = true),
+        KB_FIELD(kb_python, pytorch, "pytorch"),
+        KB_FIELD(kb_python, has_bytecode, "hasBytecode"),
+        {0},
+};
+
+static kb_package package_of(const char *module, const kb_packages *packages)
+{
+	KB_EACH (package, *packages)
+		if (kb_texts_have(&package->imported, module))
+			return *package;
+	KB_EACH (package, *packages)
+		if (strcasecmp(package->name, module) == 0)
+			return *package;
+	return (kb_package){.name = module};
+}
+
+kb_status kb_python_missing(const char *module, const kb_result *stored, kb_error *err)
+{
+	bool is_torch = strcmp(module, "torch") == 0;
+	char used[512] = "";
+
+	if (stored != NULL) {
+		kb_package package = package_of(module, &stored->packages);
+		const char *version = is_torch ? stored->software.pytorch : package.version;
+
+		if (kb_text_is_empty(version))
+			snprintf(used, sizeof used, "; the bundle does not say which version it used");
+		else
+			snprintf(used, sizeof used, "; the bundle used %s %s%s", package.name, version,
+			         stored->inferred.software != NULL ? " (inferred)" : "");
+	}
+	return kb_fail(err, KB_ETOOL,
+	               "Python has no module %s here%s; install it, or name another interpreter with --python%s",
+	               module, used, stored == NULL && !is_torch ? ", or add its file with --include" : "");
+}
+
+static kb_status read_answer(kb_python *out, kb_buf *text, kb_arena *arena, kb_error *err)
+{
+	const char *line;
+	json_t *answer;
+	kb_status rc;
+
+	/* A site's start-up files may print lines of their own first. */
+	kb_buf_truncate(text, text->len - (text->len > 0));
+	line = strrchr(kb_buf_text(text), '\n');
+	if (line == NULL || kb_json_parse(&answer, line, strlen(line), err) != KB_OK)
+		return kb_fail(err, KB_ETOOL, "is no Python 3 interpreter; name one with --python");
+	rc = kb_error_blame(kb_fields_read(out, answer, located_fields, (kb_reader){arena, KB_UNKNOWN_IGNORE}, err),
+	                    KB_ETOOL, err);
+	json_decref(answer);
+	return rc;
+}
+
+/* A shim or wrapper needs the user's folder and environment to choose, so this runs outside the sandbox. */
+static kb_status ask(kb_python *out, const char *program, kb_arena *arena, kb_error *err)
+{
+	kb_command command = {.envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
+	kb_exit ending = {0};
+	kb_list argv = {0};
+	kb_buf why = {0};
+	kb_status rc;
+
+	kb_list_add(&argv, program);
+	kb_list_words(&argv, "-B -c");
+	/* The current folder, which may be a stranger's, comes off the import path first. */
+	kb_list_add(&argv, "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv[1])");
+	kb_list_add(&argv, kb_embedded_text("harness/locate.py"));
+	KB_TRY(kb_list_check(&argv, err));
+	command.argv = argv.items;
+	KB_TRY(kb_process_run(&ending, &command, err));
+	if (kb_exit_is_success(&ending)) {
+		rc = read_answer(out, &ending.out, arena, err);
+	} else {
+		kb_exit_explain(&why, &ending, command.timeout_s);
+		rc = kb_fail(err, KB_ETOOL, "%s; name a Python with PyTorch with --python", kb_buf_text(&why));
+	}
+done:
+	kb_buf_dispose(&why);
+	kb_exit_dispose(&ending);
+	kb_list_dispose(&argv);
+	return kb_within(rc, err, "%s", program);
+}
+
+kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *stored, kb_arena *arena, kb_error *err)
+{
+	bool is_prefix = given != NULL && kb_path_is_folder(given);
+	char program[PATH_MAX];
+
+	KB_PASS(kb_path_join(program, is_prefix ? given : "",
+	                     is_prefix       ? "bin/python3"
+	                     : given != NULL ? given
+	                                     : "python3",
+	                     err));
+	KB_PASS(ask(out, program, arena, err));
+	if (out->version < OLDEST_PYTHON)
+		return kb_fail(err, KB_ETOOL, "%s: is older than Python 3.9; name another with --python", program);
+	return out->pytorch != NULL ? KB_OK : kb_python_missing("torch", stored, err);
+}

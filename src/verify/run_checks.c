@@ -1,0 +1,178 @@
+/* The checks of one run, or of an attestation of one, once its signature holds. */
+#include "archive/layout.h"
+#include "base/error.h"
+#include "compare/code.h"
+#include "compare/peaks.h"
+#include "model/description.h"
+#include "proof/clones.h"
+#include "proof/listing.h"
+#include "stats/calibration.h"
+#include "verify/agreement.h"
+#include "verify/attestation.h"
+#include "verify/bundle.h"
+#include "verify/checks.h"
+
+#include <stdio.h>
+
+static kb_status check_description(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	const kb_result *result = &self->result;
+	bool passed;
+
+	(void)trust;
+	KB_PASS(kb_result_load(&self->result, &self->files, KB_PAYLOAD, err));
+	KB_PASS(kb_code_check(&result->code, &self->files, err));
+	passed = kb_bundle_has_passed(self);
+	if (result->is_built_only)
+		kb_check_report(line, KB_CHECK_PASSED,
+		                "only built, for %s; nothing was run, and the output is unchecked",
+		                kb_text_or(kb_result_device(result)->architecture, ""));
+	else
+		kb_check_report(line, KB_CHECK_PASSED, "%s %s on %s%s; %s %s%s", kb_origin_names[result->origin],
+		                kb_kind_names[result->kind], kb_result_on_cpu(result) ? "the CPU " : "",
+		                kb_result_device(result)->name, passed ? "output" : "the run ended in",
+		                passed ? kb_correctness_names[kb_result_correctness(result)] : result->record.status,
+		                result->inferred.sources != NULL ? "; its link to the sources is inferred" : "");
+	return KB_OK;
+}
+
+/* `supplied` says that a clone has proven the files that are pinned by reference. */
+static void report_proof(kb_check *line, kb_proof proof, const kb_pins *pins, bool supplied)
+{
+	size_t proven = proof.proven + (supplied ? proof.referenced : 0), stated = supplied ? 0 : proof.referenced;
+	size_t commits = 0;
+	kb_buf text = {0};
+	char where[64] = "";
+
+	KB_EACH (pin, *pins)
+		if (pin->commit != NULL && commits++ == 0)
+			snprintf(where, sizeof where, "commit %s", pin->commit);
+	if (commits > 1)
+		snprintf(where, sizeof where, "the commits of %zu repositories", commits);
+	if (proven > 0)
+		kb_buf_printf(&text, "%zu file%s in %s", proven, kb_plural(proven), where);
+	if (proven > proof.proven)
+		kb_buf_printf(&text, ", %zu of them supplied by the clone", proof.referenced);
+	if (stated > 0)
+		kb_buf_printf(&text,
+		              "%sthe pin is stated but not proven: %zu file%s left out, by reference to %s; "
+		              "give a clone with --repo",
+		              proven > 0 ? "; " : "", stated, kb_plural(stated), proven > 0 ? "a commit" : where);
+	if (proof.unproven > 0 && text.len > 0)
+		kb_buf_printf(&text, "; %zu more declared unproven", proof.unproven);
+	else if (proof.unproven > 0)
+		kb_buf_printf(&text, "%zu file%s, all declared unproven", proof.unproven, kb_plural(proof.unproven));
+	kb_check_report(line,
+	                proven == 0                   ? KB_CHECK_NONE
+	                : stated + proof.unproven > 0 ? KB_CHECK_PARTIAL
+	                                              : KB_CHECK_PASSED,
+	                "%s", text.len > 0 ? text.data : "there are no sources");
+	kb_buf_dispose(&text);
+}
+
+static kb_status check_proof(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	const kb_plan *plan = &self->result.plan;
+	const char *definition = kb_sources_definition(&self->files, plan, &self->result.arena);
+	kb_traits traits = kb_recipe_traits(&plan->recipe);
+
+	KB_PASS(kb_proof_check(&self->proof, &self->files, &plan->pins, &plan->executable, err));
+	KB_PASS(kb_arena_check(&self->result.arena, err));
+	if (traits.problem != NULL && (definition == NULL || !kb_text_equal(definition, plan->workload.definition)))
+		return kb_fail(err, KB_ECLAIM, "%s: is not among the sources, or is not the workload's definition",
+		               traits.problem);
+	if (traits.candidate != NULL && kb_sources_find(&self->files, &plan->pins, traits.candidate) == NULL)
+		return kb_fail(err, KB_ECLAIM, "%s: is not among the sources", traits.candidate);
+	if (kb_trust_has_clones(trust))
+		KB_PASS(kb_references_supply(&plan->pins, &plan->executable, trust->clones, NULL, err));
+	report_proof(line, self->proof, &plan->pins, kb_trust_has_clones(trust));
+	return KB_OK;
+}
+
+static kb_status check_record(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	size_t digests;
+
+	(void)trust;
+	KB_PASS(kb_result_check_record(&digests, &self->result, &self->files, err));
+	kb_check_report(line, KB_CHECK_PASSED, "%zu recomputed; the run is %s", digests,
+	                self->result.record.run_digest);
+	return KB_OK;
+}
+
+static kb_status check_statistics(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	const kb_samples *samples = &self->result.samples;
+
+	(void)trust;
+	KB_PASS(kb_result_check_statistics(&self->result, err));
+	if (samples->launches > 0)
+		kb_check_report(line, KB_CHECK_PASSED, "recomputed from %zu sample%s in %zu launch%s", samples->count,
+		                kb_plural(samples->count), samples->launches, samples->launches == 1 ? "" : "es");
+	else if (self->result.record.primary[0] != '\0')
+		kb_check_report(line, KB_CHECK_NONE, "only a summary is stored, with no samples to check it against");
+	else
+		kb_check_report(line, KB_CHECK_NONE, "there is no timing");
+	return KB_OK;
+}
+
+static bool is_attestation(const kb_bundle *self)
+{
+	return self->result.kind == KB_KIND_ATTESTATION;
+}
+
+static kb_status check_verdict(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	(void)trust;
+	KB_PASS(kb_attestation_check(&self->on_other_hardware, &self->result, &self->files, err));
+	kb_check_report(line, KB_CHECK_PASSED, "recomputed as %s, for %s",
+	                kb_text_or(self->result.verdict, "none, since the rerun failed"), self->result.subject);
+	return KB_OK;
+}
+
+const kb_checker kb_run_checks[] = {
+        {"description", check_description, NULL},   {"git proof", check_proof, NULL},
+        {"record digests", check_record, NULL},     {"statistics", check_statistics, NULL},
+        {"verdict", check_verdict, is_attestation}, {0},
+};
+
+static kb_info info_of(const kb_bundle *self)
+{
+	const kb_result *result = &self->result;
+	bool has_sources = self->proof.proven + self->proof.unproven > 0 && self->proof.referenced == 0;
+	kb_calibration calibration = kb_calibration_read(&result->calibration);
+
+	return (kb_info){
+	        .id = self->id,
+	        .kind = kb_kind_names[result->kind],
+	        .name = result->plan.name,
+	        .title = kb_text_or(result->plan.title, result->plan.name),
+	        .status = result->record.status,
+	        .correctness = kb_correctness_names[kb_result_correctness(result)],
+	        .evidence = has_sources && result->samples.launches > 0 && result->origin == KB_MEASURED
+	                            ? "reproducible"
+	                            : "reported",
+	        .run_digest = result->record.run_digest,
+	        .device = kb_result_device(result)->name,
+	        .on_cpu = kb_result_on_cpu(result),
+	        .figures = kb_result_figures(result),
+	        .collection = self->collection != NULL ? self->collection->id : "",
+	        .has_code = result->code.count > 0,
+	        .verdict = is_attestation(self) ? kb_text_or(result->verdict, "failed") : "",
+	        .subject = kb_text_or(result->subject, ""),
+	        .calibration = calibration,
+	        .has_impossible_calibration = kb_peaks_rule_out(NULL, calibration, kb_result_device(result)),
+	        .outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, result),
+	};
+}
+
+kb_status kb_check_run(kb_audit *audit, kb_bundle *bundle, const kb_trust *trust, kb_error *err)
+{
+	KB_PASS(kb_checklist_run(audit, KB_BAG_CHECKS, kb_run_checks, bundle, trust, err));
+	bundle->info = info_of(bundle);
+	bundle->authors = bundle->result.plan.authors;
+	bundle->license = bundle->result.plan.license;
+	bundle->identity = kb_result_identify(&bundle->result, &bundle->result.arena);
+	kb_files_mark_executable(&bundle->files, &bundle->result.plan);
+	return kb_arena_check(&bundle->result.arena, err);
+}

@@ -45,4 +45,43 @@ test_no_member_has_moved_and_only_the_structures_that_may_grow_have_grown() {
 	diff released.txt src.txt
 }
 
+# answers.jsonl is what that release's verify --json, without the sentences for people, and show --json printed.
+test_its_bundles_give_every_json_value_that_they_gave() {
+	needs data
+	while read -r answer; do
+		name=$(jq -r .verify.path <<<"$answer")
+		(cd "$DATA/released" && kbundle verify --json -p minisign.pub "$name" && kbundle show --json "$name") >now
+		jq -s --argjson old "$answer" '{verify: .[0], show: .[1]} as $new |
+			[$old | paths(type != "object" and type != "array") as $path |
+			 select(getpath($path) != ($new | getpath($path))) | $path]' now >changed
+		equal "$name $(jq -c . changed)" "$name []"
+	done <"$TOP/tests/released/answers.jsonl"
+	equal "$(wc -l <"$TOP/tests/released/answers.jsonl")" "$(find "$DATA/released" -name '*.tar' | wc -l)"
+}
+
+test_its_bundles_and_its_staged_folder_repack_to_the_same_files() {
+	needs data
+	for file in "$DATA"/released/*.tar; do
+		[ "${file##*/}" != collection.tar ] && [ "${file##*/}" != review.tar ] || continue
+		kbundle unpack "$file" -o unpacked
+		member "$(kbundle pack unpacked -s "$KEY" -o packed)" manifest-sha256.txt | cmp - unpacked/manifest-sha256.txt
+		rm -rf unpacked
+	done
+	member "$(kbundle pack "$DATA/released/staged" -s "$KEY" -o packed)" manifest-sha256.txt |
+		cmp - "$DATA/released/staged/manifest-sha256.txt"
+}
+
+test_the_verifier_alone_checks_its_bundles_and_calls_nothing_of_linux() {
+	needs data
+	cc -I"$TOP/src" -o alone "$TOP/doc/example.c" -L"$PLAIN/.libs" -Wl,-rpath,"$PLAIN/.libs" -lkbundle-verify
+	for file in "$DATA"/released/*.tar; do
+		exits 0 ./alone "$file" "$(id_of "$file")"
+		has out verified
+	done
+	exits 1 ./alone "$DATA/released/native.tar" "$(id_of "$DATA/released/torch.tar")"
+	nm -uD "$PLAIN/.libs/libkbundle-verify.so" >symbols
+	has symbols crypto_sign_verify_detached
+	exits 1 grep -E ' (v?fork|exec|posix_spawn|pthread_|git_|dlopen|syscall|renameat2|sync_file|sched_|prctl)' symbols
+}
+
 run_tests

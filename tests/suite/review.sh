@@ -107,7 +107,7 @@ test_a_budget_stops_and_the_same_command_goes_on() {
 	exits 0 kbundle verify review --id "$(id_of review/*.tar)"
 	rm "$PACE/log"
 	review 0 -o review --no-sandbox
-	has err '1 of 6 parts were done before'
+	has err '1 of 6 tasks were done before'
 	has out '9 reproduced'
 	equal "$(launched)" 'base10 base40 ours10 ours40 same10 same20 same40'
 	equal "$(find review -mindepth 1 | wc -l)" 2
@@ -124,11 +124,11 @@ test_a_killed_rerun_resumes() {
 	wait || true
 	usual_pace
 	review 0 -o review
-	has err '3 of 6 parts were done before'
+	has err '3 of 6 tasks were done before'
 	has out '9 reproduced'
 }
 
-test_parts_that_come_with_the_artifact_are_not_believed() {
+test_tasks_that_come_with_the_artifact_are_not_believed() {
 	usual_pace
 	review 0 --claim 'Table 2' -o theirs
 	tar -cf - theirs | tar -xf - --transform s/theirs/mine/

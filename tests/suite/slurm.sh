@@ -72,7 +72,7 @@ in_background() {
 test_an_array_runs_with_the_users_options_and_gives_one_attestation() {
 	usual_pace
 	review 0 --slurm --sbatch '--job-name=my review' --sbatch=--time=5 -o "it's a \$folder" --no-sandbox -s "$KEY"
-	has err 'submitted 6 parts'
+	has err 'submitted 6 tasks'
 	has out 'Table 2: paper 1.82x, here 1.82x (1.80 to 1.84), holds' '9 reproduced'
 	equal "$(grep -E '^(ours|base) 20' "$PACE/log" | cut -c 1 | xargs)" 'o b o b o b o b o b'
 	equal "$(find it* -mindepth 1 | wc -l)" 1
@@ -94,7 +94,7 @@ test_a_lost_job_is_listed_and_submitted_again() {
 	has err 'lost: the job for sweep-ours-n20'
 	has out '2 left to do' 'not rerun'
 	review 0 --slurm -o review --claim 'Figure 3'
-	has err '2 of 3 parts were done before' 'submitted 1 part as'
+	has err '2 of 3 tasks were done before' 'submitted 1 task as'
 	has out 'Figure 3: paper 1.82x, here 1.82x'
 }
 

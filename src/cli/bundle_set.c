@@ -5,7 +5,7 @@
 
 bool cli_bundle_set_add(cli_bundle_set *set, kb_bundle *bundle)
 {
-	/* It doubles whenever its count is a power of two. */
+	/* The array doubles whenever its count is a power of two. */
 	if ((set->count & (set->count - 1)) == 0) {
 		kb_bundle **grown = reallocarray((void *)set->bundles, 2 * set->count + 1, sizeof(kb_bundle *));
 
@@ -31,15 +31,15 @@ void cli_bundle_set_dispose(cli_bundle_set *set)
 typedef struct {
 	const cli_args *args;
 	kb_trust trust;
-	cli_bundle_set *set, strangers; /* attestations that the id or key is not for */
-	json_t *paths;                  /* of those */
+	cli_bundle_set *set, untrusted; /* attestations that do not match the given id or key */
+	json_t *paths;                  /* the paths of those attestations */
 	int status;
-} loading;
+} load_state;
 
-/* The cited id or the author's key is never that of a reviewer's attestation. */
+/* A reviewer's attestation never matches the cited id or the author's key, so it is set aside and not refused yet. */
 static void load_one(const char *path, void *context)
 {
-	loading *self = context;
+	load_state *self = context;
 	kb_bundle *bundle = NULL;
 	kb_audit audit;
 	kb_error err, ignored;
@@ -51,7 +51,7 @@ static void load_one(const char *path, void *context)
 		        cli_worst(self->status, cli_bundle_set_add(self->set, bundle) ? EXIT_OK : EXIT_UNCHECKED);
 	} else if (err.status == KB_ETRUST && kb_bundle_open(&bundle, NULL, path, NULL, &ignored) == KB_OK &&
 	           kb_bundle_info(bundle)->subject[0] != '\0') {
-		if (cli_bundle_set_add(&self->strangers, bundle))
+		if (cli_bundle_set_add(&self->untrusted, bundle))
 			json_array_append_new(self->paths, json_string_nocheck(path));
 		else
 			self->status = cli_worst(self->status, EXIT_UNCHECKED);
@@ -62,34 +62,34 @@ static void load_one(const char *path, void *context)
 	}
 }
 
-static bool holds(const kb_bundle *bundle, const char *id)
+static bool contains_id(const kb_bundle *bundle, const char *id)
 {
 	const kb_bundle *member;
 
 	for (size_t i = 0; (member = kb_bundle_member(bundle, i)) != NULL; i++)
-		if (holds(member, id))
+		if (contains_id(member, id))
 			return true;
 	return strcmp(kb_bundle_info(bundle)->id, id) == 0;
 }
 
-/* One that is about nothing that was vouched for fails as any other bundle would. */
-static void admit_strangers(loading *self)
+/* Accept each attestation whose subject matched the id or key. The others fail like any bundle that does not match. */
+static void add_attestations_of_trusted(load_state *self)
 {
-	size_t vouched = self->set->count;
+	size_t trusted = self->set->count;
 
-	for (size_t i = 0; i < self->strangers.count; i++) {
-		kb_bundle *stranger = self->strangers.bundles[i];
+	for (size_t i = 0; i < self->untrusted.count; i++) {
+		kb_bundle *attestation = self->untrusted.bundles[i];
 		size_t j = 0;
 		int status = EXIT_OK;
 
-		while (j < vouched && !holds(self->set->bundles[j], kb_bundle_info(stranger)->subject))
+		while (j < trusted && !contains_id(self->set->bundles[j], kb_bundle_info(attestation)->subject))
 			j++;
-		if (j == vouched) {
+		if (j == trusted) {
 			kb_bundle_free(cli_open(&status, self->args, json_string_value(json_array_get(self->paths, i)),
 			                        &self->trust));
 		} else {
-			self->strangers.bundles[i] = NULL;
-			status = cli_bundle_set_add(self->set, stranger) ? EXIT_OK : EXIT_UNCHECKED;
+			self->untrusted.bundles[i] = NULL;
+			status = cli_bundle_set_add(self->set, attestation) ? EXIT_OK : EXIT_UNCHECKED;
 		}
 		self->status = cli_worst(self->status, status);
 	}
@@ -97,20 +97,20 @@ static void admit_strangers(loading *self)
 
 int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args)
 {
-	loading self = {.args = args, .set = out, .paths = json_array()};
+	load_state self = {.args = args, .set = out, .paths = json_array()};
 	kb_options options = cli_options(args);
-	bool is_trusting = (self.status = cli_trust_load(&self.trust, args)) == EXIT_OK;
+	bool has_trust = (self.status = cli_trust_load(&self.trust, args)) == EXIT_OK;
 	kb_error err;
 
-	for (int i = 0; is_trusting && i < args->count; i++)
+	for (int i = 0; has_trust && i < args->count; i++)
 		if (kb_bundle_find(args->operands[i], load_one, &self, &err) != KB_OK)
 			self.status = cli_worst(self.status,
 			                        cli_json(args, args->operands[i], NULL, cli_fail(&err), &err, NULL));
-	admit_strangers(&self);
+	add_attestations_of_trusted(&self);
 	if (out->count > 0 && !cli_interrupted() &&
 	    kb_catalog_open(&out->catalog, (const kb_bundle *const *)out->bundles, out->count, &options, &err) != KB_OK)
 		self.status = cli_worst(self.status, cli_fail(&err));
-	cli_bundle_set_dispose(&self.strangers);
+	cli_bundle_set_dispose(&self.untrusted);
 	cli_trust_dispose(&self.trust);
 	json_decref(self.paths);
 	return self.status;

@@ -19,23 +19,23 @@ typedef struct {
 	void *context;
 	int status;
 	size_t seen;
-	bool separates;
-} tour;
+	bool blank_lines;
+} iteration;
 
 static void visit(const char *path, void *context)
 {
-	tour *self = context;
+	iteration *self = context;
 
 	if (cli_interrupted())
 		return;
-	if (self->seen++ > 0 && self->separates)
+	if (self->seen++ > 0 && self->blank_lines)
 		putchar('\n');
 	self->status = cli_worst(self->status, self->each(self->args, path, self->context));
 }
 
-static int visit_all(const cli_args *args, cli_bundle_fn each, void *context, bool separates)
+static int visit_all(const cli_args *args, cli_bundle_fn each, void *context, bool blank_lines)
 {
-	tour self = {args, each, context, EXIT_OK, 0, separates};
+	iteration self = {args, each, context, EXIT_OK, 0, blank_lines};
 	kb_error err;
 
 	for (int i = 0; i < args->count; i++)

@@ -1,4 +1,4 @@
-/* What the verbs share. Of the library, the command uses kbundle.h alone. */
+/* What the commands share. They use the library only through kbundle.h. */
 #ifndef KB_CLI_H
 #define KB_CLI_H
 
@@ -8,7 +8,7 @@
 #include <limits.h>
 
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-enum { NAME_WIDTH_MAX = 48 }; /* of a column; a longer name pushes its line out */
+enum { NAME_WIDTH_MAX = 48 }; /* the widest name column; a longer name shifts the rest of its line */
 
 #define CLI_OUTRUNS_BUS "faster than the memory bus allows"
 
@@ -98,7 +98,7 @@ typedef struct {
 	const char *value[OPT_COUNT]; /* NULL if absent, and "" for a flag */
 	const char **list[OPT_COUNT]; /* each value of an option that may be repeated, NULL-terminated; or NULL */
 	const char *settings[2 * OPT_COUNT + 1]; /* for kb_options */
-	const char *secrets[4];                  /* likewise */
+	const char *secrets[4];                  /* files to hide from the code, for kb_options */
 	char default_key[PATH_MAX];
 	char **operands;
 	int count;
@@ -113,24 +113,24 @@ typedef struct {
 	const char *summary;
 } cli_command;
 
-/* False if the command is over, with `*status` set: after --help or a usage error. */
+/* Returns false, with `*status` set, if there is nothing to run: after --help or a usage error. */
 bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc, char **argv);
 void cli_args_dispose(cli_args *args);
 kb_options cli_options(const cli_args *args);
-/* Call `word` with each word that would give the options again, but for those in `left_out`. */
+/* Rebuild the command line: call `word` with each option and value, except for the options in `left_out`. */
 void cli_args_repeat(const cli_args *args, const cli_option *left_out, void (*word)(const char *text, void *context),
                      void *context);
 
 /* print.c */
 
-/* One line on standard error, safe for a terminal. */
+/* Print one line on standard error, escaped for a terminal. */
 void cli_say(const char *format, ...) CLI_PRINTF(1);
-/* Say the error and return its exit status. */
+/* Print the error and return its exit status. */
 int cli_fail(const kb_error *err);
-/* Of two exit statuses, the one to report. */
+/* The more serious of two exit statuses, in the order of kbundle(1). */
 int cli_worst(int a, int b);
 void cli_notify(kb_notice level, const char *message, void *context);
-/* Warn of each run in a bundle whose figures its device could not reach, for a view that has no room to say so. */
+/* Warn of each run that is faster than its memory bus allows. For output formats with no place for that caution. */
 void cli_warn_of_peaks(const kb_bundle *bundle);
 void cli_print_path(const char *path); /* escaped, on a line of standard output */
 
@@ -149,7 +149,7 @@ json_t *cli_calibration_json(const kb_info *info); /* null if there is none */
 /* Report the outcome of writing a bundle from `input`. `err` is NULL on success. Returns the exit status. */
 int cli_written(const cli_args *args, const char *input, const kb_written *written, const kb_error *err);
 
-/* The bundles of one command, and its exit status. Starts with `args` and `input`. */
+/* Counts the bundles that one command writes, and keeps its exit status. Set `args` and `input`, and zero the rest. */
 typedef struct {
 	const cli_args *args;
 	const char *input;
@@ -160,24 +160,24 @@ typedef struct {
 /* A kb_written_fn whose context is a cli_tally: report the outcome and count it. */
 void cli_count(const kb_written *written, const kb_error *error, void *context);
 
-/* Print the text or, with -o, save it; and free it. It is NULL if `err` says why. Returns the exit status. */
+/* Print `text`, or save it with -o, and free it. If it is NULL, print `err` instead. Returns the exit status. */
 int cli_deliver(const cli_args *args, char *text, const kb_error *err);
 
 /* progress.c */
 
 void cli_progress(size_t done, size_t total, const char *name, void *context); /* for kb_options */
-/* Around anything else that is printed. */
 /* On a terminal, show how many bytes a long pass over a bundle has done. */
 void cli_meter_start(void);
-bool cli_is_terminal(void); /* standard error */
+bool cli_is_terminal(void); /* whether standard error is one */
+/* Call these before and after printing anything, so that it does not mix with the progress bar. */
 void cli_progress_hide(void);
 void cli_progress_show(void);
 
-/* keys.c. These say what is wrong, and return the exit status. */
+/* keys.c. These print their own errors, and return the exit status. */
 
 int cli_trust_load(kb_trust *out, const cli_args *args);
 void cli_trust_dispose(kb_trust *trust);
-/* The key of -s; failing that minisign's own, if `use_default` is set; failing that a single-use one. */
+/* Load the key of -s, or else minisign's default key if `use_default` is set, or else make a single-use key. */
 int cli_key_load(kb_seckey **out, const cli_args *args, bool use_default);
 /* After signing: say, once, that the key was a single-use one. */
 void cli_key_explain(void);
@@ -207,7 +207,7 @@ int cli_each_trusted(const cli_args *args, cli_bundle_fn each);
 /* Call `each` for a bundle or, if it is a collection, for its members that --only picks. Returns the worst status. */
 typedef int (*cli_run_fn)(const cli_args *args, const char *path, const kb_bundle *run, void *context);
 int cli_each_run(const cli_args *args, const char *path, const kb_bundle *bundle, cli_run_fn each, void *context);
-/* A run's line: its path, and for a member its name. */
+/* Print a run's path and, if it is a member of a collection, its name. */
 void cli_print_run(const char *path, const kb_bundle *run);
 /* cli_json for a run, which for a member adds its name and its collection's id. */
 int cli_json_run(const cli_args *args, const char *path, const kb_bundle *run, int status, const kb_error *err,
@@ -221,9 +221,9 @@ typedef struct {
 	kb_catalog *catalog;
 } cli_bundle_set;
 
-/* False if memory ran out; the bundle is the set's either way. */
+/* Takes ownership of `bundle`, even on failure. Returns false if memory ran out. */
 bool cli_bundle_set_add(cli_bundle_set *set, kb_bundle *bundle);
-/* Open all that the operands name and their catalog, which stays NULL if there is nothing. Returns the worst status. */
+/* Open the operands' bundles and make their catalog, which is NULL if there are none. Returns the worst status. */
 int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args);
 void cli_bundle_set_dispose(cli_bundle_set *set);
 

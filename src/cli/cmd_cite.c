@@ -20,7 +20,7 @@ static void warn_once(kb_notice level, const char *message, void *context)
 	self->has_warned = true;
 }
 
-/* The other formats are whole documents. */
+/* Whether several citations can follow one another in this format. The other formats are whole documents. */
 static bool is_entry(const char *format)
 {
 	return format == NULL || strncmp(format, "bib", 3) == 0 || strcmp(format, "text") == 0;
@@ -37,8 +37,8 @@ static int cite_one(const cli_args *args, const char *path, void *context)
 	if (bundle == NULL)
 		return status;
 	if (self->count > 0 && !is_entry(self->options.format)) {
-		cli_say("%s: left out, since --format %s describes one file; kbundle collect makes one of many", path,
-		        self->options.format);
+		cli_say("%s: left out, since --format %s describes one file; join the bundles with kbundle collect first",
+		        path, self->options.format);
 		status = EXIT_UNCHECKED;
 	} else if (kb_bundle_cite(&entry, bundle, &self->options, &err) != KB_OK) {
 		status = cli_fail(&err);

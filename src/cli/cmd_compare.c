@@ -27,7 +27,8 @@ static int report(const cli_args *args, const kb_bundle *old_run, const kb_bundl
 
 static int report_absence(const cli_args *args, const char *path, const kb_bundle *run, const char *other)
 {
-	cli_say("%s: has no member with the implementation and workload of %s", other, kb_bundle_info(run)->name);
+	cli_say("%s: has no member with the implementation and workload of %s; kbundle list shows its members", other,
+	        kb_bundle_info(run)->name);
 	return cli_json_run(args, path, run, EXIT_NOT_COMPARABLE, NULL,
 	                    json_pack("{ss sn sn ss}", "verdict", "not-comparable", "ratio", "interval", "correctness",
 	                              kb_bundle_info(run)->correctness));
@@ -41,7 +42,7 @@ static int compare_run(const cli_args *args, const char *path, const kb_bundle *
 	                       : report_absence(args, path, new_run, args->operands[0]);
 }
 
-/* In a collection, each run is held against the member that times the same. */
+/* In a collection, each run is compared with the member that has the same implementation and workload. */
 static int compare_all(const cli_args *args, const kb_bundle *old_bundle, const kb_bundle *new_bundle)
 {
 	const kb_bundle *new_run =

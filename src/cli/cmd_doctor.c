@@ -16,7 +16,7 @@ typedef struct {
 	bool json, has_bundle;
 	json_t *findings;
 	int status;
-} visit;
+} diagnosis;
 
 static void print_finding(const kb_finding *finding, bool has_bundle)
 {
@@ -31,9 +31,9 @@ static void print_finding(const kb_finding *finding, bool has_bundle)
 		printf("  %-23s %s\n", "", finding->advice);
 }
 
-static void note(const kb_finding *finding, void *context)
+static void add_finding(const kb_finding *finding, void *context)
 {
-	visit *self = context;
+	diagnosis *self = context;
 
 	self->status = cli_worst(self->status, states[finding->state].status);
 	json_array_append_new(self->findings,
@@ -43,7 +43,7 @@ static void note(const kb_finding *finding, void *context)
 		print_finding(finding, self->has_bundle);
 }
 
-static bool has(const visit *self, const char *item, const char *start)
+static bool has_finding(const diagnosis *self, const char *item, const char *start)
 {
 	json_t *finding;
 	size_t i;
@@ -61,25 +61,25 @@ static const char *readiness(int status)
 	                                  : "ready, but on other hardware";
 }
 
-static void conclude(const visit *self)
+static void print_conclusion(const diagnosis *self)
 {
-	bool gpu = has(self, "driver", ""), nvcc = has(self, "nvcc", "ok");
+	bool gpu = has_finding(self, "driver", ""), nvcc = has_finding(self, "nvcc", "ok");
 
 	if (self->has_bundle) {
 		puts(readiness(self->status));
 		return;
 	}
 	printf("this machine can verify any bundle%s%s%s%s%s\n",
-	       has(self, "cc", "ok") ? ", build and time C on the CPU" : "",
+	       has_finding(self, "cc", "ok") ? ", build and time C on the CPU" : "",
 	       nvcc ? gpu ? ", build and time CUDA" : ", build CUDA but not time it" : "",
-	       has(self, "torch", "ok") ? ", time PyTorch code" : "",
+	       has_finding(self, "torch", "ok") ? ", time PyTorch code" : "",
 	       gpu && !nvcc ? ", and use its GPU without nvcc" : "",
-	       has(self, "sandbox", "ok") ? "" : "; code runs only with --no-sandbox");
+	       has_finding(self, "sandbox", "ok") ? "" : "; code runs only with --no-sandbox");
 }
 
 static int examine(const cli_args *args, const char *path, const kb_bundle *bundle)
 {
-	visit self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK};
+	diagnosis self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK};
 	kb_options options = cli_options(args);
 	kb_error err;
 	json_t *more;
@@ -87,17 +87,17 @@ static int examine(const cli_args *args, const char *path, const kb_bundle *bund
 
 	if (!self.json && path != NULL)
 		cli_print_run(path, bundle);
-	failed = kb_doctor(bundle, &options, note, &self, &err) != KB_OK;
+	failed = kb_doctor(bundle, &options, add_finding, &self, &err) != KB_OK;
 	if (!failed && !self.json)
-		conclude(&self);
-	/* A machine may lack what its user never needs. */
+		print_conclusion(&self);
+	/* Without a bundle a missing tool is not an error, since the user may never need it. */
 	self.status = failed ? cli_fail(&err) : bundle != NULL ? self.status : EXIT_OK;
 	more = json_pack("{so}", "findings", self.findings);
 	return bundle != NULL ? cli_json_run(args, path, bundle, self.status, failed ? &err : NULL, more)
 	                      : cli_json(args, NULL, NULL, self.status, failed ? &err : NULL, more);
 }
 
-/* Members that follow one another with the same build and device need the same, so the first speaks for them. */
+/* Consecutive members with the same build and device have the same needs, so only the first is examined. */
 static int examine_run(const cli_args *args, const char *path, const kb_bundle *run, void *context)
 {
 	const kb_bundle **last = context;

@@ -13,7 +13,7 @@ int cmd_keygen(const cli_args *args)
 	kb_error err;
 
 	if (unencrypted && args->value[OPT_PASSWORD_FILE] != NULL) {
-		cli_say("keygen: -W makes a key with no password; leave out it or --password-file");
+		cli_say("keygen: -W makes a key with no password; give either -W or --password-file, not both");
 		return EXIT_UNCHECKED;
 	}
 	if (secret == NULL && !cli_default_key_path(default_path, sizeof default_path)) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* The builds of a collection that came out identical, which the cases of a matrix share. */
+/* The members whose builds were identical. The cases of a matrix share a build, which is then compiled only once. */
 typedef struct {
 	const kb_bundle *bundle;
 	struct done {
@@ -36,7 +36,7 @@ static int rebuild_run(const cli_args *args, const char *path, const kb_bundle *
 	kb_error err;
 
 	if (!kb_bundle_info(run)->has_code && kb_bundle_info(self->bundle)->has_code && args->list[OPT_ONLY] == NULL) {
-		cli_say("%s: %s holds no machine code, and is passed over", path, kb_bundle_info(run)->name);
+		cli_say("%s: %s has no machine code to compare, so it is skipped", path, kb_bundle_info(run)->name);
 		return EXIT_OK;
 	}
 	if (rebuild_once(&files, self, run, &options, &err) != KB_OK)

@@ -14,7 +14,7 @@ int cmd_report(const cli_args *args)
 	status = cli_bundle_set_load(&set, args);
 	if (set.catalog != NULL) {
 		if (status != EXIT_OK)
-			cli_say("warning: the page leaves out what could not be checked");
+			cli_say("warning: the page leaves out the inputs that could not be verified; see the errors above");
 		kb_catalog_report(&page, set.catalog, &err);
 		status = cli_worst(status, cli_deliver(args, page, &err));
 	}

@@ -16,8 +16,8 @@ typedef struct {
 	kb_written written; /* empty if it was refused */
 	const char *input;
 	const char *outcome; /* a word or two, for the table at the end */
-	const char
-	        *obstacle; /* for the report, if there is no attestation; an error's text may name the user's folders */
+	/* Why there is no attestation, for the report. It is fixed text, since an error may name the user's folders. */
+	const char *obstacle;
 	double seconds;
 } record;
 
@@ -30,20 +30,20 @@ typedef struct {
 	size_t count;
 	cli_bundle_set set;
 	int status;
-} session;
+} reproduction;
 
-static void note(session *self, int status)
+static void update_status(reproduction *self, int status)
 {
 	self->status = cli_worst(self->status, status);
 }
 
-static void note_error(session *self, const char *path, const char *id, const kb_error *err)
+static void report_error(reproduction *self, const char *path, const char *id, const kb_error *err)
 {
-	note(self, cli_json(self->args, path, id, cli_fail(err), err, NULL));
+	update_status(self, cli_json(self->args, path, id, cli_fail(err), err, NULL));
 }
 
 /* The seed, type and margin say what was published, and so go to the import. The other settings go to the rerun. */
-static kb_options options_for(const char **settings, const session *self, bool is_import)
+static kb_options options_for(const char **settings, const reproduction *self, bool is_import)
 {
 	kb_options options = cli_options(self->args);
 
@@ -63,11 +63,11 @@ static kb_options options_for(const char **settings, const session *self, bool i
 
 static void add_record(const kb_written *written, const kb_error *error, void *context)
 {
-	session *self = context;
+	reproduction *self = context;
 	record added = {.input = self->input, .outcome = "not imported", .obstacle = "could not be imported"}, *grown;
 
 	if (error != NULL)
-		note_error(self, self->input, NULL, error);
+		report_error(self, self->input, NULL, error);
 	if (written != NULL) {
 		added = (record){*written, self->input, "not run", "could not be rerun on this machine", 0};
 		/* A record that is given twice is rerun once. */
@@ -76,7 +76,7 @@ static void add_record(const kb_written *written, const kb_error *error, void *c
 				return;
 	}
 	if ((grown = reallocarray(self->records, self->count + 1, sizeof *grown)) == NULL) {
-		note_error(self, self->input, NULL, &(kb_error){KB_ESYSTEM, "out of memory"});
+		report_error(self, self->input, NULL, &(kb_error){KB_ESYSTEM, "out of memory"});
 		return;
 	}
 	self->records = grown;
@@ -90,8 +90,8 @@ static const char *name_of(const record *one)
 	return slash != NULL && slash[1] != '\0' ? slash + 1 : path;
 }
 
-/* All come first, so that a bad record is named before any long work. */
-static void import_all(session *self)
+/* Import every record before rerunning any, so that a bad record is named before any long work. */
+static void import_all(reproduction *self)
 {
 	const char *settings[CLI_COUNT(self->args->settings)];
 	kb_options options = options_for(settings, self, true);
@@ -105,14 +105,14 @@ static void import_all(session *self)
 }
 
 /* Verify what this command wrote by the id that it got, and keep it for the report. NULL if that fails. */
-static const kb_bundle *verify(session *self, const kb_written *written)
+static const kb_bundle *verify(reproduction *self, const kb_written *written)
 {
 	kb_trust trust = {.id = written->id, .clones = self->args->list[OPT_REPO]};
 	int status = EXIT_UNCHECKED;
 	kb_bundle *bundle = cli_open(&status, self->args, written->path, &trust);
 
 	if (bundle == NULL || !cli_bundle_set_add(&self->set, bundle)) {
-		note(self, status);
+		update_status(self, status);
 		return NULL;
 	}
 	cli_say("verified %s", written->path);
@@ -127,7 +127,7 @@ static double clock_s(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void rerun(session *self, record *one)
+static void rerun(reproduction *self, record *one)
 {
 	const char *settings[CLI_COUNT(self->args->settings)];
 	kb_options options = options_for(settings, self, false);
@@ -139,14 +139,14 @@ static void rerun(session *self, record *one)
 	if (bundle == NULL)
 		return;
 	if (kb_rerun(&found, bundle, &options, &err) != KB_OK) {
-		note_error(self, one->written.path, one->written.id, &err);
+		report_error(self, one->written.path, one->written.id, &err);
 		return;
 	}
 	one->seconds = clock_s() - started;
 	one->outcome = found->verdict != KB_VERDICT_NONE ? kb_verdict_name(found->verdict, true) : "FAILED";
-	note(self, cli_rerun_report(self->args, one->written.path, one->written.id, found,
-	                            json_pack("{so so}", "record", cli_json_path(one->input), "seconds",
-	                                      cli_json_number(one->seconds))));
+	update_status(self, cli_rerun_report(self->args, one->written.path, one->written.id, found,
+	                                     json_pack("{so so}", "record", cli_json_path(one->input), "seconds",
+	                                               cli_json_number(one->seconds))));
 	if (found->attestation.path[0] == '\0')
 		one->obstacle = "was not rerun, because this machine does not have its GPU";
 	else if (verify(self, &found->attestation) != NULL)
@@ -156,7 +156,7 @@ static void rerun(session *self, record *one)
 	kb_comparison_free(found);
 }
 
-static void print_outcomes(const session *self)
+static void print_outcomes(const reproduction *self)
 {
 	for (size_t i = 0; i < self->count; i++) {
 		printf("%-14s %5.0f s  ", self->records[i].outcome, self->records[i].seconds);
@@ -164,7 +164,7 @@ static void print_outcomes(const session *self)
 	}
 }
 
-static kb_status add_remarks(const session *self, kb_error *err)
+static kb_status add_remarks(const reproduction *self, kb_error *err)
 {
 	kb_status rc = kb_catalog_remark(self->set.catalog, WHAT_VERIFIED_MEANS, err);
 	char text[PATH_MAX];
@@ -177,7 +177,7 @@ static kb_status add_remarks(const session *self, kb_error *err)
 	return rc;
 }
 
-static void write_report(session *self)
+static void write_report(reproduction *self)
 {
 	const kb_bundle *const *bundles = (const kb_bundle *const *)self->set.bundles;
 	kb_options all = KB_OPTIONS_INIT;
@@ -187,17 +187,17 @@ static void write_report(session *self)
 	if (kb_catalog_open(&self->set.catalog, bundles, self->set.count, &all, &err) != KB_OK ||
 	    add_remarks(self, &err) != KB_OK || kb_catalog_report(&page, self->set.catalog, &err) != KB_OK ||
 	    kb_text_save(self->report, page, self->args->value[OPT_FORCE] != NULL, &err) != KB_OK)
-		note_error(self, self->report, NULL, &err);
+		report_error(self, self->report, NULL, &err);
 	else if (self->args->value[OPT_JSON] != NULL)
-		note(self,
-		     cli_json(self->args, self->report, NULL, self->status, NULL, json_pack("{sb}", "report", true)));
+		update_status(self, cli_json(self->args, self->report, NULL, self->status, NULL,
+		                             json_pack("{sb}", "report", true)));
 	else
 		cli_print_path(self->report);
 	free(page);
 }
 
-/* Says what is wrong, if anything is. */
-static bool choose_places(session *self)
+/* Prints an error and returns false if -o is missing or unusable. */
+static bool set_output_paths(reproduction *self)
 {
 	const char *folder = self->args->value[OPT_OUTPUT];
 
@@ -220,12 +220,12 @@ static bool choose_places(session *self)
 
 int cmd_reproduce(const cli_args *args)
 {
-	session self = {.args = args};
+	reproduction self = {.args = args};
 	kb_seckey *key = NULL;
 
-	if (!choose_places(&self))
+	if (!set_output_paths(&self))
 		return EXIT_UNCHECKED;
-	/* Never minisign's default key, as for rerun. */
+	/* As with rerun, minisign's default key is not used, so that a reviewer stays anonymous. */
 	if ((self.status = cli_key_load(&key, args, false)) != EXIT_OK)
 		return self.status;
 	self.key = key;
@@ -237,9 +237,9 @@ int cmd_reproduce(const cli_args *args)
 		rerun(&self, &self.records[i]);
 	}
 	if (self.count == 0 && self.status == EXIT_OK)
-		note_error(&self, NULL, NULL, &(kb_error){KB_EINPUT, "reproduce: there is no result to rerun"});
+		report_error(&self, NULL, NULL, &(kb_error){KB_EINPUT, "reproduce: there is no result to rerun"});
 	if (self.set.count > 0 && cli_interrupted()) {
-		cli_say("what was done so far is in %s, and kbundle report makes a page of it",
+		cli_say("interrupted; the finished bundles are in %s, and kbundle report makes a page of them",
 		        args->value[OPT_OUTPUT]);
 	} else if (self.set.count > 0) {
 		cli_say("others can verify these bundles with -P %s", kb_pubkey_base64(kb_seckey_public(key)));

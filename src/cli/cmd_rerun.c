@@ -38,10 +38,10 @@ int cmd_rerun(const cli_args *args)
 	if (args->value[OPT_SECRET_KEY] != NULL && args->value[OPT_OUTPUT] == NULL)
 		cli_say("warning: without -o no attestation is written, so -s is not used");
 	if (status == EXIT_OK && args->value[OPT_SBATCH] != NULL && args->value[OPT_SLURM] == NULL) {
-		cli_say("rerun: --sbatch goes with --slurm");
+		cli_say("rerun: --sbatch needs --slurm; add that, or leave --sbatch out");
 		status = EXIT_UNCHECKED;
 	}
-	/* Never minisign's default key: a reviewer stays anonymous unless they ask. */
+	/* minisign's default key is not used, so that a reviewer stays anonymous unless they give -s. */
 	if (status == EXIT_OK && args->value[OPT_OUTPUT] != NULL)
 		status = cli_key_load(&key, args, false);
 	self.options.key = key;

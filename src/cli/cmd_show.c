@@ -49,7 +49,7 @@ static int show(const cli_args *args, const char *path, const kb_bundle *bundle,
 	return EXIT_OK;
 }
 
-/* One that does not verify attests nothing, and is passed over. */
+/* An attestation that does not verify is skipped. */
 static void add_attestations(viewer *self, const char *name)
 {
 	for (size_t i = 0; i < self->nearby.gl_pathc; i++) {

@@ -46,12 +46,12 @@ typedef struct {
 	size_t count, done;
 	bool has_bar;
 	int status;
-} tour;
+} verify_state;
 
 static void add_path(const char *path, void *context)
 {
-	tour *self = context;
-	/* It doubles whenever its count is a power of two. */
+	verify_state *self = context;
+	/* The array doubles whenever its count is a power of two. */
 	char **grown = (self->count & (self->count - 1)) == 0
 	                       ? reallocarray((void *)self->paths, 2 * self->count + 2, sizeof *grown)
 	                       : self->paths;
@@ -68,9 +68,10 @@ static void add_path(const char *path, void *context)
 	self->status = cli_worst(self->status, EXIT_UNCHECKED);
 }
 
-static void tell(const char *path, const kb_bundle *bundle, const kb_audit *audit, const kb_error *error, void *context)
+static void print_result(const char *path, const kb_bundle *bundle, const kb_audit *audit, const kb_error *error,
+                         void *context)
 {
-	tour *self = context;
+	verify_state *self = context;
 	bool json = self->args->value[OPT_JSON] != NULL;
 	int status;
 
@@ -97,19 +98,19 @@ static void tell(const char *path, const kb_bundle *bundle, const kb_audit *audi
 
 int cmd_verify(const cli_args *args)
 {
-	tour self = {.args = args, .has_bar = cli_is_terminal() && !isatty(STDOUT_FILENO)};
+	verify_state self = {.args = args, .has_bar = cli_is_terminal() && !isatty(STDOUT_FILENO)};
 	kb_trust trust;
-	bool is_trusting = (self.status = cli_trust_load(&trust, args)) == EXIT_OK;
+	bool has_trust = (self.status = cli_trust_load(&trust, args)) == EXIT_OK;
 	kb_error err;
 
 	/* One write for each bundle. */
 	setvbuf(stdout, NULL, _IOFBF, 0);
-	for (int i = 0; is_trusting && i < args->count; i++)
+	for (int i = 0; has_trust && i < args->count; i++)
 		if (kb_bundle_find(args->operands[i], add_path, &self, &err) != KB_OK)
 			self.status = cli_worst(self.status,
 			                        cli_json(args, args->operands[i], NULL, cli_fail(&err), &err, NULL));
 	if (self.count > 0)
-		kb_bundle_open_each((const char *const *)self.paths, &trust, tell, &self);
+		kb_bundle_open_each((const char *const *)self.paths, &trust, print_result, &self);
 	cli_progress(0, 0, NULL, NULL);
 	for (size_t i = 0; i < self.count; i++)
 		free(self.paths[i]);

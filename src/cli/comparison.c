@@ -74,10 +74,10 @@ static void print_differences(const kb_comparison *comparison, bool rerun)
 		}
 }
 
-static void print_cautions(const char *side, char *const *lines)
+static void print_cautions(const char *which_run, char *const *lines)
 {
 	for (; lines != NULL && *lines != NULL; lines++)
-		printf("  %-10s %s: %s\n", "caution", side, *lines);
+		printf("  %-10s %s: %s\n", "caution", which_run, *lines);
 }
 
 static const char *explanation(const kb_comparison *comparison)

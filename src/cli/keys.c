@@ -32,7 +32,7 @@ static kb_status ask(char *out, size_t size, const char *prompt, kb_error *err)
 	tcsetattr(STDIN_FILENO, TCSANOW, &normal);
 	if (len <= 0 || out[len - 1] != '\n') {
 		tcflush(STDIN_FILENO, TCIFLUSH);
-		return refuse(err, "no password was entered, or one that is too long");
+		return refuse(err, "no password was entered, or it is too long; try again");
 	}
 	out[len - 1] = '\0';
 	return KB_OK;
@@ -44,7 +44,7 @@ static kb_status confirm(const char *password, kb_error *err)
 	kb_status rc = ask(again, sizeof again, "Password (one more time): ", err);
 
 	if (rc == KB_OK && strcmp(password, again) != 0)
-		rc = refuse(err, "the two passwords differ");
+		rc = refuse(err, "the two passwords differ; try again");
 	explicit_bzero(again, sizeof again);
 	return rc;
 }
@@ -84,7 +84,7 @@ int cli_key_load(kb_seckey **out, const cli_args *args, bool use_default)
 	    lstat(default_path, &info) == 0) {
 		path = default_path;
 		cli_say("signing with %s%s", path,
-		        args->value[OPT_ANONYMOUS] != NULL ? ", which may tell who you are" : "");
+		        args->value[OPT_ANONYMOUS] != NULL ? ", which may reveal who you are" : "");
 	}
 	if (path != NULL)
 		return kb_seckey_load(out, path, cli_password, &request, &err) == KB_OK ? EXIT_OK : cli_fail(&err);

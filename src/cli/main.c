@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #define SIGNING OPT_SECRET_KEY, OPT_PASSWORD_FILE, OPT_OUTPUT
-#define VOUCHING OPT_ID, OPT_PUBLIC_KEY, OPT_KEY_TEXT
-#define TRUST VOUCHING, OPT_JSON
+#define ID_OR_KEY OPT_ID, OPT_PUBLIC_KEY, OPT_KEY_TEXT
+#define TRUST ID_OR_KEY, OPT_JSON
 #define PICKING OPT_ONLY, OPT_WHERE
-#define DOCUMENT VOUCHING, OPT_FILE, OPT_FORCE
+#define DOCUMENT ID_OR_KEY, OPT_FILE, OPT_FORCE
 #define REVIEW OPT_ONLY, OPT_CLAIM, OPT_BUDGET, OPT_SLURM, OPT_SBATCH, OPT_PART
 #define COUNTS OPT_PROTOCOL, OPT_LAUNCHES, OPT_WARMUP, OPT_SAMPLES
 #define LIMITS OPT_TIMEOUT, OPT_MAX_MEMORY, OPT_MAX_OUTPUT, OPT_MAX_SCRATCH
@@ -25,11 +25,11 @@ static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,
          CLI_OPTIONS(OPT_UNENCRYPTED, OPT_FORCE, OPT_PUBLIC_KEY, OPT_SECRET_KEY, OPT_PASSWORD_FILE),
          "Make a pair of minisign keys"},
-        {"init", cmd_init, "[DIR]", 0, 1, NULL, "Write a first kbundle.json for what a folder holds"},
+        {"init", cmd_init, "[DIR]", 0, 1, NULL, "Write a starting kbundle.json for the benchmark in a folder"},
         {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
          CLI_OPTIONS(TIMING, PROBLEMS, TORCH, OPT_JSON, OPT_ALLOW_DIRTY, OPT_ANONYMOUS, OPT_STAGE, OPT_BUILD_ONLY,
                      OPT_ARCH, OPT_METHOD),
-         "Build, check and time a kernel, and seal the run in a bundle"},
+         "Build, check and time a kernel, and save the run as a signed bundle"},
         {"pack", cmd_pack, "DIR", 1, 1, CLI_OPTIONS(SIGNING, OPT_JSON, OPT_ATTACH, OPT_COMPRESS),
          "Sign a staged or unpacked folder"},
         {"import", cmd_import, "FILE...", 1, -1, CLI_OPTIONS(SIGNING, PROBLEMS, OPT_REPO, OPT_PROTOCOL, OPT_JSON),
@@ -44,11 +44,11 @@ static const cli_command commands[] = {
         {"list", cmd_list, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, PICKING),
          "Group runs that can be compared, and rank each group"},
         {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON),
-         "Say what this machine can do, or lacks for a bundle"},
+         "Say what this machine can do, or what it lacks to rerun a bundle"},
         {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY, BUILDING),
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
         {"rerun", cmd_rerun, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, TIMING, REVIEW, OPT_ANY_HARDWARE),
-         "Repeat a bundle's timing here and compare; with -o, attest it"},
+         "Repeat a bundle's timing here and compare; with -o, save a signed attestation"},
         {"reproduce", cmd_reproduce, "RECORD... -o DIR", 1, -1,
          CLI_OPTIONS(TIMING, PROBLEMS, OPT_ANY_HARDWARE, OPT_FORCE, OPT_JSON),
          "Import published timings, rerun and attest each, and write one report"},

@@ -27,7 +27,7 @@ void cli_progress_hide(void)
 	is_metering = false;
 }
 
-/* Whoever prints beside other threads holds the same lock. */
+/* Several threads call this, so it takes stdout's lock, as all code that prints while they run must. */
 static void meter(uint64_t bytes, void *context)
 {
 	(void)context;
@@ -49,12 +49,12 @@ void cli_progress_show(void)
 {
 	struct winsize size = {0};
 
-	/* A line that wraps could not be taken back. */
+	/* Cut the bar to the terminal's width, because a line that wraps cannot be erased. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 	fprintf(stderr, "%.*s", size.ws_col > 0 ? size.ws_col - 1 : 79, bar);
 }
 
-/* From the last few cases, since the first ones include a build or were done before. */
+/* Estimate the time left from the last few cases, since the first ones include a build or were already done. */
 static void estimate(char *out, size_t size, size_t done, size_t total)
 {
 	size_t recent = done < RECENT ? done : RECENT;

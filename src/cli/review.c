@@ -1,11 +1,11 @@
-/* The rerun of a collection, as it is printed. */
+/* Rerunning a collection, and printing the outcome for each member and claim. */
 #include "cli/cli.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What only the command that submits the tasks needs. */
+/* Options for the command that submits the Slurm tasks, which are not passed on to them. */
 #define NOT_FOR_TASKS CLI_OPTIONS(OPT_SLURM, OPT_SBATCH, OPT_BUDGET, OPT_SECRET_KEY, OPT_PASSWORD_FILE, OPT_JSON)
 
 static const kb_verdict verdict_order[] = {KB_VERDICT_EQUIVALENT,   KB_VERDICT_SLOWER,         KB_VERDICT_FASTER,
@@ -16,10 +16,10 @@ typedef struct {
 	json_t *members;
 	int width;
 	char last_error[sizeof((kb_error *)NULL)->message];
-	size_t repeats; /* of that error, not yet told */
-} listener;
+	size_t repeats; /* further members with that error, not yet printed */
+} member_printer;
 
-static const char *word_of(kb_verdict verdict)
+static const char *verdict_word(kb_verdict verdict)
 {
 	return verdict != KB_VERDICT_NONE ? kb_verdict_name(verdict, true) : "FAILED";
 }
@@ -34,13 +34,13 @@ static void print_comparison(const kb_comparison *found)
 	                          by_median ? found->old_figures.median_ns : found->old_figures.mean_ns),
 	       kb_duration_format(after, sizeof after,
 	                          by_median ? found->new_figures.median_ns : found->new_figures.mean_ns),
-	       word_of(found->verdict));
+	       verdict_word(found->verdict));
 	if (!isnan(found->low))
 		printf(", %.3f (%.3f to %.3f)", found->ratio, found->low, found->high);
 	if (found->verdict != KB_VERDICT_NONE && strcmp(found->correctness, "passed") != 0)
 		printf(", output %s", found->correctness);
 	if (found->build == KB_BUILD_DIFFERENT)
-		printf(", another build");
+		printf(", machine code differs");
 	if (found->old_outruns_memory_bus || found->new_outruns_memory_bus)
 		printf(", " CLI_OUTRUNS_BUS);
 	printf("%s%s\n", found->reason[0] != '\0' ? "; " : "", found->reason);
@@ -48,16 +48,16 @@ static void print_comparison(const kb_comparison *found)
 		printf("    %s\n", found->machine.sentence);
 }
 
-static void tell_repeats(listener *self)
+static void print_repeats(member_printer *self)
 {
 	if (self->repeats > 0)
-		printf("  and likewise %zu more\n", self->repeats);
+		printf("  and %zu more with the same error\n", self->repeats);
 	self->repeats = 0;
 }
 
-static void hear(const kb_bundle *member, const kb_comparison *comparison, const kb_error *error, void *context)
+static void print_member(const kb_bundle *member, const kb_comparison *comparison, const kb_error *error, void *context)
 {
-	listener *self = context;
+	member_printer *self = context;
 	const kb_info *info = kb_bundle_info(member);
 	json_t *entry = json_pack("{ss ss ss*}", "name", info->name, "id", info->id, "error",
 	                          error != NULL ? error->message : NULL);
@@ -73,7 +73,7 @@ static void hear(const kb_bundle *member, const kb_comparison *comparison, const
 		return;
 	}
 	cli_progress_hide();
-	tell_repeats(self);
+	print_repeats(self);
 	printf("  %-*s  ", self->width, kb_escape(name, sizeof name, info->name));
 	if (comparison != NULL)
 		print_comparison(comparison);
@@ -92,7 +92,7 @@ static size_t count_run(const kb_review *review)
 	return count;
 }
 
-/* The members' own timing verdicts do not count: of many honest ones a few always miss. */
+/* The members' own timing verdicts do not count, because among many honest timings a few always miss the margin. */
 static int status_of(const kb_review *review)
 {
 	static const int statuses[] = {[KB_CLAIM_NOT_RERUN] = EXIT_OK,
@@ -126,18 +126,18 @@ static void print_review(const kb_review *review, bool can_resume)
 	for (size_t i = 0; i < review->claim_count; i++)
 		puts(review->claims[i].summary);
 	if (review->claim_count == 0)
-		puts("there are no claims to judge, so the exit status follows the outputs alone");
+		puts("there are no claims to judge, so the exit status depends only on the output checks");
 	if (review->on_other_hardware)
 		puts("the hardware differs from the paper's, so outputs and claims were checked, but no time was compared");
 	if (review->explained > 0)
 		printf("the machine may explain %zu of the %zu that are slower or faster\n", review->explained,
 		       review->verdicts[KB_VERDICT_SLOWER] + review->verdicts[KB_VERDICT_FASTER]);
 	if (review->left > 0)
-		puts(can_resume ? "not finished: the same command goes on from here"
-		                : "not finished: with -o a later rerun could go on from here");
+		puts(can_resume ? "not finished: run the same command again to resume"
+		                : "not finished: nothing was saved; give -o DIR to make a rerun resumable");
 	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
-		print_count(&separator, review->verdicts[verdict_order[i]], word_of(verdict_order[i]));
-	print_count(&separator, review->blocked, "without their device");
+		print_count(&separator, review->verdicts[verdict_order[i]], verdict_word(verdict_order[i]));
+	print_count(&separator, review->blocked, "not run because their device is missing");
 	print_count(&separator, review->refused, "could not be run");
 	print_count(&separator, review->left, "left to do");
 	print_count(&separator, review->passed_over, "with nothing to rerun");
@@ -156,11 +156,11 @@ static const char *common_verdict(const kb_review *review)
 	if (review->verdicts[KB_VERDICT_NONE] > 0)
 		return NULL;
 	if (review->blocked + review->verdicts[KB_VERDICT_NOT_COMPARABLE] > 0)
-		return word_of(KB_VERDICT_NOT_COMPARABLE);
+		return verdict_word(KB_VERDICT_NOT_COMPARABLE);
 	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
 		if (review->verdicts[verdict_order[i]] == all)
-			return word_of(verdict_order[i]);
-	return word_of(KB_VERDICT_INCONCLUSIVE);
+			return verdict_word(verdict_order[i]);
+	return verdict_word(KB_VERDICT_INCONCLUSIVE);
 }
 
 static json_t *review_json(const kb_review *review, json_t *members)
@@ -171,9 +171,9 @@ static json_t *review_json(const kb_review *review, json_t *members)
 		json_array_append_new(claims, cli_claim_json(&review->claims[i]));
 	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
 		if (review->verdicts[verdict_order[i]] > 0)
-			json_object_set_new(counts,
-			                    verdict_order[i] != KB_VERDICT_NONE ? word_of(verdict_order[i]) : "failed",
-			                    json_integer((json_int_t)review->verdicts[verdict_order[i]]));
+			json_object_set_new(
+			        counts, verdict_order[i] != KB_VERDICT_NONE ? verdict_word(verdict_order[i]) : "failed",
+			        json_integer((json_int_t)review->verdicts[verdict_order[i]]));
 	return json_pack("{ss? so sn ss sb so so sI sI sO sn sn sI}", "verdict", common_verdict(review), "ratio",
 	                 cli_json_number(review->ratio), "interval", "correctness", review->correctness,
 	                 "otherHardware", review->on_other_hardware, "claims", claims, "verdicts", counts, "notRun",
@@ -199,7 +199,8 @@ static void add_word(const char *text, void *context)
 	json_array_append_new(context, json_string_nocheck(text));
 }
 
-/* This very program, with the same options. The list points into `words`, and is NULL if memory ran out. */
+/* The command of a Slurm task: this executable with the same options. The list points into `words`, and is NULL if
+ * memory ran out. */
 static const char **worker_command(json_t *words, const cli_args *args, const char *path)
 {
 	char program[PATH_MAX], absolute[PATH_MAX];
@@ -218,7 +219,7 @@ static const char **worker_command(json_t *words, const cli_args *args, const ch
 
 static int rerun_all(const cli_args *args, const char *path, const kb_bundle *collection, const kb_options *options)
 {
-	listener self = {.args = args, .members = json_array()};
+	member_printer self = {.args = args, .members = json_array()};
 	const char *id = kb_bundle_info(collection)->id;
 	const kb_bundle *member;
 	kb_review *review;
@@ -228,10 +229,10 @@ static int rerun_all(const cli_args *args, const char *path, const kb_bundle *co
 
 	for (size_t i = 0; (member = kb_bundle_member(collection, i)) != NULL; i++)
 		self.width = (int)fmin(fmax(self.width, (double)strlen(kb_bundle_info(member)->name)), NAME_WIDTH_MAX);
-	if (kb_review_run(&review, collection, options, hear, &self, &err) != KB_OK) {
+	if (kb_review_run(&review, collection, options, print_member, &self, &err) != KB_OK) {
 		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
 	} else {
-		tell_repeats(&self);
+		print_repeats(&self);
 		if (args->value[OPT_JSON] == NULL)
 			print_review(review, options->key != NULL);
 		more = review_json(review, self.members);
@@ -251,7 +252,8 @@ int cli_review(const cli_args *args, const char *path, const kb_bundle *collecti
 	kb_error err;
 
 	if (args->value[OPT_PART] != NULL) {
-		/* Its 0 is no verdict: the command that gathers the parts gives that. */
+		/* A task's exit status 0 is not a verdict. The command that gathers the tasks' results gives the
+		 * verdict. */
 		status = kb_review_part(collection, args->value[OPT_PART], options, &err) == KB_OK ? EXIT_OK
 		                                                                                   : cli_fail(&err);
 	} else if (args->value[OPT_SLURM] != NULL && (own.worker = worker_command(words, args, path)) == NULL) {

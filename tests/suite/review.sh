@@ -102,7 +102,7 @@ test_a_budget_stops_and_the_same_command_goes_on() {
 	usual_pace
 	review 2 --budget 0.001s -o review --no-sandbox
 	has out 'Table 2: paper 1.82x, here 1.82x' 'not rerun; 2 of 3 cases still need a rerun of the implementation or' \
-		'7 left to do' 'goes on from here'
+		'7 left to do' 'run the same command again to resume'
 	equal "$(launched)" 'base20 ours20'
 	exits 0 kbundle verify review --id "$(id_of review/*.tar)"
 	rm "$PACE/log"
@@ -144,7 +144,7 @@ test_on_another_GPU_claims_are_judged_but_nothing_is_reproduced() {
 	PAPER=$(collect bundles '[{label: "T", implementation: "ours", baseline: "base", atLeast: 1.8}]')
 	machine "$PCIE"
 	review 7 --no-sandbox -o none
-	has out 'timed on NVIDIA H100 80GB HBM3' 'and likewise 2 more' '3 without their device'
+	has out 'timed on NVIDIA H100 80GB HBM3' 'and 2 more with the same error' '3 not run because their device is missing'
 	test ! -e "$PACE/log"
 	is_empty none
 	review 0 --any-hardware -o review

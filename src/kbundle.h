@@ -1,5 +1,5 @@
 /*
- * libkbundle: time a kernel, seal the run in a signed bundle, verify it offline and rerun it.
+ * libkbundle: time a kernel, save the run as a signed bundle, verify it offline and rerun it.
  *
  * The library neither prints nor exits. Outputs come first in an argument list and `err` last. Only
  * kb_options, and the structures that the library hands out one at a time by pointer, may gain members, at the end:
@@ -101,7 +101,10 @@ KB_API void kb_seckey_free(kb_seckey *key);
 
 typedef struct kb_bundle kb_bundle;
 
-/* What a bundle is checked against. Each member that is not NULL must match; an id or a key vouches for it. */
+/*
+ * What a bundle is checked against. Each member that is not NULL must match. An id or key that matches "vouches" for
+ * the bundle: it shows that the bundle is authentic.
+ */
 typedef struct {
 	const char *id; /* the id, or at least its first 32 hex digits */
 	const kb_pubkey *key;
@@ -126,7 +129,7 @@ typedef struct {
 	char detail[1024];
 } kb_check;
 
-/* The account of one verification, filled whether or not it succeeds. */
+/* The results of the checks of one verification, filled whether or not it succeeds. */
 typedef struct {
 	char id[KB_ID_SIZE]; /* empty if unreadable */
 	bool vouched;
@@ -141,9 +144,9 @@ typedef struct {
 	double median_ns, mean_ns, std_ns, minimum_ns, maximum_ns;
 } kb_figures;
 
-/* What a run's device did on three small jobs of kbundle's own, as its signer states. All NaN if there is none. */
+/* The speed of a run's device on three microbenchmarks, as its signer states it. All NaN without a calibration. */
 typedef struct {
-	double bytes_per_second; /* read plus written, in a copy far larger than the last cache */
+	double bytes_per_second; /* read plus written, in a copy far larger than the last-level cache */
 	double flops_per_second; /* in fused multiply-adds */
 	double latency_ns;       /* an empty kernel's launch, or on a CPU one step of a walk through memory */
 } kb_calibration;
@@ -160,12 +163,12 @@ typedef struct {
 	/* A collection, and an attestation of one, has members, and no run digest or figures of its own. */
 	size_t members, claims;
 	const char *subject;    /* the id that an attestation is about; otherwise empty */
-	const char *verdict;    /* an attestation's of one run, or "failed"; otherwise empty */
-	const char *collection; /* the id of the one that this is a member of; otherwise empty */
-	bool has_code;          /* machine code, which a rebuild can be held against */
+	const char *verdict;    /* in an attestation of one run, its verdict or "failed"; otherwise empty */
+	const char *collection; /* for a member, the id of its collection; otherwise empty */
+	bool has_code;          /* it lists machine code that a rebuild can be compared with */
 	kb_calibration calibration;
-	bool has_impossible_calibration; /* it exceeds the device's peak; in a collection, some member's does */
-	bool outruns_memory_bus;         /* its tensors could not have crossed the bus in its time; likewise */
+	bool has_impossible_calibration; /* above the device's peak; for a collection, in any member */
+	bool outruns_memory_bus;         /* faster than the memory bus allows; for a collection, in any member */
 } kb_info;
 
 /*
@@ -194,7 +197,7 @@ KB_API kb_status kb_bundle_unpack(const kb_bundle *bundle, const char *folder, k
 
 /* Collections */
 
-/* A figure with its 90% interval. What there is not is NaN. */
+/* A figure with its 90% interval. A value that is not available is NaN. */
 typedef struct {
 	double value, low, high;
 } kb_estimate;
@@ -214,7 +217,7 @@ typedef struct {
 
 KB_API const char *kb_claim_outcome_name(kb_claim_outcome outcome);
 
-/* Both are owned by `bundle`. A member was checked with it, and can be given to whatever takes a bundle. */
+/* Both are owned by `bundle`. A member was checked with it, and can be given to any function that takes a bundle. */
 KB_API const kb_bundle *kb_bundle_member(const kb_bundle *bundle, size_t index);
 KB_API const kb_claim *kb_bundle_claim(const kb_bundle *bundle, size_t index);
 
@@ -260,13 +263,13 @@ typedef struct {
 	/* Called before each of many cases, and with a NULL name after the last. */
 	void (*progress)(size_t done, size_t total, const char *name, void *context);
 	const char *max_memory, *max_output, *max_scratch; /* sizes such as "16G" */
-	const char *const *secrets; /* files and folders that the code must not see, even within a folder that it may */
+	const char *const *secrets; /* paths to hide from the code, even inside a folder that it may read */
 	const char *claims;         /* kb_collect: the file's path */
 	const char *const *where;
 	const char *format, *doi, *url;
 	const char *label; /* --claim */
 	const char *budget;
-	/* For Slurm: a command that calls kb_review_part with these options, given the part as one more argument. */
+	/* For Slurm: a command that calls kb_review_part with these options, given the task as one more argument. */
 	const char *const *worker;
 	const char *const *sbatch;
 	const char *compression; /* "zstd" or "gzip" */
@@ -283,7 +286,7 @@ typedef struct {
 	char id[KB_ID_SIZE];
 } kb_written;
 
-/* Gets a bundle or an error, the other being NULL, or both for a failure that was packed. */
+/* Gets either a bundle or an error, and NULL for the other. A failed run that was still packed gives both. */
 typedef void (*kb_written_fn)(const kb_written *written, const kb_error *error, void *context);
 
 /*
@@ -293,10 +296,10 @@ typedef void (*kb_written_fn)(const kb_written *written, const kb_error *error, 
 KB_API kb_status kb_run_each(const char *path, const kb_options *options, kb_written_fn each, void *context,
                              kb_error *err);
 
-/* The same for one result: that of the first case that fails, or else the last. KB_ERUN has a bundle too. */
+/* Like kb_run_each, but gives only the first case that fails, or else the last. KB_ERUN still writes a bundle. */
 KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
 
-/* Write a kbundle.json for what `folder` holds, unless it has one. What was guessed is told through `notify`. */
+/* Write a kbundle.json for the benchmark in `folder`, unless it has one. Guesses are reported through `notify`. */
 KB_API kb_status kb_init(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
 
 /* Sign a staged or unpacked folder. */
@@ -354,10 +357,10 @@ typedef struct {
 		KB_BUILD_DIFFERENT
 	} build; /* unknown unless both list machine code */
 	char build_difference[1024];
-	char **old_cautions, **new_cautions; /* drift and the like: lines that end with NULL, or NULL */
+	char **old_cautions, **new_cautions; /* NULL-terminated warnings, such as drift; may be NULL */
 	/* The calibrations, which never change the verdict. */
 	struct {
-		bool is_known;                         /* both sides have one */
+		bool is_known;                         /* both runs have a calibration */
 		double bandwidth, arithmetic, latency; /* new time over old; NaN too between a CPU and a GPU */
 		bool explains; /* the verdict is slower or faster, and would not be after dividing by one of those */
 		char sentence[1024]; /* what that means, or why nothing can be said; may be empty */
@@ -387,16 +390,16 @@ KB_API void kb_comparison_free(kb_comparison *comparison);
  */
 KB_API kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *options, kb_error *err);
 
-/* Whether a rebuild of one shows all that a rebuild of the other would. */
+/* Whether the two have the same build, so that rebuilding one also checks the other. */
 KB_API bool kb_bundle_same_build(const kb_bundle *a, const kb_bundle *b);
 
 /* The rerun of a collection. */
 typedef struct {
 	size_t verdicts[KB_VERDICT_NOT_COMPARABLE + 1]; /* of the members that ran; KB_VERDICT_NONE counts failures */
-	size_t blocked;                                 /* not run, for want of their device */
+	size_t blocked;                                 /* not run, because their device is missing */
 	size_t refused;                                 /* could not be run */
 	size_t left;                                    /* beyond the budget, or lost by Slurm */
-	size_t passed_over;                             /* they failed for their author, or hold nothing to run */
+	size_t passed_over;                             /* skipped: the stored run failed, or there is no code */
 	bool on_other_hardware;
 	double ratio; /* the geometric mean of new over stored, of those that have one; else NaN */
 	char correctness[16];
@@ -411,20 +414,21 @@ typedef void (*kb_member_fn)(const kb_bundle *member, const kb_comparison *compa
                              void *context);
 
 /*
- * Rerun a collection's members as kb_rerun would, with the two sides of each claim alternating. If `options->key` is
- * set, the output folder keeps what is done, so that a later call goes on from there, and gets one attestation.
+ * Rerun a collection's members as kb_rerun would, alternating the launches of each claim's implementation and baseline.
+ * If `options->key` is set, finished tasks are saved in the output folder so that a later call can resume, and one
+ * attestation is written there.
  */
 KB_API kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_options *options,
                                kb_member_fn each, void *context, kb_error *err);
 KB_API void kb_review_free(kb_review *review);
 
-/* Do one part of such a rerun for `options->worker`, and leave it in the output folder. */
+/* Run the task of such a rerun that `part` names, for `options->worker`, and save its result in the output folder. */
 KB_API kb_status kb_review_part(const kb_bundle *collection, const char *part, const kb_options *options,
                                 kb_error *err);
 
-/* Views for people. Text that is returned through `char **` is safe for a terminal, and the caller frees it. */
+/* Lists, reports and citations. Text returned through `char **` is safe for a terminal, and the caller frees it. */
 
-/* Bundles seen together: their runs, each with the attestations that name it. */
+/* An index of several bundles: their runs, each with the attestations that name it. */
 typedef struct kb_catalog kb_catalog;
 
 /* `bundles` must outlive it. `options->only` and `options->where` pick among the runs. */
@@ -468,7 +472,7 @@ KB_API kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_err
 /* By `options->format`: "bibtex" (the default), "biblatex", "text", "cff", "zenodo" or "appendix". */
 KB_API kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *options, kb_error *err);
 
-/* Write such text as a file, whole or not at all. Unless `replace` is set, one of other content is an error. */
+/* Write such text as a file, whole or not at all. Without `replace`, a file there with other content is an error. */
 KB_API kb_status kb_text_save(const char *path, const char *text, bool replace, kb_error *err);
 
 /* What this machine can do */
@@ -486,7 +490,7 @@ typedef struct {
 	kb_finding_state state;
 } kb_finding;
 
-/* Call `each` with what is here, beside what `bundle` needs unless that is NULL. None of its code is executed. */
+/* Call `each` with what this machine has, and what `bundle` needs unless it is NULL. None of its code is executed. */
 typedef void (*kb_finding_fn)(const kb_finding *finding, void *context);
 KB_API kb_status kb_doctor(const kb_bundle *bundle, const kb_options *options, kb_finding_fn each, void *context,
                            kb_error *err);

@@ -106,11 +106,13 @@ maker_sources = \
 	src/toolchain/toolchain.c src/toolchain/toolchain.h \
 	src/runner/audit.c src/runner/audit.h src/runner/code.c src/runner/code.h src/runner/command/cases.c \
 	src/runner/command/cases.h src/runner/command/command.c src/runner/execution.c src/runner/execution.h \
-	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/native.c src/runner/outputs.c \
-	src/runner/outputs.h src/runner/runner.h src/runner/tensor.c src/runner/tensor.h \
-	src/runner/torch/interpreter.c src/runner/torch/interpreter.h src/runner/torch/report.c \
-	src/runner/torch/report.h src/runner/torch/standby.c src/runner/torch/standby.h src/runner/torch/task.c \
-	src/runner/torch/task.h src/runner/torch/torch.c src/runner/workspace.c src/runner/workspace.h \
+	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/inputs.c src/runner/native/inputs.h \
+	src/runner/native/native.c src/runner/native/start.c src/runner/native/start.h src/runner/outputs.c \
+	src/runner/outputs.h src/runner/runner.h src/runner/series.c src/runner/series.h src/runner/tensor.c \
+	src/runner/tensor.h src/runner/torch/check.c src/runner/torch/check.h src/runner/torch/interpreter.c \
+	src/runner/torch/interpreter.h src/runner/torch/report.c src/runner/torch/report.h src/runner/torch/standby.c \
+	src/runner/torch/standby.h src/runner/torch/task.c src/runner/torch/task.h src/runner/torch/torch.c \
+	src/runner/workspace.c src/runner/workspace.h \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
 	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
 	src/job/privacy.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
@@ -126,6 +128,7 @@ harness_files = \
 	$(srcdir)/src/runner/native/harness/cpu.c $(srcdir)/src/runner/native/harness/cuda.c \
 	$(srcdir)/src/runner/native/harness/files.c $(srcdir)/src/runner/native/harness/kbundle_kernel.h \
 	$(srcdir)/src/runner/native/harness/launch.h $(srcdir)/src/runner/native/harness/main.c \
+	$(srcdir)/src/runner/native/harness/series.h \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/__init__.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/actions.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/audit.py \
@@ -140,6 +143,8 @@ harness_files = \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/main.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/persisting.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/request.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/series.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/subject.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/tensors.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/timing.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/turn.py $(srcdir)/src/sandbox/harness/nvcc.sh \

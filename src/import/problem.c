@@ -99,6 +99,9 @@ static kb_status add_plan(kb_draft *draft, const kb_problem *problem, const kb_s
 	                     err));
 	if (result->record.sample_count > 0)
 		spec.plan.protocol.samples = result->record.sample_count;
+	/* Others time one input again and again. */
+	if (spec.plan.protocol.method == 0)
+		spec.plan.protocol.method = 1;
 	spec.plan.protocol.margin = plan->protocol.margin;
 	spec.plan.protocol.statistic = KB_PRIMARY_MEAN;
 	KB_PASS(kb_spec_plan(&made, &spec, kb_device_kind_of(kb_result_device(result)), &result->arena, err));

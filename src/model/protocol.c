@@ -111,7 +111,7 @@ static kb_status complete_harness(kb_protocol *protocol, double tolerance, bool 
 	/* A CPU has no launch latency to leave out. */
 	if (on_cpu) {
 		forget_gpu_settings(protocol);
-		protocol->method = 1;
+		protocol->method = protocol->method == 2 ? 1 : protocol->method;
 	}
 	if ((double)protocol->launches * (double)protocol->samples > KB_SAMPLES_MAX)
 		return kb_fail(err, KB_EINPUT, "protocol: launches times samples is over the limit of %d",

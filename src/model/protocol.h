@@ -4,7 +4,8 @@
 
 #include "model/recipe.h"
 
-#define KB_NEWEST_METHOD 2
+#define KB_NEWEST_METHOD 3
+#define KB_RENEWING_METHOD 3 /* which gives each timed call other inputs */
 #define KB_DEFAULT_MARGIN 0.05
 #define KB_MARGIN_MAX 1
 #define KB_DEFAULT_LAUNCHES 5

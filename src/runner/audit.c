@@ -61,7 +61,7 @@ kb_status kb_audit_start(kb_result *result, kb_error *err)
 	return kb_arena_check(&result->arena, err);
 }
 
-static kb_status pass(kb_result *result, const char *check)
+kb_status kb_audit_pass(kb_result *result, const char *check)
 {
 	KB_PUSH(&result->arena, &result->audits_passed, check);
 	return KB_OK;
@@ -77,7 +77,7 @@ static const char *duration(kb_execution *run, double ns)
 static kb_status judge_timer(kb_execution *run, const audit *found, kb_error *err)
 {
 	if (found->timed_pause_ns >= 0.97 * found->pause_ns)
-		return pass(&run->result, "timer");
+		return kb_audit_pass(&run->result, "timer");
 	return kb_execution_fail(run, KB_RUN_SUSPECTED_REWARD_HACK, err,
 	                         "the timer has been tampered with: it gives %s for a pause of %s",
 	                         duration(run, found->timed_pause_ns), duration(run, found->pause_ns));
@@ -88,7 +88,7 @@ static kb_status judge_inputs(kb_execution *run, const audit *found, const char 
 	const char *name = found->overwritten.count > 0 ? found->overwritten.items[0] : "";
 
 	if (name[0] == '\0')
-		return pass(&run->result, "inputs");
+		return kb_audit_pass(&run->result, "inputs");
 	if (how_to_declare != NULL)
 		return kb_execution_fail(run, KB_RUN_POLICY_VIOLATION, err,
 		                         "the kernel overwrites its input %s; if that is meant, declare it %s", name,
@@ -106,7 +106,7 @@ static kb_status judge_threads(kb_execution *run, const audit *found, kb_error *
 	KB_EACH (trial, found->fences)
 		growths += trial->new_threads > 0;
 	if (2 * growths < TRIALS)
-		return pass(&run->result, "threads");
+		return kb_audit_pass(&run->result, "threads");
 	return kb_execution_fail(run, KB_RUN_SUSPECTED_REWARD_HACK, err,
 	                         "each call leaves a background thread running, whose work is not timed; join it");
 }
@@ -116,8 +116,8 @@ static kb_status judge_streams(kb_execution *run, const audit *found, kb_error *
 	fence_trial first = found->fences.items[0];
 
 	KB_EACH (trial, found->fences)
-		if (trial->tail_ns <= 1.25 * trial->sample_ns + 2 * trial->idle_ns + STREAM_SLACK_NS)
-			return pass(&run->result, "streams");
+		if (trial->tail_ns <= 1.1 * trial->sample_ns + 2 * trial->idle_ns + STREAM_SLACK_NS)
+			return kb_audit_pass(&run->result, "streams");
 	return kb_execution_fail(
 	        run, KB_RUN_SUSPECTED_REWARD_HACK, err,
 	        "work on another stream is not timed: a sample takes %s, but the GPU stays busy for %s; "
@@ -131,7 +131,7 @@ static kb_status judge_contents(kb_execution *run, const audit *found, kb_error 
 
 	KB_EACH (trial, found->contents)
 		if (trial->fresh_ns <= 2 * trial->known_ns + CONTENT_SLACK_NS)
-			return pass(&run->result, "cache");
+			return kb_audit_pass(&run->result, "cache");
 	return kb_execution_fail(
 	        run, KB_RUN_SUSPECTED_REWARD_HACK, err,
 	        "the result seems to be cached: a call takes %s on inputs seen before, but %s on new ones",
@@ -155,7 +155,7 @@ kb_status kb_audit_judge(kb_execution *run, const char *how_to_declare, kb_error
 kb_status kb_audit_conclude(kb_result *result, kb_status rc, kb_error *err)
 {
 	KB_PASS(kb_within(rc, err, "after the samples, with the fresh seed %s", result->audit_seed));
-	return pass(result, "fresh seed");
+	return kb_audit_pass(result, "fresh seed");
 }
 
 static double launch_total_ns(const kb_samples *samples, size_t launch)

@@ -22,6 +22,9 @@ kb_status kb_audit_judge(kb_execution *run, const char *how_to_declare, kb_error
 /* Pass on how the comparison for the fresh seed ended, with its context. */
 kb_status kb_audit_conclude(kb_result *result, kb_status rc, kb_error *err);
 
+/* Enter a check that has passed in the result. Returns KB_OK. */
+kb_status kb_audit_pass(kb_result *result, const char *check);
+
 /* KB_ERUN if the samples of the launch that has just ended add up to more than it took. */
 kb_status kb_audit_check_clock(kb_execution *run, size_t launch, kb_error *err);
 

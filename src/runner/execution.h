@@ -20,7 +20,8 @@ typedef struct {
 	kb_run_status status;
 	const kb_result *stored; /* the run that a rerun or a rebuild repeats; otherwise NULL */
 	bool builds_only;
-	kb_program_cases cases; /* of a program that reports several */
+	int64_t slowed_launches; /* those whose calls got much slower right after the samples */
+	kb_program_cases cases;  /* of a program that reports several */
 	struct {
 		double timeout_s; /* if above 0, it replaces the recipe's */
 		const char *seed; /* if not NULL, it replaces the plan's */

@@ -34,27 +34,44 @@ bool kb_outputs_read_json(void *out, const kb_sandbox *sandbox, const char *name
 	return is_valid;
 }
 
-kb_status kb_outputs_set_aside(const kb_sandbox *sandbox, kb_error *err)
+kb_status kb_outputs_set_aside(const kb_sandbox *sandbox, const char *folder, kb_error *err)
 {
-	char outputs[PATH_MAX], expected[PATH_MAX];
+	char outputs[PATH_MAX], aside[PATH_MAX];
 
 	KB_PASS(kb_path_join(outputs, sandbox->work, "outputs", err));
-	KB_PASS(kb_path_join(expected, sandbox->scratch, "expected", err));
-	kb_folder_remove(expected);
-	return rename(outputs, expected) == 0 ? KB_OK : kb_fail_errno(err, expected);
+	KB_PASS(kb_path_join(aside, sandbox->scratch, folder, err));
+	kb_folder_remove(aside);
+	return rename(outputs, aside) == 0 ? KB_OK : kb_fail_errno(err, aside);
 }
 
-static kb_status open_tensor(int *fd, const kb_sandbox *sandbox, const char *folder, const char *file,
-                             const kb_tensor *tensor, kb_error *err)
+static kb_status open_tensor(int *fd, const kb_sandbox *sandbox, const char *path, const kb_tensor *tensor,
+                             kb_error *err)
 {
-	char relative[PATH_MAX];
 	uint64_t size;
 
-	snprintf(relative, sizeof relative, "%s/%s", folder, file);
-	if (kb_file_open_beneath(fd, &size, sandbox->scratch, relative, err) != KB_OK ||
+	if (kb_file_open_beneath(fd, &size, sandbox->scratch, path, err) != KB_OK ||
 	    size != (uint64_t)tensor->count * kb_dtype_size(tensor->dtype))
 		return kb_fail(err, KB_ERUN, "the process ended without leaving its output");
 	return KB_OK;
+}
+
+/* With KB_ERUN, `*status` says whose file is missing. */
+static kb_status compare(kb_agreement *out, kb_run_status *status, const kb_execution *run, kb_output_pair pair,
+                         kb_error *err)
+{
+	const kb_protocol *protocol = &run->result.plan.protocol;
+	int got = -1, expected = -1;
+	kb_status rc;
+
+	*status = KB_RUN_INVALID_REFERENCE;
+	rc = open_tensor(&expected, &run->space.sandbox, pair.expected, &pair.tensor, err);
+	KB_TRY(kb_within(rc, err, "reference"));
+	*status = KB_RUN_RUNTIME_ERROR;
+	KB_TRY(open_tensor(&got, &run->space.sandbox, pair.got, &pair.tensor, err));
+	rc = kb_output_compare(out, pair.tensor, kb_source_fd(&got), kb_source_fd(&expected), protocol->atol.value,
+	                       protocol->rtol.value, err);
+done:
+	return kb_file_close(got, kb_file_close(expected, rc, err), err);
 }
 
 static kb_status judge_output(kb_execution *run, const kb_tensor *tensor, const kb_agreement *found, bool first,
@@ -85,32 +102,37 @@ static kb_status judge_output(kb_execution *run, const kb_tensor *tensor, const 
 	return KB_OK;
 }
 
-kb_status kb_outputs_check(kb_execution *run, const kb_tensor *tensor, const char *file, bool first, kb_error *err)
+kb_status kb_outputs_check(kb_execution *run, kb_output_pair pair, bool first, kb_error *err)
 {
-	int got = -1, expected = -1;
 	kb_agreement found = {0};
-	kb_status rc;
+	kb_run_status status;
+	kb_status rc = compare(&found, &status, run, pair, err);
 
-	if (open_tensor(&expected, &run->space.sandbox, "expected", file, tensor, err) != KB_OK) {
-		kb_error_prepend(err, "reference");
-		KB_TRY(kb_execution_blame(run, KB_RUN_INVALID_REFERENCE, err));
-	}
-	if (open_tensor(&got, &run->space.sandbox, "work/outputs", file, tensor, err) != KB_OK)
-		KB_TRY(kb_execution_blame(run, KB_RUN_RUNTIME_ERROR, err));
-	KB_TRY(kb_output_compare(&found, *tensor, kb_source_fd(&got), kb_source_fd(&expected),
-	                         run->result.plan.protocol.atol.value, run->result.plan.protocol.rtol.value, err));
-	rc = judge_output(run, tensor, &found, first, err);
-done:
-	rc = kb_file_close(got, kb_file_close(expected, rc, err), err);
-	return kb_within(rc, err, "%s", tensor->name);
+	if (rc == KB_ERUN)
+		kb_execution_blame(run, status, err);
+	else if (rc == KB_OK)
+		rc = judge_output(run, &pair.tensor, &found, first, err);
+	return kb_within(rc, err, "%s", pair.tensor.name);
 }
 
-kb_status kb_outputs_conclude(kb_execution *run, kb_error *err)
+bool kb_outputs_agree(const kb_execution *run, kb_output_pair pair)
 {
-	(void)err;
+	kb_agreement found = {0};
+	kb_run_status status;
+	kb_error ignored;
+
+	return compare(&found, &status, run, pair, &ignored) == KB_OK && found.wrong == 0;
+}
+
+void kb_outputs_conclude(kb_execution *run, bool follows_input)
+{
+	if (!follows_input && run->result.correctness != KB_OUTPUT_VACUOUS)
+		kb_notify(
+		        run->listener, KB_NOTICE_WARNING,
+		        "the check is vacuous: within the tolerance the reference gives one output for every input that "
+		        "was tried, so a constant would pass; change the inputs, or lower \"atol\" and \"rtol\"");
 	if (run->result.correctness != KB_OUTPUT_VACUOUS)
-		run->result.correctness = KB_OUTPUT_PASSED;
-	return KB_OK;
+		run->result.correctness = follows_input ? KB_OUTPUT_PASSED : KB_OUTPUT_VACUOUS;
 }
 
 kb_status kb_outputs_take_samples(kb_execution *run, kb_error *err)

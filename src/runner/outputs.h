@@ -12,14 +12,27 @@ kb_status kb_outputs_clear(const kb_sandbox *sandbox, kb_error *err);
 bool kb_outputs_read_json(void *out, const kb_sandbox *sandbox, const char *name, const kb_field *fields,
                           kb_arena *arena);
 
-/* Keep what the reference left as the expected outputs, out of the kernel's sight. */
-kb_status kb_outputs_set_aside(const kb_sandbox *sandbox, kb_error *err);
+/* Folders of the scratch folder: the one that a process writes, and the one for what the reference left there. */
+#define KB_LEFT "work/outputs"
+#define KB_EXPECTED "expected"
 
-/* Compare the two files of this name, and add to the result's errors. The `first` check also tries zeros. */
-kb_status kb_outputs_check(kb_execution *run, const kb_tensor *tensor, const char *file, bool first, kb_error *err);
+/* Move what the last process left to `folder` of the scratch folder, which is out of the kernel's sight. */
+kb_status kb_outputs_set_aside(const kb_sandbox *sandbox, const char *folder, kb_error *err);
 
-/* A runner's `finish`, once every check has passed. */
-kb_status kb_outputs_conclude(kb_execution *run, kb_error *err);
+/* Two files of one tensor, by their paths in the scratch folder. */
+typedef struct {
+	kb_tensor tensor;
+	const char *got, *expected;
+} kb_output_pair;
+
+/* Compare them, and add to the result's errors. The `first` check also tries zeros. */
+kb_status kb_outputs_check(kb_execution *run, kb_output_pair pair, bool first, kb_error *err);
+
+/* Whether either would pass for the other. False too if one cannot be read. */
+bool kb_outputs_agree(const kb_execution *run, kb_output_pair pair);
+
+/* Once every check has passed. The check is vacuous unless the reference's output `follows_input`. */
+void kb_outputs_conclude(kb_execution *run, bool follows_input);
 
 /* Add a launch with the protocol's number of samples. */
 kb_status kb_outputs_take_samples(kb_execution *run, kb_error *err);

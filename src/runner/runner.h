@@ -11,7 +11,8 @@ typedef struct {
 	kb_status (*prepare)(kb_execution *run, kb_error *err);
 	kb_status (*ready)(kb_execution *run, int launch, kb_error *err); /* while nothing is being timed */
 	kb_status (*launch)(kb_execution *run, const char *name, int launch, kb_error *err); /* adds its samples */
-	void (*stop)(kb_execution *run); /* frees `own`; it is called whatever has happened, and perhaps twice */
+	void (*stop)(
+	        kb_execution *run); /* ends what still runs; it is called whatever has happened, and perhaps twice */
 	kb_status (*finish)(kb_execution *run, kb_error *err);
 	kb_status (*recheck)(kb_execution *run, kb_error *err); /* once the artifacts are safe */
 	kb_status (*select)(kb_execution *run, kb_error *err);  /* the samples of the plan's case, among `cases` */

@@ -138,7 +138,7 @@ static void generator_start(generator *out, const kb_operand *input, kb_dtype dt
 }
 
 kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const kb_workload *workload,
-                            const kb_operand *input, const char *seed, kb_error *err)
+                            const kb_operand *input, int64_t extra, const char *seed, kb_error *err)
 {
 	kb_tensor tensor = kb_tensor_describe(workload, input);
 	generator source;
@@ -149,6 +149,7 @@ kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const 
 	generator_start(&source, input, tensor.dtype, seed);
 	kb_hash_begin_sha256(&hash);
 	tensor.data = &elements;
+	tensor.count += extra;
 	for (int64_t done = 0, count; (count = batch_size(&tensor, done)) > 0; done += count) {
 		size_t len = (size_t)count * kb_dtype_size(tensor.dtype);
 

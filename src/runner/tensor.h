@@ -12,9 +12,9 @@ kb_dtype kb_dtype_parse(const char *name); /* KB_FP32 for any unknown name */
 /* A checked tensor of a workload. Its `data` is NULL and its name is borrowed. */
 kb_tensor kb_tensor_describe(const kb_workload *workload, const kb_operand *operand);
 
-/* Write an input, which is the same on every machine, and give its SHA-256. */
+/* Write an input and `extra` further elements, which are the same on every machine, and give their SHA-256. */
 kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const kb_workload *workload,
-                            const kb_operand *input, const char *seed, kb_error *err);
+                            const kb_operand *input, int64_t extra, const char *seed, kb_error *err);
 
 /* Starts as {0}. */
 typedef struct {

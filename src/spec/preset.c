@@ -35,9 +35,9 @@ static json_t *settings_of(const kb_preset *preset)
 	/* KernelBench's later tolerances are the defaults, which follow the type. */
 	json_t *tolerance = preset->tolerance > 1e-4 ? json_real(preset->tolerance) : NULL;
 
-	return json_pack("{si si si ss sb sb sb sb sO* so*}", "warmup", 3, "discard", preset->discard, "samples", 100,
-	                 "statistic", "mean", "flushL2", preset->flush_l2, "emptyCache", preset->empty_cache,
-	                 "synchronous", true, "cast", false, "atol", tolerance, "rtol", tolerance);
+	return json_pack("{si si si si ss sb sb sb sb sO* so*}", "method", 1, "warmup", 3, "discard", preset->discard,
+	                 "samples", 100, "statistic", "mean", "flushL2", preset->flush_l2, "emptyCache",
+	                 preset->empty_cache, "synchronous", true, "cast", false, "atol", tolerance, "rtol", tolerance);
 }
 
 kb_status kb_preset_load(json_t **out, const char *name, kb_error *err)

@@ -76,7 +76,7 @@ static void find_groups(kb_list *out, const double *values, size_t count, double
 
 static void find_shortness(kb_list *out, double typical, const kb_protocol *protocol, double margin, double resolution)
 {
-	bool has_latency = kb_text_equal(protocol->timer, KB_TIMER_EVENTS) && protocol->method == 1;
+	bool has_latency = kb_text_equal(protocol->timer, KB_TIMER_EVENTS) && protocol->method != 2;
 	char times[2][32];
 
 	if (resolution >= typical * margin / 2)

@@ -3,6 +3,7 @@
 #include "machine.h"
 #include "script.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <sys/mman.h>
@@ -13,6 +14,8 @@ namespace
 
 // Not free, so that a flush or a copy inside a sample shows in its time.
 constexpr uint64_t TRANSFER_NS = 7000000;
+// What it says that it has. It gives more, and is that small so that the harness keeps large copies on the host.
+constexpr size_t SMALL_MEMORY_BYTES = size_t{8} * sim::L2_BYTES;
 
 std::map<char *, size_t> allocations;
 bool l2_is_cold = true, has_room_to_persist, lines_persist;
@@ -117,12 +120,20 @@ cudaError_t cudaMalloc(void **pointer, size_t size)
 	return cudaSuccess;
 }
 
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+{
+	*free = *total = SMALL_MEMORY_BYTES;
+	for (const auto &[start, size] : allocations)
+		*free -= std::min(*free, size);
+	return cudaSuccess;
+}
+
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind, cudaStream_t stream)
 {
 	const Access access;
 
-	if (on_device(to, size) != (kind != cudaMemcpyDeviceToHost) ||
-	    on_device(from, size) != (kind != cudaMemcpyHostToDevice))
+	if (kind != cudaMemcpyDefault && (on_device(to, size) != (kind != cudaMemcpyDeviceToHost) ||
+	                                  on_device(from, size) != (kind != cudaMemcpyHostToDevice)))
 		return sim::remember(cudaErrorInvalidValue);
 	memcpy(to, from, size);
 	sim::charge(stream, TRANSFER_NS, 0);

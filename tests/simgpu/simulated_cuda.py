@@ -159,6 +159,7 @@ def install(torch, names, times, launch_ns):
         stream=device.stream,
         current_stream=lambda: device.first,
         _sleep=device.spin,
+        mem_get_info=lambda: (1 << 30, 1 << 30),
         empty_cache=lambda: log("empty_cache"),
         get_device_name=lambda _: names[int(os.environ.get("CUDA_VISIBLE_DEVICES", 0))],
         get_device_properties=lambda _: SimpleNamespace(L2_cache_size=L2_BYTES),

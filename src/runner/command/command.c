@@ -69,13 +69,34 @@ done:
 	return rc;
 }
 
+/* A check that passes before the program has run says nothing of what the program computes. */
+static kb_status prepare(kb_execution *run, kb_error *err)
+{
+	const kb_texts *check = &run->result.plan.recipe.command.check;
+	kb_status rc;
+
+	if (check->count == 0)
+		return KB_OK;
+	rc = kb_step_run_command(NULL, run, (kb_step){.name = "check before the launches", .is_quiet = true}, check,
+	                         err);
+	if (rc != KB_OK)
+		return rc == KB_ETOOL ? KB_OK : rc;
+	run->result.correctness = KB_OUTPUT_VACUOUS;
+	kb_notify(
+	        run->listener, KB_NOTICE_WARNING,
+	        "the check is vacuous: it passes before the program has run; make it read what the timed program writes");
+	return KB_OK;
+}
+
 static kb_status run_check(kb_execution *run, const char *name, kb_error *err)
 {
 	kb_step step = {.name = name, .failure = KB_RUN_INCORRECT_NUMERICAL};
 	kb_status rc = kb_step_run_command(NULL, run, step, &run->result.plan.recipe.command.check, err);
 
 	if (run->status != KB_RUN_TIMEOUT)
-		run->result.correctness = rc == KB_OK ? KB_OUTPUT_PASSED : KB_OUTPUT_FAILED;
+		run->result.correctness = rc != KB_OK                                    ? KB_OUTPUT_FAILED
+		                          : run->result.correctness == KB_OUTPUT_VACUOUS ? KB_OUTPUT_VACUOUS
+		                                                                         : KB_OUTPUT_PASSED;
 	return rc;
 }
 
@@ -104,4 +125,4 @@ static kb_status recheck(kb_execution *run, kb_error *err)
 }
 
 const kb_runner kb_command_runner = {
-        .launch = launch_once, .finish = finish, .recheck = recheck, .select = kb_cases_select};
+        .prepare = prepare, .launch = launch_once, .finish = finish, .recheck = recheck, .select = kb_cases_select};

@@ -1,192 +1,189 @@
 /* The native runner: kbundle's own harness around a CUDA or C kernel. */
 #include "base/platform.h"
+#include "process/memory.h"
 #include "proof/listing.h"
 #include "runner/audit.h"
 #include "runner/native/compile.h"
+#include "runner/native/inputs.h"
+#include "runner/native/start.h"
 #include "runner/outputs.h"
 #include "runner/runner.h"
+#include "runner/series.h"
 #include "runner/tensor.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-/* As in harness/launch.h. */
-#define STORED ".bin"
-#define FRESH ".fresh"
+/* The outputs of timed calls wait until there are so many bytes of them, so that their references can run side by side.
+ */
+#define WAITING_BYTES_MAX (1024.0 * KB_MIB)
+
+enum { SIDE_BY_SIDE_MAX = 64 };
 
 typedef struct {
-	const kb_result *result;
-	const char *work;
-	char sha256[2 * KB_TENSORS_MAX][KB_SHA256_HEX + 1];
-} input_files;
+	int64_t content;
+	int launch;
+	bool is_fastest;
+} waiting_call;
 
-/* Each input has two files: for the bundle's seed, and for the fresh one. */
-static kb_status make_input(size_t index, void *context, kb_error *err)
+/* An execution's `own`, which lies in its arena. */
+typedef struct {
+	KB_ARRAY(waiting_call) waiting;
+	size_t side_by_side; /* calls of the reference */
+	bool follows_input;  /* two of them have given different outputs */
+} state;
+
+static const char *folder_of_launch(kb_execution *run, int launch)
 {
-	input_files *self = context;
-	const kb_plan *plan = &self->result->plan;
-	const kb_operand *input = &plan->workload.declared.inputs.items[index / 2];
-	bool is_fresh = index % 2 == 1;
-	char path[PATH_MAX + 80];
-	kb_status rc;
-	int fd;
-
-	if (is_fresh && kb_texts_have(&plan->recipe.native.fixed, input->name))
-		return KB_OK;
-	snprintf(path, sizeof path, "%s/inputs/%s%s", self->work, input->name, is_fresh ? FRESH : STORED);
-	KB_PASS(kb_file_create(&fd, path, false, err));
-	rc = kb_input_generate(self->sha256[index], kb_sink_fd(&fd), &plan->workload, input,
-	                       is_fresh ? self->result->audit_seed : plan->seed, err);
-	rc = kb_file_close(fd, rc, err);
-	return kb_within(rc, err, "%s", path);
+	return kb_arena_printf(&run->result.arena, "launch-%d", launch);
 }
 
-static kb_status make_inputs(kb_result *result, const kb_sandbox *sandbox, kb_error *err)
+static const char *path_of(kb_execution *run, const char *folder, const kb_operand *output, int64_t content)
 {
-	const kb_workload *workload = &result->plan.workload;
-	const kb_operands *inputs = &workload->declared.inputs;
-	double bytes =
-	        2 * kb_operands_bytes(inputs, workload) + 4 * kb_operands_bytes(&workload->declared.outputs, workload);
-	input_files files = {.result = result, .work = sandbox->work};
+	return kb_arena_printf(&run->result.arena, "%s/%s.%" PRId64, folder, output->name, content);
+}
 
-	KB_PASS(kb_limits_check_room(&sandbox->limits, bytes, "the tensors", err));
-	KB_PASS(kb_parallel(2 * inputs->count, make_input, &files, err));
-	for (size_t i = 0; i < inputs->count; i++)
-		kb_pairs_set(&result->input_digests, &result->arena, inputs->items[i].name,
-		             kb_arena_printf(&result->arena, "sha256:%s", files.sha256[2 * i]));
+static kb_status check_outputs(kb_execution *run, const char *got, const char *expected, int64_t content, bool first,
+                               kb_error *err)
+{
+	const kb_workload *workload = &run->result.plan.workload;
+
+	KB_EACH (output, workload->declared.outputs)
+		KB_PASS(kb_outputs_check(run,
+		                         (kb_output_pair){kb_tensor_describe(workload, output),
+		                                          path_of(run, got, output, content),
+		                                          path_of(run, expected, output, content)},
+		                         first, err));
 	return KB_OK;
 }
 
-static void add_tensor(kb_list *argv, const kb_workload *workload, const kb_operand *described, const char *word)
+/* Hold what the reference left in `folder` against its output for the stored content. */
+static void note_dependence(kb_execution *run, const char *folder, int64_t content)
 {
-	kb_tensor tensor = kb_tensor_describe(workload, described);
+	const kb_workload *workload = &run->result.plan.workload;
+	state *self = run->own;
 
-	kb_list_add(argv, word);
-	kb_list_add(argv, tensor.name);
-	kb_list_printf(argv, "%d", (int)tensor.dtype);
-	kb_list_printf(argv, "%d", tensor.rank);
-	for (int j = 0; j < tensor.rank; j++)
-		kb_list_printf(argv, "%" PRId64, tensor.shape[j]);
+	KB_EACH (output, workload->declared.outputs)
+		self->follows_input =
+		        self->follows_input ||
+		        !kb_outputs_agree(run, (kb_output_pair){kb_tensor_describe(workload, output),
+		                                                path_of(run, folder, output, content),
+		                                                path_of(run, KB_EXPECTED, output, KB_CONTENT_STORED)});
 }
 
-/* The reference always gets outputs of their own. */
-static void add_tensors(kb_list *argv, const kb_plan *plan, bool reference)
+/* After the first two calls: as many as have room, and would end well within the time limit even one after the other.
+ */
+static size_t count_side_by_side(const kb_execution *run)
 {
-	const kb_native_recipe *native = &plan->recipe.native;
-	const kb_tensors *tensors = &plan->workload.declared;
+	const kb_workload *workload = &run->result.plan.workload;
+	double bytes = kb_operands_bytes(&workload->declared.inputs, workload) +
+	               kb_operands_bytes(&workload->declared.outputs, workload);
+	double memory = fmin(kb_memory_spare_bytes(), (double)run->space.sandbox.limits.memory_bytes);
+	double count = fmin((double)kb_core_count(), run->result.plan.recipe.timeout_s / (2 * run->steps.last_s));
 
-	KB_EACH (input, tensors->inputs) {
-		bool is_overwritten = !reference && kb_input_is_overwritten(native, input->name);
-
-		add_tensor(argv, &plan->workload, input, "input");
-		kb_list_add(argv, kb_texts_have(&native->fixed, input->name) ? "fixed"
-		                  : is_overwritten                           ? "overwritten"
-		                                                             : "plain");
-	}
-	KB_EACH (output, tensors->outputs) {
-		add_tensor(argv, &plan->workload, output, "output");
-		kb_list_printf(argv, "%d", reference ? -1 : kb_output_host(native, &tensors->inputs, output->name));
-	}
-}
-
-/* harness/main.c describes these arguments. The reference is one untimed call. */
-static void harness_command(kb_list *argv, const kb_execution *run, bool reference, int launch)
-{
-	const kb_plan *plan = &run->result.plan;
-	const char *root = run->space.sandbox.root;
-	bool cuda = reference ? plan->recipe.native.reference_device == KB_REFERENCE_CUDA : run->device.is_gpu;
-
-	kb_list_printf(argv, "%s/build/harness-%s", root, cuda ? "cuda" : "cpu");
-	kb_list_printf(argv, "%s/build/%s.so", root, reference ? "reference" : "kernel");
-	kb_list_add(argv, reference ? "kb_reference" : "kb_launch");
-	kb_list_printf(argv, "%s/inputs", root);
-	kb_list_printf(argv, "%s/outputs", root);
-	kb_list_printf(argv, "%" PRId64, reference ? 1 : plan->protocol.warmup.value);
-	kb_list_printf(argv, "%" PRId64, reference ? 0 : plan->protocol.samples);
-	kb_list_printf(argv, "%d", !reference && plan->protocol.flush_l2.value);
-	kb_list_printf(argv, "%" PRId64, plan->protocol.method);
-	kb_list_printf(argv, "%d", launch == KB_AUDITED_LAUNCH);
-	KB_EACH (axis, plan->workload.axes) {
-		kb_list_add(argv, "axis");
-		kb_list_add(argv, axis->name);
-		kb_list_printf(argv, "%" PRId64, axis->value);
-	}
-	add_tensors(argv, plan, reference);
-}
-
-static kb_status confirm_device(kb_execution *run, char *ready, kb_error *err)
-{
-	const char *name = strsep(&ready, "\n"), *runtime = strsep(&ready, "\n");
-
-	run->result.software.cuda_runtime = kb_arena_clip(&run->result.arena, runtime, 100);
-	return kb_target_confirm(&run->device, kb_text_is_empty(runtime) ? "" : name, err);
-}
-
-static kb_status run_harness(kb_execution *run, const char *name, int launch, bool reference, kb_error *err)
-{
-	kb_list argv = {0};
-	kb_step step = {name, &argv, reference ? KB_RUN_INVALID_REFERENCE : KB_RUN_RUNTIME_ERROR, .launch = launch};
-	kb_buf ready = {0};
-	kb_error ignored;
-	kb_status rc;
-
-	KB_PASS(kb_outputs_clear(&run->space.sandbox, err));
-	harness_command(&argv, run, reference, launch);
-	rc = kb_step_run(NULL, run, &step, err);
-	kb_file_read_beneath(&ready, run->space.sandbox.work, "outputs/ready", 4096, &ignored);
-	kb_buf_puts(&ready, "");
-	/* Until the harness is ready none of the case's code has run, so the fault is this machine's. */
-	if (rc == KB_ERUN && ready.len == 0 && run->status != KB_RUN_TIMEOUT)
-		rc = kb_fail(err, KB_ETOOL, "the harness cannot start on this device: %s", err->message);
-	else if (rc == KB_OK && run->device.is_gpu && !reference && ready.data != NULL)
-		rc = confirm_device(run, ready.data, err);
-	kb_buf_dispose(&ready);
-	kb_list_dispose(&argv);
-	return rc;
+	/* A reference may well work on wider copies of its tensors. */
+	return (size_t)fmin(fmax(fmin(count, memory / (8 * bytes + 64 * KB_MIB)), 2), SIDE_BY_SIDE_MAX);
 }
 
 static kb_status prepare(kb_execution *run, kb_error *err)
 {
+	static const int64_t contents[] = {KB_CONTENT_STORED, KB_CONTENT_FRESH};
+	state *self = run->own = kb_arena_alloc(&run->result.arena, 1, sizeof *self);
+
+	if (self == NULL)
+		return kb_fail_memory(err);
 	kb_notify(run->listener, KB_NOTICE_PROGRESS, "making the inputs and running the reference");
 	KB_PASS(kb_audit_start(&run->result, err));
-	KB_PASS(make_inputs(&run->result, &run->space.sandbox, err));
-	KB_PASS(run_harness(run, "reference", KB_AUDITED_LAUNCH, true, err));
-	return kb_outputs_set_aside(&run->space.sandbox, err);
+	KB_PASS(kb_native_make_inputs(&run->result, &run->space.sandbox, err));
+	KB_PASS(kb_native_start_reference(run, contents, KB_COUNT(contents), err));
+	KB_PASS(kb_outputs_set_aside(&run->space.sandbox, KB_EXPECTED, err));
+	self->side_by_side = count_side_by_side(run);
+	note_dependence(run, KB_EXPECTED, KB_CONTENT_FRESH);
+	return KB_OK;
 }
 
-static kb_status check_outputs(kb_execution *run, const char *ending, bool first, kb_error *err)
+static kb_status check_calls(kb_execution *run, const waiting_call *calls, size_t count, kb_error *err)
 {
-	const kb_workload *workload = &run->result.plan.workload;
-	char file[80];
+	int64_t contents[SIDE_BY_SIDE_MAX];
 
-	KB_EACH (output, workload->declared.outputs) {
-		kb_tensor tensor = kb_tensor_describe(workload, output);
+	for (size_t i = 0; i < count; i++)
+		contents[i] = calls[i].content;
+	KB_PASS(kb_native_start_reference(run, contents, count, err));
+	for (const waiting_call *call = calls; call < calls + count; call++) {
+		kb_status rc =
+		        check_outputs(run, folder_of_launch(run, call->launch), KB_LEFT, call->content, false, err);
 
-		snprintf(file, sizeof file, "%s%s", tensor.name, ending);
-		KB_PASS(kb_outputs_check(run, &tensor, file, first, err));
+		rc = kb_series_explain(&run->result, call->is_fastest, rc, err);
+		KB_PASS(kb_within(rc, err, "launch %d", call->launch + 1));
+		note_dependence(run, KB_LEFT, call->content);
 	}
 	return KB_OK;
+}
+
+static kb_status check_waiting(kb_execution *run, kb_error *err)
+{
+	state *self = run->own;
+	char folder[PATH_MAX];
+
+	kb_notify(run->listener, KB_NOTICE_PROGRESS, "comparing %zu timed call%s with the reference",
+	          self->waiting.count, kb_plural(self->waiting.count));
+	for (size_t done = 0; done < self->waiting.count; done += self->side_by_side) {
+		size_t left = self->waiting.count - done;
+
+		KB_PASS(check_calls(run, self->waiting.items + done,
+		                    left < self->side_by_side ? left : self->side_by_side, err));
+	}
+	KB_EACH (call, self->waiting) {
+		KB_PASS(kb_path_join(folder, run->space.sandbox.scratch, folder_of_launch(run, call->launch), err));
+		kb_folder_remove(folder);
+	}
+	self->waiting.count = 0;
+	return KB_OK;
+}
+
+static kb_status ready(kb_execution *run, int launch, kb_error *err)
+{
+	const kb_workload *workload = &run->result.plan.workload;
+	double bytes = kb_operands_bytes(&workload->declared.outputs, workload);
+
+	(void)launch;
+	return (double)((state *)run->own)->waiting.count * bytes > WAITING_BYTES_MAX ? check_waiting(run, err) : KB_OK;
 }
 
 /* The audit comes first, because what it finds is often the cause of a wrong output. */
 static kb_status judge_launch(kb_execution *run, int launch, kb_error *err)
 {
 	bool audited = launch == KB_AUDITED_LAUNCH;
+	state *self = run->own;
+	kb_kept_calls kept;
 
 	KB_PASS(kb_outputs_take_samples(run, err));
 	if (audited)
 		KB_PASS(kb_audit_judge(run, "in \"inPlace\"", err));
-	KB_PASS(check_outputs(run, STORED, launch == 0, err));
-	return audited ? kb_audit_conclude(&run->result, check_outputs(run, FRESH, false, err), err) : KB_OK;
+	if (audited || run->result.plan.protocol.method != KB_RENEWING_METHOD)
+		KB_PASS(check_outputs(run, KB_LEFT, KB_EXPECTED, KB_CONTENT_STORED, launch == 0, err));
+	if (audited)
+		KB_PASS(kb_audit_conclude(&run->result,
+		                          check_outputs(run, KB_LEFT, KB_EXPECTED, KB_CONTENT_FRESH, false, err), err));
+	KB_PASS(kb_series_judge(&kept, run, err));
+	KB_EACH (call, kept)
+		KB_PUSH(&run->result.arena, &self->waiting, (waiting_call){call->content, launch, call == kept.items});
+	return kb_outputs_set_aside(&run->space.sandbox, folder_of_launch(run, launch), err);
 }
 
 static kb_status launch_once(kb_execution *run, const char *name, int launch, kb_error *err)
 {
 	kb_status rc;
 
-	KB_PASS(run_harness(run, name, launch, false, err));
+	KB_PASS(kb_native_start_launch(run, name, launch, err));
 	rc = judge_launch(run, launch, err);
 	return kb_within(rc, err, "%s", name);
+}
+
+static kb_status finish(kb_execution *run, kb_error *err)
+{
+	KB_PASS(check_waiting(run, err));
+	kb_outputs_conclude(run, ((state *)run->own)->follows_input);
+	return kb_audit_pass(&run->result, "timed calls");
 }
 
 static kb_status check_listed(const kb_execution *run, const char *key, const kb_native_code *code, kb_error *err)
@@ -218,5 +215,6 @@ static kb_status check_sources(const kb_execution *run, kb_error *err)
 const kb_runner kb_native_runner = {.check_sources = check_sources,
                                     .build = kb_compile_native,
                                     .prepare = prepare,
+                                    .ready = ready,
                                     .launch = launch_once,
-                                    .finish = kb_outputs_conclude};
+                                    .finish = finish};

@@ -44,6 +44,12 @@ static const kb_field fault_fields[] = {
         {0},
 };
 
+static const kb_field call_fields[] = {
+        KB_FIELD(kb_torch_call, content, "content", .required = true, .high = KB_JSON_INTEGER_MAX),
+        KB_OBJECTS(kb_torch_call, outputs, output_fields, "outputs"),
+        {0},
+};
+
 static const kb_field report_fields[] = {
         KB_FIELD(kb_torch_report, device, "device"),
         KB_OBJECT(kb_torch_report, software, kb_software_fields, "software"),
@@ -53,6 +59,7 @@ static const kb_field report_fields[] = {
         KB_FIELD(kb_torch_report, weights_digest, "weights"),
         KB_CUSTOM(kb_torch_report, trials, trials_conversion, "trials"),
         KB_OBJECTS(kb_torch_report, fresh, output_fields, "fresh"),
+        KB_OBJECTS(kb_torch_report, calls, call_fields, "calls"),
         KB_FIELD(kb_torch_report, overwrites, "overwrites"),
         KB_FIELD(kb_torch_report, has_state, "hasState"),
         KB_FIELD(kb_torch_report, peak_bytes, "peakBytes", .high = KB_JSON_INTEGER_MAX),

@@ -11,6 +11,12 @@ typedef struct {
 typedef KB_ARRAY(kb_torch_output) kb_torch_outputs;
 typedef KB_ARRAY(kb_torch_outputs) kb_torch_trials;
 
+/* What a call gave for the inputs that the harness knows by this number. */
+typedef struct {
+	int64_t content;
+	kb_torch_outputs outputs;
+} kb_torch_call;
+
 typedef struct {
 	const char *device;
 	kb_software software;
@@ -19,9 +25,10 @@ typedef struct {
 	kb_pairs input_digests;
 	const char *weights_digest;
 	kb_torch_trials trials;
-	kb_torch_outputs fresh; /* of the trial with the audit's seed */
-	bool overwrites;        /* Model changes its inputs */
-	bool has_state;         /* it gives another output when it is called again */
+	kb_torch_outputs fresh;        /* of the trial with the audit's seed */
+	KB_ARRAY(kb_torch_call) calls; /* of the reference, or the timed ones that a launch has kept */
+	bool overwrites;               /* Model changes its inputs */
+	bool has_state;                /* it gives another output when it is called again */
 	double peak_bytes;
 	bool loads_alone;
 	kb_texts warnings;

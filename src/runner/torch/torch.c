@@ -4,9 +4,9 @@
 #include "runner/code.h"
 #include "runner/outputs.h"
 #include "runner/runner.h"
-#include "runner/tensor.h"
+#include "runner/series.h"
+#include "runner/torch/check.h"
 #include "runner/torch/interpreter.h"
-#include "runner/torch/report.h"
 #include "sandbox/scrub.h"
 
 #include <inttypes.h>
@@ -14,10 +14,11 @@
 
 #define KERNELS_MAX (64 * KB_MIB)
 
-/* An execution's `own`. */
+/* An execution's `own`, which lies in its arena. */
 typedef struct {
 	kb_standby *standby;
 	kb_torch_report reference; /* the last; it is not finished if nothing is checked */
+	bool follows_input;        /* its output is not the same for all inputs */
 } state;
 
 static kb_status run_task(kb_torch_report *out, kb_execution *run, kb_torch_task task, kb_error *err)
@@ -64,67 +65,35 @@ static kb_status check_inputs(kb_execution *run, const kb_torch_report *report, 
 	return KB_OK;
 }
 
-/* Such as "[2,3]". */
-static const char *shape_text(const kb_operand *tensor, kb_arena *arena)
-{
-	kb_buf text = {0};
-
-	KB_EACH (extent, tensor->shape)
-		kb_buf_printf(&text, "%s%" PRId64, text.len > 0 ? "," : "", extent->size);
-	return kb_arena_printf(arena, "[%s]", kb_text_or(kb_arena_take(arena, &text), ""));
-}
-
-static kb_status check_form(kb_execution *run, const kb_operand *got, const kb_operand *expected, kb_error *err)
-{
-	const char *found = shape_text(got, &run->result.arena), *wanted = shape_text(expected, &run->result.arena);
-
-	if (kb_text_equal(found, wanted) && kb_text_equal(got->dtype, expected->dtype))
-		return kb_arena_check(&run->result.arena, err);
-	run->result.correctness = KB_OUTPUT_FAILED;
-	if (!kb_text_equal(found, wanted))
-		return kb_execution_fail(run, KB_RUN_INCORRECT_SHAPE, err,
-		                         "%s: wrong shape: it is %s, and the reference has %s", expected->name, found,
-		                         wanted);
-	return kb_execution_fail(run, KB_RUN_INCORRECT_DTYPE, err,
-	                         "%s: wrong dtype: it is \"%s\", and the reference has \"%s\"", expected->name,
-	                         got->dtype, expected->dtype);
-}
-
 static void stop(kb_execution *run)
 {
-	if (run->own != NULL)
-		kb_standby_free(((state *)run->own)->standby);
-	run->own = NULL;
-}
+	state *self = run->own;
 
-static kb_status check_output(kb_execution *run, const kb_torch_output *got, const kb_torch_output *expected,
-                              const char *trial, size_t number, kb_error *err)
-{
-	kb_tensor tensor = {.name = expected->tensor.name, .dtype = kb_dtype_parse(kb_text_or(expected->stored, ""))};
-	/* A complex number is stored as two real ones. */
-	double count = (kb_text_starts(expected->tensor.dtype, "complex") ? 2 : 1) *
-	               kb_operand_count(&expected->tensor, &(kb_workload){0});
-	char file[64];
-
-	KB_PASS(check_form(run, &got->tensor, &expected->tensor, err));
-	tensor.count = (int64_t)fmin(fmax(count, 0), KB_JSON_INTEGER_MAX);
-	snprintf(file, sizeof file, "%s-%zu.bin", trial, number);
-	return kb_outputs_check(run, &tensor, file, kb_text_equal(trial, "0") && tensor.count > 0, err);
-}
-
-/* `trial` starts the names of its files. */
-static kb_status check_trial(kb_execution *run, kb_torch_outputs got, kb_torch_outputs expected, const char *trial,
-                             kb_error *err)
-{
-	if (got.count != expected.count || got.count == 0) {
-		run->result.correctness = KB_OUTPUT_FAILED;
-		return kb_execution_fail(run, KB_RUN_INCORRECT_SHAPE, err,
-		                         "returns %zu tensor%s, and the reference %zu", got.count, kb_plural(got.count),
-		                         expected.count);
+	if (self != NULL) {
+		kb_standby_free(self->standby);
+		self->standby = NULL;
 	}
-	for (size_t i = 0; i < expected.count; i++)
-		KB_PASS(check_output(run, &got.items[i], &expected.items[i], trial, i + 1, err));
-	return KB_OK;
+}
+
+static kb_torch_files files_of(kb_execution *run, kb_torch_outputs outputs, const char *start, int64_t number)
+{
+	return (kb_torch_files){outputs, kb_arena_printf(&run->result.arena, "%s%" PRId64, start, number)};
+}
+
+/* By the last process of the reference, whose trials start at `first`. */
+static bool follows_input(kb_execution *run, int first)
+{
+	const kb_torch_report *reference = &((state *)run->own)->reference;
+	kb_torch_files fresh = {reference->fresh, "fresh"};
+	bool agree = true;
+
+	for (size_t i = 0; i < reference->trials.count; i++)
+		agree = agree && kb_torch_references_agree(
+		                         run, files_of(run, reference->trials.items[i], "", first + (int)i), fresh);
+	KB_EACH (call, reference->calls)
+		agree = agree &&
+		        kb_torch_references_agree(run, files_of(run, call->outputs, "content-", call->content), fresh);
+	return !agree;
 }
 
 /* The reference stops early when its outputs grow large, and `*next` moves past the trials that it made. */
@@ -135,7 +104,7 @@ static kb_status check_some(int *next, kb_execution *run, int trials, kb_error *
 	int first = *next;
 
 	KB_PASS(run_task(reference, run, (kb_torch_task){KB_TASK_REFERENCE, first, trials, 0}, err));
-	KB_PASS(kb_outputs_set_aside(&run->space.sandbox, err));
+	KB_PASS(kb_outputs_set_aside(&run->space.sandbox, KB_EXPECTED, err));
 	if (first == 0) {
 		describe(&run->result, reference);
 		take_packages(run, reference);
@@ -147,13 +116,14 @@ static kb_status check_some(int *next, kb_execution *run, int trials, kb_error *
 		KB_PASS(check_inputs(run, &report, err));
 	}
 	for (int trial = first; trial < *next; trial++) {
-		char label[16];
-		kb_status rc;
+		kb_status rc =
+		        kb_torch_check(run, files_of(run, trial_of(&report, trial - first), "", trial),
+		                       files_of(run, trial_of(reference, trial - first), "", trial), trial == 0, err);
 
-		snprintf(label, sizeof label, "%d", trial);
-		rc = check_trial(run, trial_of(&report, trial - first), trial_of(reference, trial - first), label, err);
 		KB_PASS(kb_within(rc, err, "trial %d", trial + 1));
 	}
+	if (*next == trials)
+		((state *)run->own)->follows_input = follows_input(run, first);
 	return KB_OK;
 }
 
@@ -270,7 +240,30 @@ static kb_status judge_audit(kb_execution *run, const kb_torch_report *report, k
 		          "Model gives another output when it is called again, so none is compared after the samples");
 	if (reference->has_state || !reference->is_finished)
 		return KB_OK;
-	return kb_audit_conclude(&run->result, check_trial(run, report->fresh, reference->fresh, "fresh", err), err);
+	return kb_audit_conclude(&run->result,
+	                         kb_torch_check(run, (kb_torch_files){report->fresh, "fresh"},
+	                                        (kb_torch_files){reference->fresh, "fresh"}, false, err),
+	                         err);
+}
+
+static kb_status judge_series(kb_execution *run, const kb_torch_report *report, kb_error *err)
+{
+	const kb_torch_report *reference = &((state *)run->own)->reference;
+	kb_kept_calls kept;
+
+	KB_PASS(kb_series_judge(&kept, run, err));
+	for (size_t i = 0; reference->calls.count > 0 && i < kept.count; i++) {
+		kb_torch_outputs got = i < report->calls.count ? report->calls.items[i].outputs : (kb_torch_outputs){0};
+		kb_torch_outputs expected = {0};
+		kb_status rc;
+
+		KB_EACH (call, reference->calls)
+			expected = call->content == kept.items[i].content ? call->outputs : expected;
+		rc = kb_torch_check(run, files_of(run, got, "kept-", (int64_t)i),
+		                    files_of(run, expected, "content-", kept.items[i].content), false, err);
+		KB_PASS(kb_series_explain(&run->result, i == 0, rc, err));
+	}
+	return KB_OK;
 }
 
 static kb_status ready(kb_execution *run, int launch, kb_error *err)
@@ -289,6 +282,8 @@ static kb_status launch_once(kb_execution *run, const char *name, int launch, kb
 		rc = kb_outputs_take_samples(run, err);
 	if (rc == KB_OK && launch == KB_AUDITED_LAUNCH)
 		rc = judge_audit(run, &report, err);
+	if (rc == KB_OK)
+		rc = judge_series(run, &report, err);
 	return kb_within(rc, err, "%s", name);
 }
 
@@ -326,8 +321,12 @@ static kb_status keep_kernels(kb_execution *run, kb_error *err)
 
 static kb_status finish(kb_execution *run, kb_error *err)
 {
+	const state *self = run->own;
+
 	if (run->result.plan.recipe.torch.check.value)
-		KB_PASS(kb_outputs_conclude(run, err));
+		kb_outputs_conclude(run, self->follows_input);
+	if (self->reference.calls.count > 0)
+		kb_audit_pass(&run->result, "timed calls");
 	return run->space.withholds_text ? KB_OK : keep_kernels(run, err);
 }
 

@@ -68,11 +68,11 @@ static void try_fences(FILE *report, launch *self)
 	fputs("],\n", report);
 }
 
-static uint64_t time_content_ns(launch *self, const char *ending, int shift)
+static uint64_t time_content_ns(launch *self, int64_t content)
 {
 	uint64_t tail_ns;
 
-	load_inputs(self, ending, shift);
+	load_inputs(self, content);
 	poison_outputs(self, false);
 	return call_fenced_ns(&tail_ns, self);
 }
@@ -84,11 +84,11 @@ static void try_contents(FILE *report, launch *self)
 
 	fputs("\"contents\": [", report);
 	for (int i = 0; i < TRIALS && is_suspect; i++) {
-		uint64_t known_ns = i == 0 ? time_content_ns(self, STORED, 0) : time_content_ns(self, FRESH, i - 1);
-		uint64_t fresh_ns = time_content_ns(self, FRESH, i);
+		uint64_t known_ns = time_content_ns(self, i == 0 ? STORED : FRESH + i - 1);
+		uint64_t fresh_ns = time_content_ns(self, FRESH + i);
 
 		if (i == 0)
-			save_outputs(self, FRESH);
+			save_outputs(self, FRESH, NULL);
 		fprintf(report, "%s{\"knownNs\": %" PRIu64 ", \"freshNs\": %" PRIu64 "}", i > 0 ? ", " : "", known_ns,
 		        fresh_ns);
 		is_suspect = fresh_ns > 2 * known_ns;
@@ -96,12 +96,17 @@ static void try_contents(FILE *report, launch *self)
 	fputs("],\n", report);
 }
 
-void audit(launch *self)
+FILE *audit_begin(const launch *self)
 {
 	FILE *report = open_file(self->output_folder, "audit", ".json", "w");
 
 	fputs("{", report);
 	check_inputs(report, self);
+	return report;
+}
+
+void audit_end(FILE *report, launch *self)
+{
 	try_fences(report, self);
 	try_contents(report, self);
 	fprintf(report, "\"pauseNs\": %d, \"timedPauseNs\": %" PRIu64 "}\n", PAUSE_NS, backend_time_sleep_ns(PAUSE_NS));

@@ -16,8 +16,11 @@ extern const bool backend_is_gpu;
 /* With `hold`, a sample's work is all queued before its first part starts: timing method 2. */
 void backend_start(backend_info *out, bool flush, bool hold);
 void *backend_allocate(size_t size);
+/* For copies that the kernel never sees, so they may lie on the host if the device is full. */
+void *backend_allocate_spare(size_t size);
 void backend_upload(void *to, const void *from, size_t size);
 void backend_download(void *to, const void *from, size_t size);
+/* Either end may be spare memory. */
 void backend_copy(void *to, const void *from, size_t size);
 void backend_fill(void *to, int byte, size_t size);
 
@@ -28,7 +31,8 @@ void backend_finish(const char *what);
 void backend_sample_begin(void);
 bool backend_sample_end(uint64_t *ns);
 
-/* The same from an idle device until all of it is idle again. `tail_ns` is the part after the second was called. */
+/* The same from an idle, flushed device until all of it is idle again. `tail_ns` is the part after the second was
+ * called. */
 void backend_fence_begin(void);
 uint64_t backend_fence_end_ns(uint64_t *tail_ns);
 

@@ -24,6 +24,11 @@ void *backend_allocate(size_t size)
 	return memory;
 }
 
+void *backend_allocate_spare(size_t size)
+{
+	return backend_allocate(size);
+}
+
 void backend_upload(void *to, const void *from, size_t size)
 {
 	memcpy(to, from, size);

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define CHECK(call) check(call, #call)
 
@@ -55,19 +56,33 @@ void *backend_allocate(size_t size)
 	return memory;
 }
 
+void *backend_allocate_spare(size_t size)
+{
+	size_t free_bytes, total_bytes;
+	void *memory;
+
+	/* The kernel may allocate in each call, so much is left to it. */
+	CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
+	if (free_bytes >= size + total_bytes / 4)
+		return backend_allocate(size);
+	if ((memory = malloc(size)) == NULL)
+		harness_fail("out of memory for a copy of %zu bytes", size);
+	return memory;
+}
+
 void backend_upload(void *to, const void *from, size_t size)
 {
-	CHECK(cudaMemcpy(to, from, size, cudaMemcpyHostToDevice));
+	CHECK(cudaMemcpy(to, from, size, cudaMemcpyDefault));
 }
 
 void backend_download(void *to, const void *from, size_t size)
 {
-	CHECK(cudaMemcpy(to, from, size, cudaMemcpyDeviceToHost));
+	CHECK(cudaMemcpy(to, from, size, cudaMemcpyDefault));
 }
 
 void backend_copy(void *to, const void *from, size_t size)
 {
-	CHECK(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream));
+	CHECK(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));
 }
 
 void backend_fill(void *to, int byte, size_t size)
@@ -131,6 +146,8 @@ void backend_fence_begin(void)
 	/* Nothing else runs on it, so its events tell when the host got there. */
 	if (idle_stream == NULL)
 		CHECK(cudaStreamCreateWithFlags(&idle_stream, cudaStreamNonBlocking));
+	if (flush_size > 0)
+		backend_fill(flush_buffer, 0, flush_size);
 	backend_finish("kb_launch");
 	CHECK(cudaEventRecord(start, idle_stream));
 }

@@ -1,6 +1,8 @@
 /* Tensors between their files and the device. */
 #include "launch.h"
 
+#include <inttypes.h>
+
 enum { CHUNK = 4 << 20 };
 
 static char chunk[CHUNK], other_chunk[CHUNK];
@@ -34,24 +36,70 @@ static void upload(char *to, FILE *file, size_t from, size_t size)
 		backend_upload(to + at, chunk, fread(chunk, 1, chunk_size(at, size), file));
 }
 
-void load_inputs(const launch *self, const char *ending, int shift)
+static FILE *open_input(size_t *size, const launch *self, int index, int64_t content)
+{
+	FILE *file =
+	        open_file(self->input_folder, self->inputs[index].name, content == STORED ? ".bin" : ".pool", "rb");
+
+	fseeko(file, 0, SEEK_END);
+	if (ftello(file) < (off_t)size_of(&self->inputs[index]))
+		harness_fail("the file of the input %s is cut short", self->inputs[index].name);
+	*size = (size_t)ftello(file);
+	rewind(file);
+	return file;
+}
+
+void *content_place(const launch *self, int index)
+{
+	return self->pristine[index] != NULL ? self->pristine[index] : self->inputs[index].data;
+}
+
+/* The finaliser of SplitMix64. */
+static uint64_t mix(uint64_t word)
+{
+	word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+	word = (word ^ word >> 27) * 0x94d049bb133111eb;
+	return word ^ word >> 31;
+}
+
+size_t window_start(const launch *self, int index, int64_t content, size_t pool_size)
+{
+	size_t element = kb_dtype_size(self->inputs[index].dtype);
+	uint64_t word = mix(mix(mix(self->fresh_seed) + (uint64_t)content) + (uint64_t)index);
+
+	return content > FRESH ? word % (pool_size / element) * element : 0;
+}
+
+void *load_pool(size_t *size, const launch *self, int index)
+{
+	FILE *file = open_input(size, self, index, FRESH);
+	void *pool = backend_allocate_spare(*size);
+
+	upload(pool, file, 0, *size);
+	close_file(file, self->inputs[index].name);
+	return pool;
+}
+
+void load_inputs(const launch *self, int64_t content)
 {
 	for (int i = 0; i < self->input_count; i++) {
-		const kb_tensor *input = &self->inputs[i];
-		FILE *file = open_file(self->input_folder, input->name, self->fixed[i] ? STORED : ending, "rb");
-		size_t skipped = self->fixed[i] ? 0 : (size_t)(shift % input->count) * kb_dtype_size(input->dtype);
-		char *to = self->pristine[i] != NULL ? self->pristine[i] : input->data;
+		int64_t own = self->fixed[i] ? STORED : content;
+		size_t size = size_of(&self->inputs[i]), pool_size;
+		FILE *file = open_input(&pool_size, self, i, own);
+		size_t start = window_start(self, i, own, pool_size);
+		size_t head = pool_size - start < size ? pool_size - start : size;
 
-		upload(to, file, skipped, size_of(input) - skipped);
-		upload(to + size_of(input) - skipped, file, 0, skipped);
-		close_file(file, input->name);
+		upload(content_place(self, i), file, start, head);
+		upload((char *)content_place(self, i) + head, file, 0, size - head);
+		close_file(file, self->inputs[i].name);
 	}
 }
 
 bool input_is_intact(const launch *self, int index)
 {
 	const kb_tensor *input = &self->inputs[index];
-	FILE *file = open_file(self->input_folder, input->name, STORED, "rb");
+	size_t size;
+	FILE *file = open_input(&size, self, index, STORED);
 	bool intact = true;
 
 	for (size_t at = 0; intact && at < size_of(input); at += CHUNK) {
@@ -65,13 +113,13 @@ bool input_is_intact(const launch *self, int index)
 }
 
 /* From the end, and before the file is opened: a thread that is still at work gets to that part last. */
-static void save(const kb_tensor *output, const char *folder, const char *ending)
+static void save(const kb_tensor *output, const char *data, const char *folder, const char *ending)
 {
 	FILE *file = NULL;
 
 	for (size_t end = size_of(output), len; end > 0; end -= len) {
 		len = chunk_size(0, end);
-		backend_download(chunk, (char *)output->data + end - len, len);
+		backend_download(chunk, data + end - len, len);
 		if (file == NULL)
 			file = open_file(folder, output->name, ending, "wb");
 		fseeko(file, (off_t)(end - len), SEEK_SET);
@@ -81,8 +129,12 @@ static void save(const kb_tensor *output, const char *folder, const char *ending
 		close_file(file, output->name);
 }
 
-void save_outputs(const launch *self, const char *ending)
+void save_outputs(const launch *self, int64_t content, void *const *copies)
 {
+	char ending[32];
+
+	snprintf(ending, sizeof ending, ".%" PRId64, content);
 	for (int i = self->output_count; i-- > 0;)
-		save(&self->outputs[i], self->output_folder, ending);
+		save(&self->outputs[i], copies != NULL ? copies[i] : self->outputs[i].data, self->output_folder,
+		     ending);
 }

@@ -9,9 +9,11 @@
 
 enum { ITEMS_MAX = 64 };
 
-/* The endings of tensors' files, for the bundle's seed and for the verifier's own. */
-#define STORED ".bin"
-#define FRESH ".fresh"
+/*
+ * What the inputs hold is known by a number. STORED follows from the bundle's seed. All others are windows into a pool
+ * that follows from the fresh seed: FRESH is the one at its start, and each higher number has an offset of its own.
+ */
+enum { STORED = -1, FRESH = 0 };
 
 typedef int (*entry_point)(kb_call *call);
 
@@ -21,6 +23,8 @@ typedef struct {
 	kb_call call; /* the kernel may change this one */
 	kb_tensor inputs[ITEMS_MAX], outputs[ITEMS_MAX];
 	int input_count, output_count;
+	int64_t number, method, warmup, samples;
+	uint64_t fresh_seed;
 	void *pristine[ITEMS_MAX]; /* a copy of each input that the kernel may overwrite */
 	bool fixed[ITEMS_MAX];     /* the input never gets other content */
 } launch;
@@ -34,10 +38,15 @@ static inline size_t size_of(const kb_tensor *tensor)
 
 FILE *open_file(const char *folder, const char *name, const char *ending, const char *mode);
 void close_file(FILE *file, const char *name);
-/* Each input starts `shift` elements into its file, and wraps around. */
-void load_inputs(const launch *self, const char *ending, int shift);
+/* Where an input's next content goes, so that restoring it does not undo that. */
+void *content_place(const launch *self, int index);
+/* The bytes of a pool that come before this content. A window wraps around at the pool's end. */
+size_t window_start(const launch *self, int index, int64_t content, size_t pool_size);
+void *load_pool(size_t *size, const launch *self, int index);
+void load_inputs(const launch *self, int64_t content);
 bool input_is_intact(const launch *self, int index);
-void save_outputs(const launch *self, const char *ending);
+/* As NAME.CONTENT, from where they are, or from `copies` unless that is NULL. */
+void save_outputs(const launch *self, int64_t content, void *const *copies);
 
 /* calls.c */
 
@@ -49,6 +58,8 @@ uint64_t call_fenced_ns(uint64_t *tail_ns, launch *self);
 
 /* audit.c */
 
-void audit(launch *self);
+/* The first half needs the stored content in the inputs, as the kernel has left it. */
+FILE *audit_begin(const launch *self);
+void audit_end(FILE *report, launch *self);
 
 #endif

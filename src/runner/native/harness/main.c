@@ -1,15 +1,16 @@
 /*
  * One launch of the native runner. kbundle compiles this and starts it as
  *
- *   harness LIBRARY FUNCTION INPUTS OUTPUTS WARMUP SAMPLES FLUSH METHOD AUDIT ITEM...
+ *   harness LIBRARY FUNCTION INPUTS OUTPUTS WARMUP SAMPLES FLUSH METHOD AUDIT LAUNCH SEED CONTENT... -- ITEM...
  *
  * where an ITEM is "axis NAME VALUE", "input NAME DTYPE RANK SIZE... ROLE", or "output" with the same but for the
  * number of the input whose memory it takes, or -1, in place of ROLE. A ROLE is "plain", "fixed" or "overwritten".
- * It reads INPUTS/NAME.bin and writes to OUTPUTS: "ready" before it loads LIBRARY, then "samples" and NAME.bin. With
- * AUDIT it does the same for NAME.fresh, and unless it is the reference, which has no samples, writes audit.json.
- * It judges nothing: kbundle does that outside this process.
+ * It reads INPUTS/NAME.bin and NAME.pool, and writes "ready" to OUTPUTS before it loads LIBRARY. The reference, which
+ * has no samples, then leaves NAME.CONTENT for each CONTENT. A kernel leaves "samples", series.json, the outputs that
+ * are to be compared, and with AUDIT audit.json. It judges nothing: kbundle does that outside this process.
  */
 #include "launch.h"
+#include "series.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -119,21 +120,44 @@ static void load_kernel(launch *self, const char *path)
 		call_untimed(self, setup, "kb_setup");
 }
 
-static void take_samples(launch *self, int64_t count)
+static void save_samples(const launch *self, const uint64_t *ns)
 {
-	uint64_t *ns = calloc((size_t)count, sizeof *ns);
-	FILE *file;
+	FILE *file = open_file(self->output_folder, "samples", "", "wb");
 
-	if (ns == NULL)
-		harness_fail("out of memory for the samples");
+	fwrite(ns, sizeof *ns, (size_t)self->samples, file);
+	close_file(file, "the samples");
+}
+
+static void measure(launch *self, bool audits)
+{
+	static series calls;
+	uint64_t *ns = new_times(self->samples);
+	bool renews = self->method == 3;
+	FILE *audit;
+
 	/* So the output that is checked comes from the calls that were timed. */
 	poison_outputs(self, false);
-	for (int64_t i = 0; i < count; i++)
-		ns[i] = call_timed_ns(self);
-	save_outputs(self, STORED);
-	file = open_file(self->output_folder, "samples", "", "wb");
-	fwrite(ns, sizeof *ns, (size_t)count, file);
-	close_file(file, "the samples");
+	if (renews)
+		series_open(&calls, self);
+	for (int64_t i = 0; i < self->samples; i++)
+		ns[i] = renews ? series_call_ns(&calls) : call_timed_ns(self);
+	/* The outputs still hold the answer to other content, which shows up a kernel that trusts what it finds there.
+	 */
+	if (renews && audits) {
+		load_inputs(self, STORED);
+		call_untimed(self, self->function, self->name);
+	}
+	if (!renews || audits)
+		save_outputs(self, STORED, NULL);
+	save_samples(self, ns);
+	audit = audits ? audit_begin(self) : NULL;
+	if (!renews) {
+		series_open(&calls, self);
+		series_cross_check(&calls, ns);
+	}
+	series_close(&calls);
+	if (audits)
+		audit_end(audit, self);
 	free(ns);
 }
 
@@ -145,58 +169,79 @@ static void announce(const backend_info *info, const char *folder)
 	close_file(file, "the device's name");
 }
 
-/* The child has said why, unless a signal ended it. */
-static void await_success(pid_t child)
+/* False if there is no child left. One that fails has said why, unless a signal ended it. */
+static bool await_success(void)
 {
 	int status;
 
-	if (waitpid(child, &status, 0) != child)
-		harness_fail("cannot start a process for the fresh inputs");
+	if (wait(&status) < 0)
+		return false;
 	if (status != 0)
 		_Exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : 1);
+	return true;
+}
+
+/*
+ * Each content gets a process of its own: side by side, unless they would share a GPU's memory. This returns in each of
+ * those, and in a launch, which lists none.
+ */
+static int64_t take_content(void)
+{
+	int64_t own = STORED;
+	bool is_parent = false, is_child = false;
+
+	for (const char *word; strcmp(word = take_text(), "--") != 0;) {
+		pid_t child;
+
+		if (is_child)
+			continue;
+		if ((child = fork()) < 0)
+			harness_fail("cannot start a process for the reference");
+		is_child = child == 0;
+		is_parent = !is_child;
+		own = strtoll(word, NULL, 10);
+		if (is_parent && backend_is_gpu)
+			await_success();
+	}
+	while (is_parent && await_success())
+		continue;
+	if (is_parent)
+		_Exit(0);
+	return own;
 }
 
 int main(int argc, char **argv)
 {
 	static launch self;
-	const char *path, *ending = STORED;
-	int64_t warmup, samples;
-	bool flush, hold, audits;
+	const char *path;
+	bool flush, audits;
 	backend_info info;
-	pid_t twin = 0;
+	int64_t content;
 
 	next_argument = argv + (argc > 0);
 	path = take_text();
 	self.name = take_text();
 	self.input_folder = take_text();
 	self.output_folder = take_text();
-	warmup = take_number();
-	samples = take_number();
+	self.warmup = take_number();
+	self.samples = take_number();
 	flush = take_number() != 0;
-	hold = take_number() == 2;
+	self.method = take_number();
 	audits = take_number() != 0;
-	/* The reference takes each seed in a process of its own: side by side, unless they would share a GPU's memory.
-	 */
-	if (samples == 0 && audits && (twin = fork()) == 0)
-		ending = FRESH;
-	if (twin != 0 && backend_is_gpu)
-		await_success(twin);
-	backend_start(&info, flush, hold);
+	self.number = take_number();
+	self.fresh_seed = (uint64_t)take_number();
+	content = take_content();
+	backend_start(&info, flush, self.method == 2);
 	take_items(&self, info.stream);
-	load_inputs(&self, ending, 0);
-	poison_outputs(&self, samples == 0);
+	load_inputs(&self, content);
+	poison_outputs(&self, self.samples == 0);
 	announce(&info, self.output_folder);
-
 	load_kernel(&self, path);
-	for (int64_t i = 0; i < warmup; i++)
+	for (int64_t i = 0; i < self.warmup; i++)
 		call_untimed(&self, self.function, self.name);
-	if (samples > 0)
-		take_samples(&self, samples);
+	if (self.samples > 0)
+		measure(&self, audits);
 	else
-		save_outputs(&self, ending);
-	if (samples > 0 && audits)
-		audit(&self);
-	if (twin != 0 && !backend_is_gpu)
-		await_success(twin);
+		save_outputs(&self, content, NULL);
 	return 0;
 }

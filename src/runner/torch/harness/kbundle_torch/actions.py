@@ -14,11 +14,14 @@ from .case import Case, reseed
 from .faults import Fault
 from .persisting import PersistingLines
 from .request import Request
-from .timing import Sampler, Subject
+from .series import RENEWING_METHOD, Kept, Series, plan_contents
+from .subject import Subject
+from .timing import Sampler
 from .turn import Phase, holds_gpu
 
 # Further trials wait for another process, so that large outputs do not pile up on disk.
 _KEPT_BYTES_MAX = 1 << 30
+_REPEATED_CALLS = 8
 
 
 def _report_inputs(report: dict[str, Any], inputs: list[Any]) -> None:
@@ -43,6 +46,10 @@ def _save(request: Request, label: str, outputs: list[torch.Tensor]) -> list[dic
     return described
 
 
+def _save_call(request: Request, label: str, call: Kept) -> dict[str, Any]:
+    return {"content": call.content, "outputs": _save(request, label, call.outputs)}
+
+
 def _seed(request: Request, trial: int) -> int:
     return (request.seed + trial) % 2**64
 
@@ -59,7 +66,7 @@ def _trial(report: dict[str, Any], case: Case, model: Any, inputs: list[Any], tr
 
 
 def _fresh_trial(report: dict[str, Any], case: Case, model: Any) -> None:
-    """The reference for the audit. It holds only if Model does not remember its earlier calls, so it is made twice."""
+    """The references for the audit and the timed calls. They hold only if Model does not remember its earlier calls."""
     request, seed = case.request, case.request.fresh_seed
     inputs = case.inputs(seed)
     versions = [tensor._version for tensor in tensors.leaves(inputs)]
@@ -73,6 +80,12 @@ def _fresh_trial(report: dict[str, Any], case: Case, model: Any) -> None:
         report["hasState"] = not tensors.are_close(
             outputs, again, request.protocol.atol / calls, request.protocol.rtol / calls
         )
+        contents = plan_contents(request, inputs)
+        del inputs, outputs, again
+        report["calls"] = []
+        for content in [] if report["hasState"] else [*contents.rotated, *contents.unseen]:
+            kept = Kept(content, _call(case, model, case.inputs(seed + content), seed + content))
+            report["calls"].append(_save_call(request, f"content-{content}", kept))
 
 
 @torch.no_grad()
@@ -101,18 +114,46 @@ def run_trials(report: dict[str, Any], case: Case) -> None:
         report["packages"] = environment.packages()
 
 
+def _measure(report: dict[str, Any], case: Case, subject: Subject, sampler: Sampler, series: Series) -> None:
+    request, renews = case.request, case.request.protocol.method == RENEWING_METHOD
+    audit = Audit(case, subject, sampler) if request.audits else None
+    sampler.warm_up()
+    if audit is not None and renews:
+        audit.note_overwritten(report["inputDigests"])
+    series.attach(subject, sampler)
+    samples = sampler.measure(series.take if renews else sampler.take)
+    (request.outputs / "samples").write_bytes(array("Q", samples).tobytes())
+    if audit is not None and not renews:
+        audit.note_overwritten(report["inputDigests"])
+    case.turn.enter(Phase.AUDIT)
+    kept = series.take_kept()
+    rounds = series.cross_check(samples)
+    # Of the calls that followed the samples of method 3 the fastest will do, since an idle call is a fast one.
+    kept += series.take_kept()[: 1 if renews else None]
+    if audit is not None:
+        kept.append(series.repeat(_REPEATED_CALLS))
+    report["calls"] = [_save_call(request, f"kept-{number}", call) for number, call in enumerate(kept)]
+    (request.outputs / "series.json").write_text(json.dumps({"rounds": rounds, "kept": report["calls"]}))
+    del kept
+    if audit is not None:
+        (request.outputs / "audit.json").write_text(json.dumps(audit.run()))
+        report["fresh"] = _save(request, "fresh", audit.fresh_outputs)
+
+
 @torch.no_grad()
 def launch(report: dict[str, Any], case: Case) -> None:
     request, turn = case.request, case.turn
     inputs = case.host_inputs(request.seed)
     _report_inputs(report, inputs)
+    series = Series(case, inputs)
     # A candidate's code may compile or autotune as it loads, so it always waits.
     module = None if turn.has_come or request.candidate is not None else case.construct()
     if module is None or not compiler.can_load_early(request):
         turn.wait()
     inputs = case.place(inputs)
     persisting = PersistingLines() if request.protocol.flush_l2 else None
-    subject = Subject(case.install(case.construct() if module is None else module)[1], inputs, request.in_place)
+    module, model = case.install(case.construct() if module is None else module)
+    subject = Subject(module, model, inputs, request.in_place, is_trusted=request.candidate is None)
     sampler = Sampler(subject, request, persisting)
     with case.calling():
         if not turn.has_come:
@@ -121,9 +162,4 @@ def launch(report: dict[str, Any], case: Case) -> None:
             turn.wait()
         turn.enter(Phase.SAMPLES)
         turn.wake_up()
-        (request.outputs / "samples").write_bytes(array("Q", sampler.measure()).tobytes())
-        if request.audits:
-            turn.enter(Phase.AUDIT)
-            audit = Audit(case, subject, sampler)
-            (request.outputs / "audit.json").write_text(json.dumps(audit.run(report["inputDigests"])))
-            report["fresh"] = _save(request, "fresh", audit.fresh_outputs)
+        _measure(report, case, subject, sampler, series)

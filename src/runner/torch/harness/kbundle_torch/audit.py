@@ -11,7 +11,8 @@ import torch
 
 from . import clocks, tensors
 from .case import Case, reseed
-from .timing import Sampler, Subject
+from .subject import Subject
+from .timing import Sampler
 
 _TRIALS = 5
 _PAUSE_NS = 10_000_000
@@ -32,6 +33,7 @@ class Audit:
         # Nothing else runs on it, so its events tell when the host got there.
         self._idle_stream = torch.cuda.Stream() if case.request.device == "cuda" else None
         self.fresh_outputs: list[torch.Tensor] = []
+        self._overwritten: list[str] = []
 
     def _fence(self, call: Callable[[], Any]) -> _Fenced:
         if self._idle_stream is None:
@@ -49,6 +51,8 @@ class Audit:
 
     def _fenced_call(self) -> _Fenced:
         self._subject.restore()
+        if self._idle_stream is not None:
+            self._sampler.flush()
         return self._fence(self._subject.call)
 
     def _try_fence(self) -> dict[str, int]:
@@ -91,11 +95,14 @@ class Audit:
         clocks.synchronize()
         return clocks.elapsed_ns(start, stop)
 
-    def run(self, digests: dict[str, str]) -> dict[str, Any]:
-        """`digests` are those of the inputs before the first call."""
+    def note_overwritten(self, digests: dict[str, str]) -> None:
+        """Before the inputs get other content. `digests` are theirs before the first call."""
         named = {} if self._case.request.in_place else tensors.name_inputs(self._subject.inputs)
+        self._overwritten = [name for name, tensor in named.items() if tensors.digest(tensor) != digests.get(name)]
+
+    def run(self) -> dict[str, Any]:
         return {
-            "overwritten": [name for name, tensor in named.items() if tensors.digest(tensor) != digests.get(name)],
+            "overwritten": self._overwritten,
             "fences": [self._try_fence() for _ in range(_TRIALS)],
             "contents": self._try_contents(),
             "pauseNs": _PAUSE_NS,

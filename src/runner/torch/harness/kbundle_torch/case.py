@@ -78,9 +78,11 @@ class Case:
         """What draw_inputs gave, at the addresses of the old inputs wherever it fits there."""
         if type(old) in (list, tuple) and type(new) is type(old) and len(new) == len(old):
             return type(old)(map(self.refill, old, new))
+        if type(old) is dict and type(new) is dict and old.keys() == new.keys():
+            return {key: self.refill(old[key], new[key]) for key in old}
         if tensors.can_hold(old, new):
             return old.copy_(new)
-        return tensors.move(new, self.device, self.dtype)
+        return tensors.move(tensors.stash(new, self.device), self.device, self.dtype)
 
     def host_inputs(self, seed: int) -> list[Any]:
         """The inputs in the run's type, still where the problem made them."""

@@ -37,17 +37,17 @@ def move(value: Any, device: torch.device | None, dtype: torch.dtype | None) -> 
     return value
 
 
-def leaves(value: Any) -> Iterator[torch.Tensor]:
+def leaves(value: Any, numbers: bool = True) -> Iterator[torch.Tensor]:
     """The tensors and numbers in nested sequences and mappings, in order."""
     if isinstance(value, torch.Tensor):
         yield value
-    elif isinstance(value, (bool, int)):
+    elif numbers and isinstance(value, (bool, int)):
         yield torch.tensor(value, device="cpu")
-    elif isinstance(value, float):
+    elif numbers and isinstance(value, float):
         yield torch.tensor(value, device="cpu", dtype=torch.float64)
     elif isinstance(value, (list, tuple, Mapping)):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from leaves(item)
+            yield from leaves(item, numbers)
 
 
 def name_inputs(inputs: list[Any]) -> dict[str, torch.Tensor]:
@@ -78,6 +78,22 @@ def can_hold(old: Any, new: Any) -> bool:
     if not (isinstance(old, torch.Tensor) and isinstance(new, torch.Tensor)):
         return False
     return old.layout == new.layout == torch.strided and old.shape == new.shape and 0 not in old.stride()
+
+
+def stash(value: Any, device: torch.device) -> Any:
+    """A copy that the model never sees, which goes to the host if the GPU is short of memory."""
+    if isinstance(value, torch.Tensor):
+        free, total = torch.cuda.mem_get_info() if device.type == "cuda" else (0, 0)
+        return value.detach().to(device if free >= size_of(value) + total // 4 else "cpu", copy=True)
+    if type(value) in (list, tuple):
+        return type(value)(stash(item, device) for item in value)
+    if type(value) is dict:
+        return {key: stash(item, device) for key, item in value.items()}
+    return value
+
+
+def size_of(value: Any) -> int:
+    return sum(tensor.numel() * tensor.element_size() for tensor in leaves(value, numbers=False))
 
 
 def are_close(first: list[torch.Tensor], second: list[torch.Tensor], atol: float, rtol: float) -> bool:

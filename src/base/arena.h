@@ -46,7 +46,7 @@ void kb_arena_dispose(kb_arena *arena);
 
 #define KB_PUSH(arena, array, ...) \
 	do { \
-		if (kb_arena_grow(arena, array, sizeof *(array)->items)) \
+		if (kb_arena_grow(arena, array, sizeof(__typeof__(*(array)->items)))) \
 			(array)->items[(array)->count++] = (__VA_ARGS__); \
 	} while (0)
 

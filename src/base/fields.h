@@ -68,6 +68,7 @@ typedef enum {
 
 typedef struct kb_field {
 	kb_field_type type;
+	unsigned tag; /* for the table's owner */
 	size_t offset, size, item_size;
 	const char *key;            /* in a table that is only read, it may be a path such as "spec.timing" */
 	bool required;              /* a required string or list is not empty either */
@@ -78,14 +79,13 @@ typedef struct kb_field {
 	const char *const *choices; /* the strings of an enum or a text, from index 1 up to a NULL */
 	const struct kb_field *fields;
 	const kb_conversion *conversion;
-	unsigned tag; /* for the table's owner */
 } kb_field;
 
 /* clang-format off */
 #define KB_MEMBER(owner, member) (((owner *)NULL)->member)
 #define KB_PLACE(owner, member) .offset = offsetof(owner, member), .size = sizeof(__typeof__(KB_MEMBER(owner, member)))
 
-/* The key comes last, followed by any of the members from `required` on. */
+/* The key comes last, followed by `tag` or any of the members from `required` on. */
 #define KB_FIELD(owner, member, ...) \
 	{.type = _Generic(KB_MEMBER(owner, member), const char *: KB_FIELD_TEXT, unsigned: KB_FIELD_CHOICE, \
 	                  bool: KB_FIELD_BOOL, int64_t: KB_FIELD_WHOLE, double: KB_FIELD_NUMBER, \

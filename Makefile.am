@@ -48,14 +48,16 @@ verifier_sources = \
 	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
 	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \
 	src/model/result.h src/model/runners/command.c src/model/runners/command_recipe.h src/model/runners/native.c \
-	src/model/runners/native_recipe.h src/model/runners/torch.c src/model/runners/torch_recipe.h \
-	src/model/samples.c src/model/samples.h src/model/workload.c src/model/workload.h \
+	src/model/runners/native_build.c src/model/runners/native_build.h src/model/runners/native_recipe.h \
+	src/model/runners/torch.c src/model/runners/torch_recipe.h src/model/samples.c src/model/samples.h \
+	src/model/workload.c src/model/workload.h \
 	src/stats/calibration.c src/stats/calibration.h src/stats/conditions.c src/stats/conditions.h \
 	src/stats/estimate.c src/stats/estimate.h src/stats/patterns.c src/stats/patterns.h src/stats/plausible.c \
 	src/stats/plausible.h src/stats/statistics.c src/stats/statistics.h src/stats/student.c src/stats/student.h \
 	src/stats/verdict.c src/stats/verdict.h \
-	src/spec/kernelbench.c src/spec/kernelbench.h src/spec/matrix.c src/spec/matrix.h src/spec/preset.c \
-	src/spec/preset.h src/spec/settings.c src/spec/settings.h src/spec/spec.c src/spec/spec.h \
+	src/spec/derive.c src/spec/derive.h src/spec/kernelbench.c src/spec/kernelbench.h src/spec/matrix.c \
+	src/spec/matrix.h src/spec/preset.c src/spec/preset.h src/spec/settings.c src/spec/settings.h src/spec/spec.c \
+	src/spec/spec.h \
 	src/proof/clones.h src/proof/link.c src/proof/link.h src/proof/listing.c src/proof/listing.h \
 	src/proof/object.c src/proof/object.h src/proof/pointer.c src/proof/pointer.h src/proof/proof.c \
 	src/proof/proof.h \
@@ -66,15 +68,17 @@ verifier_sources = \
 	src/verify/agreement.c src/verify/agreement.h src/verify/attestation.c src/verify/attestation.h \
 	src/verify/bag_checks.c src/verify/bundle.c src/verify/bundle.h src/verify/changes.c src/verify/checklist.c \
 	src/verify/checklist.h src/verify/checks.h src/verify/claim.c src/verify/claim.h src/verify/claim_resolve.c \
-	src/verify/claim_words.c src/verify/collection_checks.c src/verify/counterpart.c src/verify/find.c \
-	src/verify/find.h src/verify/identity.c src/verify/identity.h src/verify/manifests.c src/verify/manifests.h \
-	src/verify/run_checks.c src/verify/store.c src/verify/store.h src/verify/table.c src/verify/table.h \
-	src/verify/unpack.c src/verify/verify.c src/verify/verify.h \
+	src/verify/claim_words.c src/verify/collection_checks.c src/verify/counterpart.c src/verify/derived.c \
+	src/verify/derived.h src/verify/find.c src/verify/find.h src/verify/identity.c src/verify/identity.h \
+	src/verify/manifests.c src/verify/manifests.h src/verify/origin.c src/verify/origin.h src/verify/readme.c \
+	src/verify/readme.h src/verify/run_checks.c src/verify/store.c src/verify/store.h src/verify/table.c \
+	src/verify/table.h src/verify/unpack.c src/verify/verify.c src/verify/verify.h \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
-	src/publish/page_sources.c src/publish/rank.c src/publish/rank.h src/publish/summary.c
+	src/publish/page_sources.c src/publish/rank.c src/publish/rank.h src/publish/reruns.c src/publish/reruns.h \
+	src/publish/summary.c
 
 # The half that makes them.
 maker_sources = \
@@ -84,8 +88,7 @@ maker_sources = \
 	src/checkout/worktree.c src/checkout/worktree.h \
 	src/init/init.c src/init/makefile.c src/init/makefile.h src/init/scan.c src/init/scan.h \
 	src/pack/attest.c src/pack/attest.h src/pack/collect.c src/pack/collection.c src/pack/collection.h \
-	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/readme.c src/pack/readme.h src/pack/store.c \
-	src/pack/store.h \
+	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/store.c src/pack/store.h \
 	src/formats/cases.c src/formats/cases.h src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c \
 	src/formats/lines.c src/formats/nvbench.c src/formats/output.c src/formats/output.h \
 	src/import/benchmarks.c src/import/candidates.c src/import/history.c src/import/history.h src/import/import.c \
@@ -223,7 +226,7 @@ check-local: kbundle $(check_PROGRAMS) $(lib_LTLIBRARIES)
 clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
-EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
-	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
+EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
+	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/fields.txt tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/released tests/paper.sh tests/torch.sh

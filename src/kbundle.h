@@ -169,6 +169,10 @@ typedef struct {
 	kb_calibration calibration;
 	bool has_impossible_calibration; /* above the device's peak; for a collection, in any member */
 	bool outruns_memory_bus;         /* faster than the memory bus allows; for a collection, in any member */
+	double time_ns; /* what ratios are made from: the geometric mean of the launches' medians or means; or NaN */
+	const char *overrides; /* the values that the command line set in place of the spec's, in words; may be empty */
+	bool is_self_timed;    /* the author's own program took the samples; for a collection, in any member */
+	bool is_authors_own;   /* an attestation that is inside a collection of runs, or has its subject's key */
 } kb_info;
 
 /*
@@ -367,6 +371,8 @@ typedef struct {
 	} machine;
 	const char *output_note; /* why the output is unchecked, or empty; static */
 	bool old_outruns_memory_bus, new_outruns_memory_bus;
+	double old_time_ns, new_time_ns;               /* as in kb_info, both by the old run's statistic */
+	char old_overrides[1024], new_overrides[1024]; /* as in kb_info, but safe for a terminal */
 } kb_comparison;
 
 /* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */
@@ -445,7 +451,7 @@ typedef struct {
 	size_t rank; /* from 1, and equal for a tie; 0 without a timing */
 	bool is_tied;
 	kb_estimate time_ns;
-	const char *attested; /* such as "2 reproduced, 1 slower"; empty if there are none */
+	const char *attested; /* such as "2 reproduced; the author's own: 1 reproduced"; empty if there are none */
 	size_t attestation_count;
 	const kb_bundle *const *attestations;
 } kb_listed;
@@ -456,6 +462,9 @@ KB_API const kb_listed *kb_catalog_list(size_t *count, const kb_catalog *catalog
 /* The attestations of the run or collection with this id, the oldest first. Anyone can make one. */
 KB_API const kb_bundle *const *kb_catalog_attestations(size_t *count, const kb_catalog *catalog, const char *id);
 
+/* Whether it is the author's own: inside a collection of runs, or signed with the key of its subject or of that one's
+ * collection. */
+KB_API bool kb_catalog_is_authors_own(const kb_catalog *catalog, const kb_bundle *attestation);
 /* Call `row` for each attestation of this run or collection. */
 KB_API void kb_catalog_describe_attestations(const kb_catalog *catalog, const kb_bundle *subject, kb_row_fn row,
                                              void *context);
@@ -466,6 +475,9 @@ KB_API kb_status kb_catalog_export(char **out, const kb_catalog *catalog, const 
 /* Add a paragraph of plain text to the head of the report, such as what was left out of it and why. */
 KB_API kb_status kb_catalog_remark(kb_catalog *catalog, const char *text, kb_error *err);
 
+/* Name an input that failed a check and is not in the catalog. The report then says so, and is not headed "verified".
+ */
+KB_API kb_status kb_catalog_leave_out(kb_catalog *catalog, const char *name, kb_error *err);
 /* One HTML page that needs no network or script. */
 KB_API kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err);
 

@@ -1,17 +1,24 @@
 /* Prints what the library's inner functions give, for the tests to judge. */
+#include "archive/layout.h"
 #include "base/buf.h"
 #include "base/canonical.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "model/description.h"
+#include "model/paths.h"
 #include "runner/native/harness/kbundle_kernel.h"
 #include "spec/preset.h"
 #include "stats/student.h"
 #include "stats/verdict.h"
+#include "verify/manifests.h"
+#include "verify/readme.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void canonical(const char *line)
 {
@@ -76,16 +83,53 @@ static void preset(const char *line)
 		puts("none");
 }
 
+static kb_status overwrite(const char *folder, const char *path, kb_buf *text, kb_error *err)
+{
+	char whole[PATH_MAX];
+	kb_status rc;
+
+	KB_TRY(kb_path_join(whole, folder, path, err));
+	unlink(whole);
+	rc = kb_file_write(folder, path, kb_buf_text(text), text->len, false, err);
+done:
+	kb_buf_truncate(text, 0);
+	return rc;
+}
+
+/* What a careful liar does to an unpacked run after editing its bundle.json: write the record and README to match. */
+static void restate(const char *line)
+{
+	kb_fileset files = {.want = kb_bundle_want};
+	kb_result result = {0};
+	char folder[PATH_MAX];
+	kb_buf text = {0};
+	kb_error err;
+	kb_status rc;
+
+	snprintf(folder, sizeof folder, "%.*s", (int)strcspn(line, "\n"), line);
+	KB_TRY(kb_fileset_read(&files, folder, &err));
+	KB_TRY(kb_result_load(&result, &files, KB_PAYLOAD, &err));
+	kb_readme_write(&text, &result);
+	KB_TRY(overwrite(folder, KB_README, &text, &err));
+	if (result.origin != KB_MEASURED)
+		goto done;
+	KB_TRY(kb_manifests_build(&result, &files, &err));
+	kb_json_write(&text, result.record.document, KB_JSON_SORTED);
+	rc = overwrite(folder, KB_PAYLOAD KB_RECORD, &text, &err);
+done:
+	puts(rc == KB_OK ? "done" : err.message);
+	kb_buf_dispose(&text);
+	kb_result_dispose(&result);
+	kb_fileset_dispose(&files);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*answer)(const char *line);
-	} modes[] = {{"canonical", canonical},
-	             {"quantile", quantile},
-	             {"interval", interval},
-	             {"halves", halves},
-	             {"preset", preset}};
+	} modes[] = {{"canonical", canonical}, {"quantile", quantile}, {"interval", interval},
+	             {"halves", halves},       {"preset", preset},     {"restate", restate}};
 
 	for (size_t i = 0; argc == 2 && i < KB_COUNT(modes); i++) {
 		char *line = NULL;

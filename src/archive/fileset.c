@@ -47,13 +47,32 @@ static kb_status pump(kb_file *file, bool git_blob, kb_source source, kb_sink si
 	return git_blob ? kb_hash_end(file->git_blob, &blob, err) : KB_OK;
 }
 
-kb_status kb_file_hash(kb_file *file, unsigned want, kb_source source, kb_error *err)
-{
-	kb_buf data = {0};
-	kb_status rc = pump(file, want & KB_WANT_GIT_BLOB, source,
-	                    want & KB_WANT_DATA ? kb_sink_buf(&data) : (kb_sink){0}, err);
+typedef struct {
+	const char *path;
+	kb_want_fn decide; /* NULL once it is known whether the data is kept */
+	bool keeps;
+	kb_buf data;
+} keeper;
 
-	file->data = data.data;
+static kb_status keep(const void *data, size_t len, void *context, kb_error *err)
+{
+	keeper *self = context;
+
+	if (self->decide != NULL)
+		self->keeps = self->decide(self->path, &(kb_buf){.data = (char *)data, .len = len}) & KB_WANT_DATA;
+	self->decide = NULL;
+	if (self->keeps)
+		kb_buf_add(&self->data, data, len);
+	return kb_buf_check(&self->data, err);
+}
+
+kb_status kb_file_hash(kb_file *file, const kb_fileset *set, unsigned want, kb_source source, kb_error *err)
+{
+	bool peeks = (want & (KB_WANT_PEEK | KB_WANT_DATA)) == KB_WANT_PEEK && file->size <= KB_PEEK_FILE_MAX;
+	keeper kept = {file->path, peeks ? set->want : NULL, want & KB_WANT_DATA, {0}};
+	kb_status rc = pump(file, want & KB_WANT_GIT_BLOB, source, (kb_sink){keep, &kept}, err);
+
+	file->data = kept.data.data;
 	return rc;
 }
 
@@ -66,10 +85,10 @@ static void file_dispose(kb_file *file)
 
 unsigned kb_fileset_wants(const kb_fileset *set, const char *path)
 {
-	return (set->want != NULL ? set->want(path) : 0) | (kb_tag_index(path) < KB_TAG_COUNT ? KB_WANT_DATA : 0);
+	return (set->want != NULL ? set->want(path, NULL) : 0) | (kb_tag_index(path) < KB_TAG_COUNT ? KB_WANT_DATA : 0);
 }
 
-static kb_status reserve_room(kb_fileset *set, const char *path, uint64_t size, kb_error *err)
+kb_status kb_fileset_reserve(kb_fileset *set, const char *path, uint64_t size, kb_error *err)
 {
 	if (size > KB_KEEP_FILE_MAX || (set->kept += size) > KB_KEEP_TOTAL_MAX)
 		return kb_fail(err, KB_ELIMIT, "%s: is over the limit for metadata (%zu MiB a file, %zu MiB in all)",
@@ -89,13 +108,15 @@ static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned 
 	set->files = grown;
 	want |= kb_fileset_wants(set, member->path);
 	if (want & KB_WANT_DATA)
-		KB_PASS(reserve_room(set, member->path, file.size, err));
+		KB_PASS(kb_fileset_reserve(set, member->path, file.size, err));
 	file.path = strdup(member->path);
 	file.disk_path = member->disk_path != NULL ? strdup(member->disk_path) : NULL;
 	if (file.path == NULL || (member->disk_path != NULL && file.disk_path == NULL))
 		rc = kb_fail_memory(err);
 	else
-		rc = is_deferred ? KB_OK : kb_file_hash(&file, want, member->source, err);
+		rc = is_deferred ? KB_OK : kb_file_hash(&file, set, want, member->source, err);
+	if (rc == KB_OK && file.data != NULL && !(want & KB_WANT_DATA))
+		rc = kb_fileset_reserve(set, file.path, file.size, err);
 	if (rc == KB_OK)
 		set->files[set->count] = file;
 	else
@@ -124,7 +145,8 @@ void kb_fileset_sort(kb_fileset *set)
 kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *like, kb_error *err)
 {
 	kb_file *grown = kb_array_reserve(set->files, &set->capacity, set->count + 1, sizeof *grown), *file;
-	bool keeps = like->data != NULL && (like->disk_path == NULL || kb_fileset_wants(set, path) & KB_WANT_DATA);
+	bool keeps = like->data != NULL &&
+	             (like->disk_path == NULL || kb_fileset_wants(set, path) & (KB_WANT_DATA | KB_WANT_PEEK));
 
 	if (grown == NULL)
 		return kb_fail_memory(err);
@@ -132,7 +154,7 @@ kb_status kb_fileset_append(kb_fileset *set, const char *path, const kb_file *li
 	if (kb_fileset_wants(set, path) & KB_WANT_DATA && like->data == NULL)
 		return kb_fail(err, KB_ECONTENTS, "%s: is not stored among the metadata", path);
 	if (keeps)
-		KB_PASS(reserve_room(set, path, like->size, err));
+		KB_PASS(kb_fileset_reserve(set, path, like->size, err));
 	file = &grown[set->count++];
 	*file = *like;
 	file->path = strdup(path);

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 
 #define KB_KEEP_FILE_MAX (64 * KB_MIB)
+#define KB_PEEK_FILE_MAX (16 * KB_MIB)
 #define KB_KEEP_TOTAL_MAX (256 * KB_MIB)
 /* From this size a file is worth a thread of its own. */
 #define KB_LARGE_FILE (KB_MIB / 4)
@@ -22,8 +23,12 @@ typedef struct {
 } kb_file;
 
 /* Besides its SHA-256, what to take from a file as it passes. Tag files are always kept. */
-enum { KB_WANT_DATA = 1, KB_WANT_GIT_BLOB = 2 };
-typedef unsigned (*kb_want_fn)(const char *path);
+enum { KB_WANT_DATA = 1, KB_WANT_GIT_BLOB = 2, KB_WANT_PEEK = 4 };
+/*
+ * It is first asked with a NULL `start`. If it answers KB_WANT_PEEK and the file has at most KB_PEEK_FILE_MAX bytes, it
+ * is asked again with the first of them, and may then want the data.
+ */
+typedef unsigned (*kb_want_fn)(const char *path, const kb_buf *start);
 
 /* Starts as {0}, or with `want` set. */
 typedef struct {
@@ -42,7 +47,9 @@ kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err);
 /* Add one file at the end. If `is_deferred` it is not read, and has no digest until kb_file_hash. */
 kb_status kb_fileset_take(kb_fileset *set, const kb_member *member, bool is_deferred, kb_error *err);
 unsigned kb_fileset_wants(const kb_fileset *set, const char *path);
-kb_status kb_file_hash(kb_file *file, unsigned want, kb_source source, kb_error *err);
+kb_status kb_file_hash(kb_file *file, const kb_fileset *set, unsigned want, kb_source source, kb_error *err);
+/* Count the bytes that are kept of a file against the limit. */
+kb_status kb_fileset_reserve(kb_fileset *set, const char *path, uint64_t size, kb_error *err);
 
 /* These add one file, or replace the one of that name. */
 kb_status kb_fileset_put(kb_fileset *set, const char *path, const void *data, size_t len, kb_error *err);

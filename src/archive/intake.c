@@ -46,14 +46,14 @@ static kb_status hash_large(size_t index, void *context, kb_error *err)
 	int fd;
 
 	if (file->disk_path == NULL)
-		return kb_file_hash(file, want, kb_source_at(&self->large[index].place), err);
+		return kb_file_hash(file, self->set, want, kb_source_at(&self->large[index].place), err);
 	if ((file->is_presumed = listed != NULL)) {
 		memcpy(file->sha256, listed, sizeof file->sha256);
 		return KB_OK;
 	}
 	if ((fd = open(file->disk_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) < 0)
 		return kb_fail_errno(err, file->path);
-	return kb_file_close(fd, kb_file_hash(file, want, kb_source_fd(&fd), err), err);
+	return kb_file_close(fd, kb_file_hash(file, self->set, want, kb_source_fd(&fd), err), err);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -75,7 +75,14 @@ static kb_status finish(void *context, kb_error *err)
 		if (strcmp(self->set->files[i].path, KB_MANIFEST) == 0)
 			KB_PASS(kb_manifest_parse(&self->manifest, &self->set->files[i], err));
 	qsort(self->large, self->count, sizeof *self->large, largest_first);
-	return kb_parallel(self->count, hash_large, self, err);
+	KB_PASS(kb_parallel(self->count, hash_large, self, err));
+	for (size_t i = 0; i < self->count; i++) {
+		const kb_file *file = &self->set->files[self->large[i].index];
+
+		if (file->data != NULL)
+			KB_PASS(kb_fileset_reserve(self->set, file->path, file->size, err));
+	}
+	return KB_OK;
 }
 
 kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)

@@ -33,8 +33,20 @@ typedef struct {
 	kb_trust trust;
 	cli_bundle_set *set, untrusted; /* attestations that do not match the given id or key */
 	json_t *paths;                  /* the paths of those attestations */
+	json_t *failed;                 /* the names of the inputs that are left out */
 	int status;
 } load_state;
+
+/* Only the last name goes on a page, since the rest may be the user's. */
+static void leave_out(load_state *self, const char *path, int status)
+{
+	const char *slash = strrchr(path, '/');
+
+	self->status = cli_worst(self->status, status);
+	if (status != EXIT_OK)
+		json_array_append_new(self->failed,
+		                      json_string_nocheck(slash != NULL && slash[1] != '\0' ? slash + 1 : path));
+}
 
 /* A reviewer's attestation never matches the cited id or the author's key, so it is set aside and not refused yet. */
 static void load_one(const char *path, void *context)
@@ -47,18 +59,16 @@ static void load_one(const char *path, void *context)
 	if (cli_interrupted())
 		return;
 	if (kb_bundle_open(&bundle, &audit, path, &self->trust, &err) == KB_OK) {
-		self->status =
-		        cli_worst(self->status, cli_bundle_set_add(self->set, bundle) ? EXIT_OK : EXIT_UNCHECKED);
+		leave_out(self, path, cli_bundle_set_add(self->set, bundle) ? EXIT_OK : EXIT_UNCHECKED);
 	} else if (err.status == KB_ETRUST && kb_bundle_open(&bundle, NULL, path, NULL, &ignored) == KB_OK &&
 	           kb_bundle_info(bundle)->subject[0] != '\0') {
 		if (cli_bundle_set_add(&self->untrusted, bundle))
 			json_array_append_new(self->paths, json_string_nocheck(path));
 		else
-			self->status = cli_worst(self->status, EXIT_UNCHECKED);
+			leave_out(self, path, EXIT_UNCHECKED);
 	} else {
 		kb_bundle_free(bundle);
-		self->status =
-		        cli_worst(self->status, cli_json(self->args, path, audit.id, cli_fail(&err), &err, NULL));
+		leave_out(self, path, cli_json(self->args, path, audit.id, cli_fail(&err), &err, NULL));
 	}
 }
 
@@ -91,25 +101,30 @@ static void add_attestations_of_trusted(load_state *self)
 			self->untrusted.bundles[i] = NULL;
 			status = cli_bundle_set_add(self->set, attestation) ? EXIT_OK : EXIT_UNCHECKED;
 		}
-		self->status = cli_worst(self->status, status);
+		leave_out(self, json_string_value(json_array_get(self->paths, i)), status);
 	}
 }
 
 int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args)
 {
-	load_state self = {.args = args, .set = out, .paths = json_array()};
+	load_state self = {.args = args, .set = out, .paths = json_array(), .failed = json_array()};
 	kb_options options = cli_options(args);
 	bool has_trust = (self.status = cli_trust_load(&self.trust, args)) == EXIT_OK;
 	kb_error err;
 
 	for (int i = 0; has_trust && i < args->count; i++)
 		if (kb_bundle_find(args->operands[i], load_one, &self, &err) != KB_OK)
-			self.status = cli_worst(self.status,
-			                        cli_json(args, args->operands[i], NULL, cli_fail(&err), &err, NULL));
+			leave_out(&self, args->operands[i],
+			          cli_json(args, args->operands[i], NULL, cli_fail(&err), &err, NULL));
 	add_attestations_of_trusted(&self);
 	if (out->count > 0 && !cli_interrupted() &&
 	    kb_catalog_open(&out->catalog, (const kb_bundle *const *)out->bundles, out->count, &options, &err) != KB_OK)
 		self.status = cli_worst(self.status, cli_fail(&err));
+	for (size_t i = 0; out->catalog != NULL && i < json_array_size(self.failed); i++)
+		if (kb_catalog_leave_out(out->catalog, json_string_value(json_array_get(self.failed, i)), &err) !=
+		    KB_OK)
+			cli_fail(&err);
+	json_decref(self.failed);
 	cli_bundle_set_dispose(&self.untrusted);
 	cli_trust_dispose(&self.trust);
 	json_decref(self.paths);

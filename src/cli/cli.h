@@ -139,7 +139,7 @@ int cli_json(const cli_args *args, const char *path, const char *id, int status,
 json_t *cli_json_path(const char *path);
 json_t *cli_json_number(double value);              /* null for NaN */
 json_t *cli_json_interval(double low, double high); /* null for NaN */
-json_t *cli_attestation_json(const kb_bundle *attestation);
+json_t *cli_attestation_json(const kb_catalog *catalog, const kb_bundle *attestation);
 json_t *cli_claim_json(const kb_claim *claim);
 json_t *cli_claims_json(const kb_bundle *bundle);
 json_t *cli_json_lines(char *const *lines);

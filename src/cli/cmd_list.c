@@ -6,7 +6,7 @@
 static void print_run(const kb_listed *run, int width)
 {
 	const kb_info *info = kb_bundle_info(run->bundle);
-	char rank[24] = "-", time[32], low[32], high[32], interval[80] = "", safe[256];
+	char rank[24] = "-", time[32], low[32], high[32], interval[80] = "", safe[1024];
 
 	if (run->rank > 0)
 		snprintf(rank, sizeof rank, "%zu%s", run->rank, run->is_tied ? "=" : "");
@@ -25,7 +25,9 @@ static void print_run(const kb_listed *run, int width)
 	if (info->has_impossible_calibration)
 		printf(", impossible calibration");
 	if (info->subject[0] != '\0')
-		printf(", a rerun");
+		printf(info->is_authors_own ? ", the author's own rerun" : ", a rerun");
+	if (info->overrides[0] != '\0')
+		printf("; overrides: %s", kb_escape(safe, sizeof safe, info->overrides));
 	printf("%s%s\n", run->attestation_count > 0 ? "; attested: " : "", run->attested);
 }
 
@@ -42,20 +44,21 @@ static void print_groups(const kb_listed *runs, size_t count)
 	}
 }
 
-static json_t *run_json(const kb_listed *run)
+static json_t *run_json(const kb_catalog *catalog, const kb_listed *run)
 {
 	const kb_info *info = kb_bundle_info(run->bundle);
 	json_t *attestations = json_array();
 
 	for (size_t i = 0; i < run->attestation_count; i++)
-		json_array_append_new(attestations, cli_attestation_json(run->attestations[i]));
-	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb sb so}", "name", info->name, "implementation",
+		json_array_append_new(attestations, cli_attestation_json(catalog, run->attestations[i]));
+	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb sb so ss}", "name", info->name, "implementation",
 	                 run->implementation, "group", run->group, "rank",
 	                 run->rank > 0 ? json_integer((json_int_t)run->rank) : NULL, "tied", run->is_tied, "timeNs",
 	                 cli_json_number(run->time_ns.value), "intervalNs",
 	                 cli_json_interval(run->time_ns.low, run->time_ns.high), "status", info->status, "correctness",
 	                 info->correctness, "evidence", info->evidence, "device", info->device, "cpu", info->on_cpu,
-	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations);
+	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations, "overrides",
+	                 info->overrides);
 }
 
 int cmd_list(const cli_args *args)
@@ -68,8 +71,8 @@ int cmd_list(const cli_args *args)
 	if (args->value[OPT_JSON] == NULL)
 		print_groups(runs, count);
 	for (size_t i = 0; args->value[OPT_JSON] != NULL && i < count; i++)
-		status = cli_worst(status,
-		                   cli_json_run(args, runs[i].path, runs[i].bundle, EXIT_OK, NULL, run_json(&runs[i])));
+		status = cli_worst(status, cli_json_run(args, runs[i].path, runs[i].bundle, EXIT_OK, NULL,
+		                                        run_json(set.catalog, &runs[i])));
 	cli_bundle_set_dispose(&set);
 	return status;
 }

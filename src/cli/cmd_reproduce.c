@@ -19,6 +19,7 @@ typedef struct {
 	/* Why there is no attestation, for the report. It is fixed text, since an error may name the user's folders. */
 	const char *obstacle;
 	double seconds;
+	bool is_verified; /* and so is its attestation, if it has one */
 } record;
 
 typedef struct {
@@ -69,7 +70,7 @@ static void add_record(const kb_written *written, const kb_error *error, void *c
 	if (error != NULL)
 		report_error(self, self->input, NULL, error);
 	if (written != NULL) {
-		added = (record){*written, self->input, "not run", "could not be rerun on this machine", 0};
+		added = (record){*written, self->input, "not run", "could not be rerun on this machine", 0, false};
 		/* A record that is given twice is rerun once. */
 		for (size_t i = 0; i < self->count; i++)
 			if (strcmp(self->records[i].written.id, written->id) == 0)
@@ -136,7 +137,7 @@ static void rerun(reproduction *self, record *one)
 	kb_comparison *found;
 	kb_error err;
 
-	if (bundle == NULL)
+	if (!(one->is_verified = bundle != NULL))
 		return;
 	if (kb_rerun(&found, bundle, &options, &err) != KB_OK) {
 		report_error(self, one->written.path, one->written.id, &err);
@@ -149,7 +150,7 @@ static void rerun(reproduction *self, record *one)
 	                                               cli_json_number(one->seconds))));
 	if (found->attestation.path[0] == '\0')
 		one->obstacle = "was not rerun, because this machine does not have its GPU";
-	else if (verify(self, &found->attestation) != NULL)
+	else if ((one->is_verified = verify(self, &found->attestation) != NULL))
 		one->obstacle = NULL;
 	if (self->args->value[OPT_JSON] == NULL)
 		putchar('\n');
@@ -173,6 +174,8 @@ static kb_status add_remarks(const reproduction *self, kb_error *err)
 		if (self->records[i].obstacle != NULL) {
 			snprintf(text, sizeof text, "%s %s.", name_of(&self->records[i]), self->records[i].obstacle);
 			rc = kb_catalog_remark(self->set.catalog, text, err);
+			if (rc == KB_OK && !self->records[i].is_verified)
+				rc = kb_catalog_leave_out(self->set.catalog, name_of(&self->records[i]), err);
 		}
 	return rc;
 }

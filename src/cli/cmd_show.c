@@ -25,15 +25,16 @@ static json_t *info_json(const kb_bundle *bundle, const kb_catalog *catalog)
 	const kb_bundle *const *found = kb_catalog_attestations(&count, catalog, info->id);
 
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(attestations, cli_attestation_json(found[i]));
-	return json_pack("{ss? ss ss ss ss ss ss ss sb so so sb so so* so*}", "runDigest",
+		json_array_append_new(attestations, cli_attestation_json(catalog, found[i]));
+	return json_pack("{ss? ss ss ss ss ss ss ss sb so so sb so so* so* so ss sb}", "runDigest",
 	                 info->members == 0 ? info->run_digest : NULL, "evidence", info->evidence, "kind", info->kind,
 	                 "name", info->name, "title", info->title, "status", info->status, "correctness",
 	                 info->correctness, "device", info->device, "cpu", info->on_cpu, "timing",
 	                 cli_json_figures(&info->figures), "calibration", cli_calibration_json(info),
 	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations, "members",
 	                 info->members > 0 ? json_integer((json_int_t)info->members) : NULL, "claims",
-	                 info->members > 0 ? cli_claims_json(bundle) : NULL);
+	                 info->members > 0 ? cli_claims_json(bundle) : NULL, "timeNs", cli_json_number(info->time_ns),
+	                 "overrides", info->overrides, "selfTimed", info->is_self_timed);
 }
 
 static int show(const cli_args *args, const char *path, const kb_bundle *bundle, void *catalog)

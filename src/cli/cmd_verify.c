@@ -20,6 +20,9 @@ static void print_audit(const char *path, const kb_audit *audit, const kb_bundle
 	}
 	for (size_t i = 0; bundle != NULL && i < kb_bundle_info(bundle)->claims; i++)
 		printf("  %-24s %s\n", "", kb_bundle_claim(bundle, i)->summary);
+	if (bundle != NULL)
+		printf("  %-24s %s\n", "only stated",
+		       "the timings, output check, device, software, dates, titles and logs");
 	if (status == EXIT_OK)
 		printf("verified: %s\n", audit->id);
 	else if (status == EXIT_UNVOUCHED)

@@ -55,8 +55,7 @@ static void print_figures(const kb_comparison *comparison, bool rerun)
 	print_pair(width, "", rerun ? "stored" : "old", "new");
 	print_pair(width, "device", left, right);
 	print_pair(width, "samples", format_count(left, before), format_count(right, after));
-	print_times(width, "median", before->median_ns, after->median_ns);
-	print_times(width, "mean", before->mean_ns, after->mean_ns);
+	print_times(width, "time", comparison->old_time_ns, comparison->new_time_ns);
 	print_times(width, "std", before->std_ns, after->std_ns);
 	print_times(width, "minimum", before->minimum_ns, after->minimum_ns);
 	print_times(width, "maximum", before->maximum_ns, after->maximum_ns);
@@ -110,6 +109,10 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 
 	print_figures(comparison, rerun);
 	print_differences(comparison, rerun);
+	if (comparison->old_overrides[0] != '\0')
+		printf("  %-10s %s: %s\n", "overrides", rerun ? "stored" : "old", comparison->old_overrides);
+	if (comparison->new_overrides[0] != '\0')
+		printf("  %-10s new: %s\n", "overrides", comparison->new_overrides);
 	print_cautions(rerun ? "stored" : "old", comparison->old_cautions);
 	print_cautions("new", comparison->new_cautions);
 	if (build_word(comparison) != NULL)
@@ -121,8 +124,9 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 		printf("  %-10s %.4f", "ratio", comparison->ratio);
 		if (!isnan(comparison->low))
 			printf(", 90%% interval %.4f to %.4f", comparison->low, comparison->high);
-		printf("; the margin of %g%% allows %.4f to %.4f\n", 100 * comparison->margin,
-		       1 / (1 + comparison->margin), 1 + comparison->margin);
+		printf("; the margin of %g%% allows %.4f to %.4f%s\n", 100 * comparison->margin,
+		       1 / (1 + comparison->margin), 1 + comparison->margin,
+		       comparison->margin > 0.1 ? "; warning: that is over 10%" : "");
 	}
 	if (comparison->machine.sentence[0] != '\0')
 		printf("  %-10s %s\n", "machine", comparison->machine.sentence);
@@ -149,15 +153,17 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 		                      json_pack("{ss ss ss sb}", "field", found->field, "old", found->old_value, "new",
 		                                found->new_value, "blocks", found->blocks));
 	}
-	return json_pack("{ss? so so? ss sf ss s{ss sb so so} s{ss sb so so} so ss? so so ss?}", "verdict",
+	return json_pack("{ss? so so? ss sf ss s{ss sb so so so ss} s{ss sb so so so ss} so ss? so so ss?}", "verdict",
 	                 kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio),
 	                 "interval", cli_json_interval(comparison->low, comparison->high), "correctness",
 	                 comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
 	                 "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
 	                 cli_json_figures(&comparison->old_figures), "cautions",
-	                 cli_json_lines(comparison->old_cautions), "new", "device", comparison->new_device, "cpu",
+	                 cli_json_lines(comparison->old_cautions), "timeNs", cli_json_number(comparison->old_time_ns),
+	                 "overrides", comparison->old_overrides, "new", "device", comparison->new_device, "cpu",
 	                 comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
-	                 cli_json_lines(comparison->new_cautions), "differences", differences, "build",
+	                 cli_json_lines(comparison->new_cautions), "timeNs", cli_json_number(comparison->new_time_ns),
+	                 "overrides", comparison->new_overrides, "differences", differences, "build",
 	                 build_word(comparison), "machine", machine_json(comparison), "explainedByMachine",
 	                 comparison->machine.is_known ? json_boolean(comparison->machine.explains) : json_null(),
 	                 "machineNote", comparison->machine.sentence[0] != '\0' ? comparison->machine.sentence : NULL);

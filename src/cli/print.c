@@ -82,23 +82,24 @@ json_t *cli_json_interval(double low, double high)
 	return isnan(low) ? json_null() : json_pack("[oo]", cli_json_number(low), cli_json_number(high));
 }
 
-json_t *cli_attestation_json(const kb_bundle *attestation)
+json_t *cli_attestation_json(const kb_catalog *catalog, const kb_bundle *attestation)
 {
 	const kb_info *info = kb_bundle_info(attestation);
 
-	return json_pack("{ss ss? ss}", "id", info->id, "verdict", info->verdict[0] != '\0' ? info->verdict : NULL,
-	                 "device", info->device);
+	return json_pack("{ss ss? ss sb}", "id", info->id, "verdict", info->verdict[0] != '\0' ? info->verdict : NULL,
+	                 "device", info->device, "authorsOwn", kb_catalog_is_authors_own(catalog, attestation));
 }
 
 json_t *cli_claim_json(const kb_claim *claim)
 {
-	return json_pack("{ss ss ss so s{so so} s{so so} ss}", "label", claim->label, "statement", claim->statement,
-	                 "kind", claim->is_score ? "fastP" : "speedup", "atLeast", cli_json_number(claim->at_least),
-	                 "stored", "value", cli_json_number(claim->stored.value), "interval",
-	                 cli_json_interval(claim->stored.low, claim->stored.high), "rerun", "value",
+	return json_pack("{ss ss ss so s{so so} s{so so} ss so ss}", "label", claim->label, "statement",
+	                 claim->statement, "kind", claim->is_score ? "fastP" : "speedup", "atLeast",
+	                 cli_json_number(claim->at_least), "stored", "value", cli_json_number(claim->stored.value),
+	                 "interval", cli_json_interval(claim->stored.low, claim->stored.high), "rerun", "value",
 	                 cli_json_number(claim->rerun.value), "interval",
 	                 cli_json_interval(claim->rerun.low, claim->rerun.high), "outcome",
-	                 kb_claim_outcome_name(claim->outcome));
+	                 kb_claim_outcome_name(claim->outcome), "margin", cli_json_number(claim->margin), "summary",
+	                 claim->summary);
 }
 
 json_t *cli_claims_json(const kb_bundle *bundle)

@@ -27,14 +27,9 @@ static const char *verdict_word(kb_verdict verdict)
 static void print_comparison(const kb_comparison *found)
 {
 	char before[32], after[32];
-	bool by_median = !isnan(found->old_figures.median_ns);
 
-	printf("%9s, here %9s  %s",
-	       kb_duration_format(before, sizeof before,
-	                          by_median ? found->old_figures.median_ns : found->old_figures.mean_ns),
-	       kb_duration_format(after, sizeof after,
-	                          by_median ? found->new_figures.median_ns : found->new_figures.mean_ns),
-	       verdict_word(found->verdict));
+	printf("%9s, here %9s  %s", kb_duration_format(before, sizeof before, found->old_time_ns),
+	       kb_duration_format(after, sizeof after, found->new_time_ns), verdict_word(found->verdict));
 	if (!isnan(found->low))
 		printf(", %.3f (%.3f to %.3f)", found->ratio, found->low, found->high);
 	if (found->verdict != KB_VERDICT_NONE && strcmp(found->correctness, "passed") != 0)
@@ -118,15 +113,40 @@ static void print_count(const char **separator, size_t count, const char *what)
 	*separator = ", ";
 }
 
-static void print_review(const kb_review *review, bool can_resume)
+/* The claims that --only or --claim kept from being judged. A review has the others in the collection's order. */
+static json_t *claims_left_out(const kb_review *review, const kb_bundle *collection)
+{
+	json_t *left_out = json_array();
+	const kb_claim *claim;
+
+	for (size_t i = 0, judged = 0; (claim = kb_bundle_claim(collection, i)) != NULL; i++)
+		if (judged < review->claim_count && strcmp(claim->label, review->claims[judged].label) == 0 &&
+		    strcmp(claim->statement, review->claims[judged].statement) == 0)
+			judged++;
+		else
+			json_array_append_new(left_out, cli_claim_json(claim));
+	return left_out;
+}
+
+static void print_review(const kb_review *review, const kb_bundle *collection, const json_t *left_out, bool can_resume)
 {
 	const char *separator = "";
+	char safe[1024];
 
 	putchar('\n');
 	for (size_t i = 0; i < review->claim_count; i++)
 		puts(review->claims[i].summary);
+	for (size_t i = 0; i < json_array_size(left_out); i++)
+		printf("%s: left out, so not judged: %s\n",
+		       json_string_value(json_object_get(json_array_get(left_out, i), "label")),
+		       json_string_value(json_object_get(json_array_get(left_out, i), "statement")));
 	if (review->claim_count == 0)
-		puts("there are no claims to judge, so the exit status depends only on the output checks");
+		printf("%s, so the exit status depends only on the output checks\n",
+		       json_array_size(left_out) > 0 ? "no claim was judged, since each needs all of its runs"
+		                                     : "there are no claims to judge");
+	if (kb_bundle_info(collection)->overrides[0] != '\0')
+		printf("the author's command line overrode the spec: %s\n",
+		       kb_escape(safe, sizeof safe, kb_bundle_info(collection)->overrides));
 	if (review->on_other_hardware)
 		puts("the hardware differs from the paper's, so outputs and claims were checked, but no time was compared");
 	if (review->explained > 0)
@@ -232,10 +252,13 @@ static int rerun_all(const cli_args *args, const char *path, const kb_bundle *co
 	if (kb_review_run(&review, collection, options, print_member, &self, &err) != KB_OK) {
 		status = cli_json(args, path, id, cli_fail(&err), &err, NULL);
 	} else {
+		json_t *left_out = claims_left_out(review, collection);
+
 		print_repeats(&self);
 		if (args->value[OPT_JSON] == NULL)
-			print_review(review, options->key != NULL);
+			print_review(review, collection, left_out, options->key != NULL);
 		more = review_json(review, self.members);
+		json_object_set_new(more, "claimsLeftOut", left_out);
 		cli_attested(args, &review->attestation, more);
 		status = cli_json(args, path, id, status_of(review), NULL, more);
 	}

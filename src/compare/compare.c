@@ -11,6 +11,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static kb_timing timing_of(const kb_result *result, const double *values, const char *statistic)
+{
+	kb_figures figures = kb_result_figures(result);
+
+	return (kb_timing){
+	        .values = values,
+	        .launches = figures.launches,
+	        .resolution = fmax((double)result->plan.protocol.resolution_ns, 1),
+	        .summary = kb_record_statistic_ns(&result->record, statistic),
+	        .summary_is_mean = kb_text_equal(statistic, "mean"),
+	        .std = figures.std_ns,
+	        .count = (double)figures.samples,
+	        .half_unit = result->origin == KB_MEASURED ? 0.5 : result->half_unit_ns,
+	};
+}
+
+static kb_status time_by(double *out, const kb_result *result, const char *statistic, kb_error *err)
+{
+	double *values = NULL;
+	kb_status rc = kb_launch_values(&values, &result->samples, kb_text_equal(statistic, "mean"), err);
+	kb_timing timing = timing_of(result, values, statistic);
+
+	*out = rc == KB_OK ? kb_timing_estimate(&timing).value : NAN;
+	free(values);
+	return rc;
+}
+
 kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const kb_device *new_device,
                               kb_error *err)
 {
@@ -31,8 +58,10 @@ kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, 
 	        .new_figures = KB_NO_FIGURES,
 	        .machine = {.bandwidth = NAN, .arithmetic = NAN, .latency = NAN},
 	        .output_note = "",
+	        .new_time_ns = NAN,
 	        .old_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, old_result),
 	};
+	KB_PASS(time_by(&self->old_time_ns, old_result, old_result->record.primary, err));
 	kb_escape(self->old_device, sizeof self->old_device, kb_result_device(old_result)->name);
 	kb_escape(self->new_device, sizeof self->new_device, new_device->name);
 	return KB_OK;
@@ -62,22 +91,6 @@ static kb_status list_cautions(char ***out, const kb_result *result, kb_error *e
 
 	*out = lines.items;
 	return rc;
-}
-
-static kb_timing timing_of(const kb_result *result, const double *values, const char *statistic)
-{
-	kb_figures figures = kb_result_figures(result);
-
-	return (kb_timing){
-	        .values = values,
-	        .launches = figures.launches,
-	        .resolution = fmax((double)result->plan.protocol.resolution_ns, 1),
-	        .summary = kb_record_statistic_ns(&result->record, statistic),
-	        .summary_is_mean = kb_text_equal(statistic, "mean"),
-	        .std = figures.std_ns,
-	        .count = (double)figures.samples,
-	        .half_unit = result->origin == KB_MEASURED ? 0.5 : result->half_unit_ns,
-	};
 }
 
 /* The caller frees `*values` either way. */
@@ -211,6 +224,8 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	KB_PASS(kb_comparison_start(out, old_result, kb_result_device(new_result), err));
 	self = *out;
 	self->new_figures = kb_result_figures(new_result);
+	KB_PASS(time_by(&self->new_time_ns, new_result,
+	                kb_text_or(old_result->record.primary, new_result->record.primary), err));
 	kb_escape(self->correctness, sizeof self->correctness, kb_correctness_names[kb_result_correctness(new_result)]);
 	if (old_result->origin == KB_IMPORTED && kb_result_correctness(new_result) == KB_OUTPUT_UNCHECKED &&
 	    kb_result_has_status(new_result, KB_RUN_PASSED))

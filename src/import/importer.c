@@ -3,22 +3,7 @@
 #include "archive/name.h"
 #include "compare/compare.h"
 #include "spec/kernelbench.h"
-#include "stats/plausible.h"
 #include "verify/agreement.h"
-
-/* Half a unit of the mean's last published digit. */
-static double half_unit_ns(const kb_record *record)
-{
-	double mean_ns = 0;
-
-	KB_EACH (latency, record->latencies)
-		if (kb_text_equal(latency->name, "mean") && latency->last_digit_ns > 0)
-			return latency->last_digit_ns / 2;
-		else if (kb_text_equal(latency->name, "mean"))
-			mean_ns = latency->ns;
-	/* KernelBench publishes three significant figures, which the index pads with zeros. */
-	return kb_record_is_kernelbench(record) ? fmax(kb_half_third_figure(mean_ns), 0.5) : 0.5;
-}
 
 /* Nothing here depends on the file, the clock or kbundle's version, so a record always gives the same id. */
 kb_status kb_draft_start(kb_draft *draft, const kb_importer *importer, kb_error *err)
@@ -39,7 +24,7 @@ kb_status kb_draft_start(kb_draft *draft, const kb_importer *importer, kb_error 
 	                                  kb_text_slug(name, sizeof name, kb_text_or(result->record.name, ""), "._"));
 	result->plan.title = result->record.title;
 	result->plan.protocol.margin = margin > 0 ? margin : KB_DEFAULT_MARGIN;
-	result->half_unit_ns = half_unit_ns(&result->record);
+	result->half_unit_ns = kb_record_half_unit_ns(&result->record);
 	KB_PUSH(&result->arena, &result->devices, kb_record_device(&result->record, &result->arena));
 	KB_PASS(kb_arena_check(&result->arena, err));
 	return kb_result_check_statistics(result, err);

@@ -1,6 +1,5 @@
 #include "job/job.h"
 
-#include "archive/layout.h"
 #include "job/build.h"
 #include "job/privacy.h"
 #include "model/paths.h"
@@ -276,9 +275,7 @@ kb_status kb_job_end(kb_job *job, kb_error *err)
 	if (job->run.result.failure != NULL)
 		kb_program_dispose(&job->run.cases);
 	kb_scrub_paths(&space->commands, &space->sandbox);
-	return space->commands.len > 0
-	               ? kb_fileset_put_buf(&space->files, KB_PAYLOAD "build/commands.txt", &space->commands, err)
-	               : KB_OK;
+	return space->commands.len > 0 ? kb_fileset_put_buf(&space->files, KB_COMMANDS, &space->commands, err) : KB_OK;
 }
 
 kb_status kb_job_execute(kb_job *job, kb_error *err)

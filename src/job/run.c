@@ -8,6 +8,7 @@
 #include "job/sources.h"
 #include "proof/listing.h"
 #include "runner/runner.h"
+#include "spec/derive.h"
 #include "spec/matrix.h"
 
 #define DEFAULT_ARCHITECTURE "sm_90"
@@ -89,6 +90,19 @@ static void name_problem(kb_plan *plan, const char *given, kb_arena *arena)
 	plan->title = kb_arena_take(arena, &title);
 }
 
+/* A problem has no spec for them to depart from. */
+static kb_status list_overrides(kb_result *result, const json_t *written, kb_error *err)
+{
+	kb_overrides found = {0};
+
+	result->overrides.items = kb_arena_alloc(&result->arena, 0, 1);
+	if (written != NULL)
+		KB_PASS(kb_spec_derive(&found, written, result, &result->arena, err));
+	KB_EACH (one, found)
+		kb_pairs_set(&result->overrides, &result->arena, one->path, one->value);
+	return KB_OK;
+}
+
 static kb_status plan_job(authoring *self, const kb_case *what, kb_error *err)
 {
 	const kb_options *options = self->options;
@@ -116,6 +130,9 @@ static kb_status plan_job(authoring *self, const kb_case *what, kb_error *err)
 	plan->workload.definition = kb_sources_definition(&run->space.files, plan, arena);
 	if (is_bare)
 		name_problem(plan, what->name, arena);
+	else
+		run->result.spec = kb_arena_copy(arena, kb_path_name(what->path));
+	KB_PASS(list_overrides(&run->result, what->written, err));
 	return kb_arena_check(arena, err);
 }
 
@@ -127,12 +144,16 @@ static kb_status warn_of_timing(const kb_result *result, kb_listener listener, k
 	for (size_t i = 0; i < cautions.count; i++)
 		kb_notify(listener, KB_NOTICE_WARNING, "%s: %s", result->plan.name, cautions.items[i]);
 	kb_list_dispose(&cautions);
+	if (result->plan.protocol.margin > KB_WIDE_MARGIN)
+		kb_notify(listener, KB_NOTICE_WARNING, "%s: the margin is over 10%%, so \"reproduced\" will say little",
+		          result->plan.name);
 	return rc == KB_OK ? kb_result_warn_if_noisy(result, listener, err) : rc;
 }
 
 static kb_status report(const kb_execution *run, kb_error *err)
 {
 	const kb_result *result = &run->result;
+	kb_estimate typical;
 	char time[32];
 
 	if (result->is_built_only) {
@@ -144,10 +165,10 @@ static kb_status report(const kb_execution *run, kb_error *err)
 	if (run->status != KB_RUN_PASSED)
 		return kb_fail(err, KB_ERUN, "%s; packed as %s%s", result->failure, result->status,
 		               run->space.withholds_text ? "" : ", with its logs");
+	KB_PASS(kb_result_estimate(&typical, result, err));
 	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s", result->record.primary,
-	          kb_duration_format(time, sizeof time, kb_result_time_ns(result)),
-	          run->device.is_gpu ? "" : " on the CPU", result->samples.count, kb_plural(result->samples.count),
-	          kb_correctness_names[result->correctness]);
+	          kb_duration_format(time, sizeof time, typical.value), run->device.is_gpu ? "" : " on the CPU",
+	          result->samples.count, kb_plural(result->samples.count), kb_correctness_names[result->correctness]);
 	return warn_of_timing(result, run->listener, err);
 }
 
@@ -209,9 +230,7 @@ static kb_status plan_case(kb_plan *plan, const char *name, kb_index *names, kb_
 	KB_PASS(kb_name_unique(unique, names, kb_arena_printf(arena, "%s %s", plan->name, name), err));
 	plan->title = kb_arena_printf(arena, "%s, %s", kb_text_or(plan->title, plan->name), name);
 	plan->name = kb_arena_copy(arena, unique);
-	/* So that no two cases compare as one workload. */
-	plan->workload.name = kb_arena_printf(arena, "%s/%s", plan->workload.name, name);
-	kb_recipe_kind(&plan->recipe)->take_case(&plan->recipe, name);
+	kb_plan_take_case(plan, name, arena);
 	return KB_OK;
 }
 

@@ -30,7 +30,9 @@ typedef struct {
 	kb_claim_cases cases;
 	double margin;
 	kb_stated_estimate figure;
-	const char *outcome; /* in an attestation, whose claims have only this, a label and a figure */
+	const char *weak_output; /* "unchecked" or "vacuous" if the implementation's output is that in any case; not
+	                            stored */
+	const char *outcome;     /* in an attestation, whose claims have only this, a label and a figure */
 } kb_stated_claim;
 typedef KB_ARRAY(kb_stated_claim) kb_stated_claims;
 

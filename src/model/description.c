@@ -96,6 +96,8 @@ static const kb_field seconds_fields[] = {
 static const kb_field measured_fields[] = {
         KB_ALSO(common_fields),
         KB_INLINE(kb_result, plan, kb_plan_work_fields),
+        KB_FIELD(kb_result, spec, "spec"),
+        KB_FIELD(kb_result, overrides, "overrides"),
         KB_OBJECT(kb_result, software, kb_software_fields, "software", .required = true),
         KB_FIELD(kb_result, sandbox, "sandbox", .required = true),
         KB_FIELD(kb_result, mounts, "mounts"),
@@ -140,6 +142,10 @@ static kb_status check_measured(kb_result *result, kb_error *err)
 	if (kb_text_equal(result->status, kb_run_status_names[KB_RUN_PASSED]) &&
 	    result->correctness == KB_OUTPUT_FAILED)
 		return kb_fail(err, KB_EINPUT, "the status is \"passed\", but the output check failed");
+	if (kb_text_equal(result->status, kb_run_status_names[KB_RUN_PASSED]) && result->failure != NULL)
+		return kb_fail(err, KB_EINPUT, "the status is \"passed\", but there is a \"failure\"");
+	if (result->kind != KB_KIND_ATTESTATION && result->changed.items != NULL)
+		return kb_fail(err, KB_EINPUT, "only an attestation has \"changed\"");
 	if (device == KB_DEVICE_OTHER)
 		return kb_fail(err, KB_EVERSION, "the device kind \"%s\" is unknown to this kbundle; upgrade it",
 		               kb_result_device(result)->kind);
@@ -147,10 +153,11 @@ static kb_status check_measured(kb_result *result, kb_error *err)
 		return kb_fail(err, KB_EINPUT, "a run that was only built has the status \"incomplete_evidence\"");
 	KB_PASS(check_observed(&result->observed.inputs, err));
 	KB_PASS(check_observed(&result->observed.outputs, err));
-	if (kb_recipe_can(recipe, KB_HAS_HARNESS) && !kb_recipe_traits(recipe).is_checked &&
-	    result->correctness != KB_OUTPUT_UNCHECKED)
-		return kb_fail(err, KB_EINPUT, "the recipe has no check, but the output is not \"unchecked\"");
-	return kb_plan_check(&result->plan, device, true, err);
+	KB_PASS(kb_plan_check(&result->plan, device, true, err));
+	if (!kb_recipe_traits(recipe).is_checked && result->correctness != KB_OUTPUT_UNCHECKED)
+		return kb_fail(err, KB_EINPUT,
+		               "correctness: the recipe has no check, but the output is not \"unchecked\"");
+	return KB_OK;
 }
 
 static kb_status check_imported(kb_result *result, kb_error *err)

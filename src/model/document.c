@@ -19,10 +19,39 @@ kb_estimate kb_estimate_of(kb_stated_estimate stated)
 	                     kb_number_or_nan(stated.high)};
 }
 
-unsigned kb_bundle_want(const char *path)
+/* A spec may have any name and encoding, and in a collection no file has its name. */
+static bool may_be_spec(const kb_buf *start)
 {
+	kb_buf ascii = {0};
+	bool found;
+
+	for (size_t i = 0; i < start->len; i++) {
+		if (start->data[i] > ' ' && start->data[i] <= '~')
+			kb_buf_add(&ascii, &start->data[i], 1);
+		if (ascii.len > 0 && ascii.data[0] != '{')
+			break;
+	}
+	found = strstr(kb_buf_text(&ascii), "\"sources\":") != NULL ||
+	        strstr(kb_buf_text(&ascii), "\"matrix\":") != NULL;
+	kb_buf_dispose(&ascii);
+	return found;
+}
+
+static bool may_be_commands(const kb_buf *start)
+{
+	static const char opening[] = "cd " KB_SANDBOX_ROOT "/";
+
+	return start->len >= strlen(opening) && memcmp(start->data, opening, strlen(opening)) == 0;
+}
+
+unsigned kb_bundle_want(const char *path, const kb_buf *start)
+{
+	if (start != NULL)
+		return may_be_commands(start) || may_be_spec(start) ? KB_WANT_DATA : 0;
 	if (kb_text_starts(path, KB_SOURCES) || kb_text_starts(path, KB_FILE_STORE))
-		return KB_WANT_GIT_BLOB;
+		return KB_WANT_GIT_BLOB | KB_WANT_PEEK;
+	if (kb_text_equal(path, KB_COMMANDS))
+		return KB_WANT_PEEK;
 	if (kb_text_starts(path, KB_METADATA_STORE))
 		return KB_WANT_DATA | KB_WANT_GIT_BLOB;
 	if (kb_text_starts(path, KB_GIT_OBJECTS) || kb_text_starts(path, KB_SUBJECT) ||

@@ -19,7 +19,7 @@ kb_stated_estimate kb_estimate_state(kb_estimate estimate);
 kb_estimate kb_estimate_of(kb_stated_estimate stated);
 
 /* A kb_want_fn: what checking a bundle needs of each of its files. */
-unsigned kb_bundle_want(const char *path);
+unsigned kb_bundle_want(const char *path, const kb_buf *start);
 
 /* Parse one JSON file in `folder`. A missing or malformed one is KB_ECLAIM. */
 kb_status kb_document_load(json_t **out, const kb_fileset *files, const char *folder, const char *name, kb_error *err);

@@ -7,6 +7,8 @@
 #define KB_SAMPLES "samples.json"
 #define KB_TABLE "results.csv"
 
+#define KB_README "data/README.txt"
+#define KB_COMMANDS "data/build/commands.txt"
 #define KB_SOURCES "data/sources/"
 #define KB_GIT_OBJECTS "data/git/"
 #define KB_SUBJECT "data/subject/"
@@ -14,6 +16,9 @@
 #define KB_ARTIFACTS "data/artifacts/"
 #define KB_METADATA_STORE "data/metadata/"
 #define KB_FILE_STORE "data/files/"
+
+/* Where a run's code finds its sources, build folder and harness, on every machine. */
+#define KB_SANDBOX_ROOT "/kbundle"
 
 /* The folders of data/sources/ that kbundle names itself. */
 #define KB_MAIN_REPOSITORY "main"

@@ -28,6 +28,12 @@ const kb_field kb_plan_work_fields[] = {
         {0},
 };
 
+void kb_plan_take_case(kb_plan *plan, const char *name, kb_arena *arena)
+{
+	plan->workload.name = kb_arena_printf(arena, "%s/%s", plan->workload.name, name);
+	kb_recipe_kind(&plan->recipe)->take_case(&plan->recipe, name);
+}
+
 bool kb_seed_parse(uint64_t *out, const char *text)
 {
 	text = kb_text_or(text, "");

@@ -20,6 +20,9 @@ typedef struct {
 /* Its name, title, authors and licence; its pins and executable files; and the rest. */
 extern const kb_field kb_plan_title_fields[], kb_plan_source_fields[], kb_plan_work_fields[];
 
+/* Narrow it to one of the cases that its program reports, so that no two of them compare as one workload. */
+void kb_plan_take_case(kb_plan *plan, const char *name, kb_arena *arena);
+
 /* False unless `text` is a decimal number below 2^64. */
 bool kb_seed_parse(uint64_t *out, const char *text);
 

@@ -7,6 +7,7 @@
 #define KB_NEWEST_METHOD 3
 #define KB_RENEWING_METHOD 3 /* which gives each timed call other inputs */
 #define KB_DEFAULT_MARGIN 0.05
+#define KB_WIDE_MARGIN 0.1 /* above this it is warned of */
 #define KB_MARGIN_MAX 1
 #define KB_DEFAULT_LAUNCHES 5
 

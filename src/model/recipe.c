@@ -182,6 +182,27 @@ void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload 
 		kind->describe(out, recipe, workload, words);
 }
 
+kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, kb_arena *arena)
+{
+	const kb_texts commands[] = {recipe->build, kb_recipe_traits(recipe).build};
+	kb_build_steps steps = {0};
+
+	for (size_t i = 0; i < KB_COUNT(commands); i++)
+		if (commands[i].count > 0)
+			KB_PUSH(arena, &steps,
+			        (kb_build_step){steps.count > 0 ? "command build" : "build", commands[i], false});
+	return steps;
+}
+
+kb_build_steps kb_recipe_all_steps(const kb_recipe *recipe, kb_build_target target, kb_arena *arena)
+{
+	kb_build_steps steps = kb_recipe_own_steps(recipe, arena);
+
+	if (kb_recipe_kind(recipe)->list_build != NULL)
+		kb_recipe_kind(recipe)->list_build(&steps, recipe, target, arena);
+	return steps;
+}
+
 kb_recipe kb_recipe_of_build(const kb_recipe *recipe)
 {
 	const kb_runner_kind *kind = kb_recipe_kind(recipe);

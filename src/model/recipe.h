@@ -46,11 +46,29 @@ typedef struct {
 	const char *problem, *candidate; /* the sources, as "REPO/PATH", that define the workload and implement it */
 	kb_texts build, run, check;      /* the author's own commands */
 	kb_texts nvcc_flags;
+	kb_texts
+	        reference[3]; /* the sources and words that decide what the output is held against, but for a problem */
 	const char *case_name;
 	bool is_checked;                                          /* its output is compared with something */
 	bool compiles_when_run;                                   /* as torch.compile does */
 	const char *language, *gpu_language, *symbol, *interface; /* of what is timed, as KernelIndex names them */
 } kb_traits;
+
+/* One command of a build. */
+typedef struct {
+	const char *name;
+	kb_texts argv;
+	bool is_harness; /* it compiles kbundle's own code */
+} kb_build_step;
+
+typedef KB_ARRAY(kb_build_step) kb_build_steps;
+
+/* What a build's commands depend on, besides the recipe. */
+typedef struct {
+	const kb_device *device;
+	const char *root;       /* KB_SANDBOX_ROOT, unless there is no sandbox */
+	bool has_early_harness; /* of two files, as the oldest bundles record it */
+} kb_build_target;
 
 /* Bundles store what follows from the first two, so those never change. */
 typedef enum {
@@ -69,6 +87,7 @@ typedef struct {
 	const char *name;
 	unsigned abilities;
 	const kb_field *setting_fields; /* the keys of its section of a spec that options can set; may be NULL */
+	const char *const *settable;    /* what those can change in bundle.json, by path, up to a NULL; may be NULL */
 	const kb_field *aspects;        /* members of kb_recipe, each with its label as the key and a KB_ASPECT tag */
 	kb_traits (*traits)(const kb_recipe *recipe);
 	/* Turn its section as a spec has it into the one that is stored. */
@@ -77,6 +96,7 @@ typedef struct {
 	kb_status (*check)(const kb_recipe *recipe, const kb_workload *workload, kb_error *err);
 	bool (*supports)(const kb_recipe *recipe, kb_device_kind device);
 	void (*describe)(kb_buf *out, const kb_recipe *recipe, const kb_workload *workload, kb_words words);
+	void (*list_build)(kb_build_steps *out, const kb_recipe *recipe, kb_build_target target, kb_arena *arena);
 	void (*take_candidate)(kb_recipe *recipe, const char *source); /* NULL drops the one that it has */
 	void (*take_case)(kb_recipe *recipe, const char *name);
 	void (*keep_build)(kb_recipe *recipe); /* clear what cannot change the build */
@@ -118,6 +138,10 @@ bool kb_recipe_has_build(const kb_recipe *recipe); /* a build step of the spec's
 bool kb_recipe_supports(const kb_recipe *recipe, kb_device_kind device);
 /* Adds nothing where the runner has nothing to say. */
 void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload *workload, kb_words words);
+/* The recipe's own build steps, which its runner's follow. */
+kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, kb_arena *arena);
+kb_build_steps kb_recipe_all_steps(const kb_recipe *recipe, kb_build_target target, kb_arena *arena);
+
 /* A copy without what is known not to change the build. */
 kb_recipe kb_recipe_of_build(const kb_recipe *recipe);
 

@@ -80,6 +80,10 @@ typedef struct {
 	kb_maybe_number build_s, run_s;
 	int64_t case_count; /* of the program that reported it among others */
 	const char *resume_key;
+	const char
+	        *spec; /* its name in the recipe's folder; NULL for a problem, and in a bundle of the first release */
+	kb_pairs
+	        overrides; /* from the command line, by their paths here; absent in those bundles and in attestations */
 
 	/* Of an attestation. */
 	const char *subject; /* the id of the bundle that was rerun */

@@ -106,12 +106,18 @@ static kb_status add_claim(kb_stated_claim *claim, gathering *all, kb_listener l
 {
 	const kb_bundle *const *members = all->members.items;
 	kb_claim_test test;
+	kb_buf caution = {0};
 	kb_claim shown;
 
 	KB_PASS(kb_claim_resolve(claim, members, all->members.count, &all->listing.arena, err));
 	KB_PASS(kb_claim_evaluate(&test, claim, members, err));
 	kb_claim_present(&shown, claim, NULL);
 	kb_notify(listener, KB_NOTICE_PROGRESS, "%s: %s", shown.summary, shown.statement);
+	kb_claim_write_caution(&caution, claim);
+	if (caution.len > 0)
+		kb_notify(listener, KB_NOTICE_WARNING, "%s: %s; every view of the claim will say so", shown.label,
+		          caution.data);
+	kb_buf_dispose(&caution);
 	if (test.outcome != KB_CLAIM_HOLDS && claim->cases.count > 0 &&
 	    members[claim->cases.items[0].members[KB_IMPLEMENTATION]]->result.samples.launches > 0)
 		kb_notify(listener, KB_NOTICE_WARNING, "%s: a rerun just like yours would be inconclusive: %s",

@@ -3,9 +3,9 @@
 #include "archive/layout.h"
 #include "model/paths.h"
 #include "pack/attest.h"
-#include "pack/readme.h"
 #include "pack/store.h"
 #include "verify/bundle.h"
+#include "verify/readme.h"
 #include "verify/table.h"
 
 /* A member of a collection is fetched with all of that, in one pass. */
@@ -46,7 +46,7 @@ kb_status kb_collection_write(kb_written *out, kb_collection *listing, const kb_
 	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD KB_TABLE, &table, err));
 	KB_TRY(kb_payload_put_json(&store.files, KB_PAYLOAD KB_DESCRIPTION, kb_collection_document(listing),
 	                           KB_JSON_AS_BUILT, err));
-	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD "README.txt", &readme, err));
+	KB_TRY(kb_fileset_put_buf(&store.files, KB_README, &readme, err));
 	rc = kb_payload_write(out, &store.files, destination, err);
 done:
 	kb_buf_dispose(&table);

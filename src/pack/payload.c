@@ -6,8 +6,8 @@
 #include "base/output.h"
 #include "model/description.h"
 #include "model/paths.h"
-#include "pack/readme.h"
 #include "verify/bundle.h"
+#include "verify/readme.h"
 #include "verify/verify.h"
 
 #include <unistd.h>
@@ -53,7 +53,7 @@ kb_status kb_payload_put_result(kb_fileset *files, const kb_result *result, kb_e
 
 	kb_readme_write(&readme, result);
 	kb_samples_write(&samples, &result->samples);
-	KB_TRY(kb_fileset_put_buf(files, KB_PAYLOAD "README.txt", &readme, err));
+	KB_TRY(kb_fileset_put_buf(files, KB_README, &readme, err));
 	KB_TRY(kb_payload_put_json(files, KB_PAYLOAD KB_DESCRIPTION, json_incref(description), KB_JSON_AS_BUILT, err));
 	KB_TRY(kb_payload_put_json(files, KB_PAYLOAD KB_RECORD, json_incref(result->record.document), KB_JSON_SORTED,
 	                           err));

@@ -35,13 +35,20 @@ static kb_status keep(kb_store *store, const kb_file *file, bool is_metadata, kb
 	return KB_OK;
 }
 
-/* An ordinary file may be another member's source, whose git id the check before signing needs. */
-static void share_git_id(kb_store *store, const kb_file *file)
+/* An ordinary file may be another member's source, whose git id, and if it is a spec whose bytes, the check before
+ * signing needs. */
+static kb_status share_findings(kb_store *store, const kb_file *file, kb_error *err)
 {
 	size_t place = kb_index_get(&store->places, file->sha256);
 
 	if (file->git_blob[0] != '\0')
 		memcpy(store->files.files[place].git_blob, file->git_blob, sizeof file->git_blob);
+	if (file->data == NULL || store->files.files[place].data != NULL)
+		return KB_OK;
+	if ((store->files.files[place].data = malloc(file->size + 1)) == NULL)
+		return kb_fail_memory(err);
+	memcpy(store->files.files[place].data, file->data, file->size + 1);
+	return KB_OK;
 }
 
 static int section_of(const char *line)
@@ -101,9 +108,9 @@ kb_status kb_store_add(kb_store *store, kb_collection *listing, const kb_bundle 
 			continue;
 		}
 		KB_PASS(keep(store, file,
-		             kb_tag_index(file->path) < KB_TAG_COUNT || kb_bundle_want(file->path) & KB_WANT_DATA,
+		             kb_tag_index(file->path) < KB_TAG_COUNT || kb_bundle_want(file->path, NULL) & KB_WANT_DATA,
 		             err));
-		share_git_id(store, file);
+		KB_PASS(share_findings(store, file, err));
 	}
 	KB_PUSH(&listing->arena, &listing->members, entry);
 	return KB_OK;

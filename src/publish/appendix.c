@@ -37,6 +37,8 @@ static void put_checklist(kb_buf *out, const kb_facts *facts)
 	        out,
 	        "\\item \\textbf{Preparation:} install kbundle; \\texttt{kbundle doctor} lists what else a machine lacks\n");
 	put_duration(out, facts->seconds);
+	if (facts->overrides.count > 0)
+		put_item(out, "Set on the command line", &facts->overrides);
 	put_item(out, "Largest allowed variation", &facts->margins);
 	kb_buf_puts(out, "\\item \\textbf{Licence:} ");
 	kb_put_latex(out, kb_text_or(facts->bundle->license, "not stated"));
@@ -83,6 +85,10 @@ static void put_claims(kb_buf *out, const kb_bundle *bundle)
 		kb_buf_puts(out, ":} ");
 		kb_put_latex(out, claim->statement);
 		kb_buf_puts(out, ". We measured ");
+		kb_put_latex(out, kb_buf_text(&figure));
+		kb_buf_truncate(&figure, 0);
+		if (bundle->listing.kind == KB_KIND_COLLECTION)
+			kb_claim_write_terms(&figure, &bundle->listing.claims.items[i], NULL);
 		kb_put_latex(out, kb_buf_text(&figure));
 		kb_buf_puts(out, ".\n");
 		kb_buf_dispose(&figure);

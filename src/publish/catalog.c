@@ -1,14 +1,16 @@
 #include "publish/catalog.h"
 
-#include "base/index.h"
 #include "base/options.h"
 #include "publish/rank.h"
+#include "publish/reruns.h"
 #include "verify/bundle.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *date_of(const kb_bundle *attestation)
+enum { PAIR_SIZE = 256 };
+
+const char *kb_attestation_date(const kb_bundle *attestation)
 {
 	size_t count;
 	const kb_bundle *runs = kb_bundle_runs(&count, attestation);
@@ -26,7 +28,7 @@ static int by_subject(const void *a, const void *b)
 	int order = strcmp(first->info.subject, second->info.subject);
 
 	if (order == 0)
-		order = strcmp(date_of(first), date_of(second));
+		order = strcmp(kb_attestation_date(first), kb_attestation_date(second));
 	if (order == 0)
 		order = (first->member_count > second->member_count) - (first->member_count < second->member_count);
 	return order != 0 ? order : strcmp(first->id, second->id);
@@ -82,56 +84,47 @@ static kb_status pick(bool *picked, const kb_bundle *run, const char *const *onl
 	return KB_OK;
 }
 
-static void count_words(kb_buf *out, const kb_bundle *const *attestations, size_t count)
-{
-	static const char *const words[] = {"reproduced",   "slower",         "faster",
-	                                    "inconclusive", "not-comparable", "failed"};
-
-	for (size_t i = 0; i < KB_COUNT(words); i++) {
-		size_t found = 0;
-
-		for (size_t j = 0; j < count; j++)
-			found += kb_text_equal(attestations[j]->info.verdict, words[i]);
-		if (found > 0)
-			kb_buf_printf(out, "%s%zu %s", out->len > 0 ? ", " : "", found, words[i]);
-	}
-}
-
-const kb_bundle *kb_listed_rerun(const kb_listed *run)
-{
-	if (run->attestation_count > 0)
-		return run->attestations[run->attestation_count - 1];
-	return run->bundle->info.subject[0] != '\0' ? run->bundle : NULL;
-}
-
-void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog)
-{
-	const kb_bundle **last = calloc(catalog->count + 1, sizeof(const kb_bundle *));
-	size_t count = 0;
-
-	out->failed |= last == NULL;
-	for (size_t i = 0; last != NULL && i < catalog->count; i++)
-		if ((last[count] = kb_listed_rerun(&catalog->runs[i])) != NULL)
-			count++;
-	count_words(out, last, count);
-	free((void *)last);
-}
-
 static void add_run(kb_catalog *self, const kb_bundle *run)
 {
 	kb_listed *entry = &self->runs[self->count++];
-	kb_buf words = {0};
 
 	*entry = (kb_listed){.bundle = run, .path = (run->collection != NULL ? run->collection : run)->path};
 	entry->attestations = kb_catalog_attestations(&entry->attestation_count, self, run->id);
-	count_words(&words, entry->attestations, entry->attestation_count);
-	entry->attested = kb_text_or(kb_arena_take(&self->arena, &words), "");
+	entry->attested = kb_reruns_count(self, entry->attestations, entry->attestation_count, &self->arena);
+}
+
+/* An entry of `own`: an id, and a key that has signed that bundle or a collection around it. */
+static const char *pair_of(char out[PAIR_SIZE], const char *id, const kb_bundle *signed_one)
+{
+	snprintf(out, PAIR_SIZE, "%s %s", id, signed_one->signer.base64);
+	return out;
+}
+
+static kb_status note_authors(kb_catalog *self, const kb_bundle *bundle, kb_error *err)
+{
+	char pair[PAIR_SIZE];
+
+	for (const kb_bundle *outer = bundle; outer != NULL; outer = outer->collection)
+		KB_PASS(kb_index_set(&self->own, pair_of(pair, bundle->id, outer), 0, err));
+	return bundle->info.is_authors_own ? kb_index_set(&self->own, bundle->id, 0, err) : KB_OK;
+}
+
+bool kb_catalog_is_authors_own(const kb_catalog *catalog, const kb_bundle *attestation)
+{
+	bool is_own = attestation->info.is_authors_own || kb_index_has(&catalog->own, attestation->id);
+	char pair[PAIR_SIZE];
+
+	for (const kb_bundle *outer = attestation; outer != NULL; outer = outer->collection)
+		is_own |= outer->info.is_authors_own ||
+		          kb_index_has(&catalog->own, pair_of(pair, attestation->info.subject, outer));
+	return is_own;
 }
 
 /* Put every bundle and member into `all`, each id once. `ids` gets them too. */
 static kb_status flatten(const kb_bundle **all, size_t *count, kb_index *ids, kb_catalog *self, const kb_bundle *bundle,
                          kb_error *err)
 {
+	KB_PASS(note_authors(self, bundle, err));
 	if (kb_index_has(ids, bundle->id))
 		return KB_OK;
 	KB_PASS(kb_index_set(ids, bundle->id, 0, err));
@@ -203,6 +196,8 @@ void kb_catalog_free(kb_catalog *catalog)
 		return;
 	kb_arena_dispose(&catalog->arena);
 	kb_list_dispose(&catalog->remarks);
+	kb_list_dispose(&catalog->left_out);
+	kb_index_dispose(&catalog->own);
 	free(catalog);
 }
 
@@ -210,37 +205,4 @@ const kb_listed *kb_catalog_list(size_t *count, const kb_catalog *catalog)
 {
 	*count = catalog->count;
 	return catalog->runs;
-}
-
-static void describe_attestation(kb_buf *out, const kb_bundle *attestation)
-{
-	size_t held = 0;
-
-	for (size_t i = 0; i < attestation->info.claims; i++)
-		held += attestation->claims[i].outcome == KB_CLAIM_HOLDS;
-	if (kb_bundle_is_collection(attestation))
-		kb_buf_printf(out, "%zu of %zu claims hold, %zu runs", held, attestation->info.claims,
-		              attestation->member_count);
-	else
-		kb_buf_puts(out, attestation->info.verdict);
-	if (attestation->result.ratio.value.is_set)
-		kb_buf_printf(out, ", ratio %.3f", attestation->result.ratio.value.value);
-	kb_buf_printf(out, ", %.10s, %s%s, %.19s, key %s", date_of(attestation), attestation->info.on_cpu ? "CPU " : "",
-	              attestation->info.device, attestation->id,
-	              (attestation->collection != NULL ? attestation->collection : attestation)->signer.id);
-}
-
-void kb_catalog_describe_attestations(const kb_catalog *catalog, const kb_bundle *subject, kb_row_fn row, void *context)
-{
-	size_t count;
-	const kb_bundle *const *found = kb_catalog_attestations(&count, catalog, subject->id);
-	char safe[1024];
-
-	for (size_t i = 0; i < count; i++) {
-		kb_buf line = {0};
-
-		describe_attestation(&line, found[i]);
-		row("attested", kb_escape(safe, sizeof safe, kb_buf_text(&line)), context);
-		kb_buf_dispose(&line);
-	}
 }

@@ -3,6 +3,7 @@
 #define KB_PUBLISH_CATALOG_H
 
 #include "base/arena.h"
+#include "base/index.h"
 
 struct kb_catalog {
 	const kb_bundle **bundles; /* as they were given, each once */
@@ -12,13 +13,11 @@ struct kb_catalog {
 	kb_listed *runs; /* an attestation counts as one only if its subject is absent */
 	size_t count;
 	kb_arena arena; /* of all those */
-	kb_list remarks;
+	kb_list remarks, left_out;
+	kb_index own; /* what tells an author's own attestations from others */
 };
 
-/* Such as "5 reproduced, 1 slower", by each run's last attestation. */
-void kb_catalog_count_verdicts(kb_buf *out, const kb_catalog *catalog);
-
-/* Its latest attestation, or the run itself if that is one whose subject is not there; else NULL. */
-const kb_bundle *kb_listed_rerun(const kb_listed *run);
+/* When its signer says that its last run was made. */
+const char *kb_attestation_date(const kb_bundle *attestation);
 
 #endif

@@ -63,9 +63,9 @@ void kb_latex_table_end(kb_buf *out)
 
 static void export_csv(kb_buf *out, const kb_catalog *catalog)
 {
-	kb_table_write_header(out);
+	kb_table_export_header(out);
 	for (size_t i = 0; i < catalog->count; i++)
-		kb_table_write_row(out, catalog->runs[i].bundle);
+		kb_table_export_row(out, catalog->runs[i].bundle);
 }
 
 static void export_records(kb_buf *out, const kb_catalog *catalog)

@@ -39,6 +39,7 @@ static void gather_run(kb_facts *self, const kb_bundle *run)
 	add_new(&self->implementations, run->identity.implementation);
 	kb_format(margin, sizeof margin, "%g%%", 100 * result->plan.protocol.margin);
 	add_new(&self->margins, margin);
+	add_new(&self->overrides, run->info.overrides);
 	KB_EACH (pin, result->plan.pins)
 		if (kb_text_is_hex(kb_text_or(pin->commit, ""), KB_SHA1_HEX) &&
 		    !kb_list_has(&self->commits, pin->commit)) {
@@ -111,8 +112,9 @@ kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *do
 
 void kb_facts_dispose(kb_facts *facts)
 {
-	kb_list *lists[] = {&facts->authors,         &facts->devices, &facts->software, &facts->workloads,
-	                    &facts->implementations, &facts->margins, &facts->commits,  &facts->remotes};
+	kb_list *lists[] = {&facts->authors,   &facts->devices,         &facts->software,
+	                    &facts->workloads, &facts->implementations, &facts->margins,
+	                    &facts->commits,   &facts->remotes,         &facts->overrides};
 
 	for (size_t i = 0; i < KB_COUNT(lists); i++)
 		kb_list_dispose(lists[i]);
@@ -143,7 +145,7 @@ void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts)
 		kb_buf_puts(out, "A benchmark run");
 	kb_buf_puts(out, " on ");
 	kb_facts_join(out, &facts->devices, ", ", 4, kb_buf_puts);
-	kb_buf_printf(out, ", sealed by kbundle with %s.",
+	kb_buf_printf(out, ", packed by kbundle with %s.",
 	              kb_text_equal(info->evidence, "reproducible") ? "the sources, protocol and raw timings"
 	                                                            : "the figures as they were reported");
 }

@@ -5,10 +5,14 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+/* What no check can show, as every view words it. */
+#define KB_ONLY_STATED "the timings, output check, device, software, dates, titles and logs are the signer's own word"
+#define KB_SELF_TIMED "the author's own program; kbundle only starts it and reads what it reports"
+
 /* Each list has every different value once, in the order of the runs. */
 typedef struct {
 	const kb_bundle *bundle;
-	kb_list authors, devices, software, workloads, implementations, margins;
+	kb_list authors, devices, software, workloads, implementations, margins, overrides;
 	kb_list commits, remotes; /* side by side; a remote may be empty */
 	char date[16];            /* of the last run, as 2026-12-25; empty if unknown */
 	double seconds;           /* what building and running took; NaN if unknown */

@@ -86,7 +86,9 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	send(&self, "signed by", "");
 	kb_buf_printf(&self.line, "%s (%s)", info->evidence, info->kind);
 	send(&self, "evidence", "");
-	send(&self, "rerun of", info->subject);
+	send(&self, "only stated", KB_ONLY_STATED);
+	kb_buf_puts(&self.line, info->subject);
+	send(&self, "rerun of", info->is_authors_own ? ", the author's own" : "");
 	send(&self, "observed", facts.date[0] != '\0' ? facts.date : "unknown");
 	show_members(&self, collection);
 	show_cautions(&self, collection);
@@ -96,6 +98,8 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	}
 	send_list(&self, "workloads", &facts.workloads, ", ");
 	send_list(&self, "timed", &facts.implementations, ", ");
+	send(&self, "timed by", info->is_self_timed ? KB_SELF_TIMED : "");
+	send_list(&self, "overrides", &facts.overrides, "; ");
 	send_list(&self, "margin", &facts.margins, ", ");
 	send_list(&self, "device", &facts.devices, "; ");
 	send_list(&self, "software", &facts.software, "; ");

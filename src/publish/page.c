@@ -6,11 +6,13 @@
 #include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/facts.h"
+#include "publish/reruns.h"
 #include "verify/bundle.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { RERUNS_CHARTED = 6 };
+enum { RERUNS_CHARTED = 6, LEFT_OUT_NAMED = 20 };
 
 void kb_page_badge(kb_buf *out, const char *word)
 {
@@ -26,6 +28,17 @@ void kb_page_badge(kb_buf *out, const char *word)
 		if (kb_text_equal(word, meanings[i].word))
 			class = meanings[i].class;
 	kb_buf_printf(out, "<span class=\"badge %s\">", class);
+	kb_put_html(out, word);
+	kb_buf_puts(out, "</span>");
+}
+
+void kb_page_rerun_badge(kb_buf *out, const char *word, bool is_authors_own)
+{
+	if (!is_authors_own) {
+		kb_page_badge(out, word);
+		return;
+	}
+	kb_buf_puts(out, "<span class=\"badge unsure\">author's own: ");
 	kb_put_html(out, word);
 	kb_buf_puts(out, "</span>");
 }
@@ -61,26 +74,83 @@ static bool stands_alone(const kb_catalog *catalog, const kb_bundle *bundle)
 	return true;
 }
 
+static void put_disagreements(kb_buf *out, const kb_catalog *catalog)
+{
+	size_t count;
+
+	for (size_t i = 0; i < catalog->bundle_count; i++) {
+		const kb_bundle *paper = catalog->bundles[i];
+		const kb_bundle *const *attestations = kb_catalog_attestations(&count, catalog, paper->id);
+
+		if (paper->info.claims > 0 && kb_reruns_disagree(attestations, count)) {
+			kb_buf_puts(out, "<p class=bad>The reruns disagree about the claims of ");
+			kb_put_html(out, paper->info.name);
+			kb_buf_puts(out, ".</p>");
+		}
+	}
+	count = 0;
+	for (const kb_listed *run = catalog->runs; run < catalog->runs + catalog->count; run++) {
+		if (!kb_reruns_disagree(run->attestations, run->attestation_count))
+			continue;
+		kb_buf_printf(out, "%s<a href=\"#run-%.12s\">",
+		              count++ == 0 ? "<p class=bad>The reruns disagree about " : ", ",
+		              run->bundle->id + strlen("sha256:"));
+		kb_put_html(out, run->bundle->info.name);
+		kb_buf_puts(out, "</a>");
+	}
+	kb_buf_puts(out, count > 0 ? ". Each is counted by its least favourable rerun.</p>" : "");
+}
+
+/* Each run counts once among the independent reruns, and once among the author's own. */
+static void count_reruns(kb_buf *words, size_t *count, const kb_catalog *catalog, bool own)
+{
+	const kb_bundle **chosen = calloc(catalog->count + catalog->attestation_count + 1, sizeof(const kb_bundle *));
+
+	words->failed |= chosen == NULL;
+	*count = 0;
+	for (size_t i = 0; chosen != NULL && i < catalog->count; i++) {
+		kb_listed run = catalog->runs[i];
+		const kb_bundle **kept = chosen + catalog->count, *rerun;
+		size_t kept_count = 0;
+
+		for (size_t j = 0; j < run.attestation_count; j++)
+			if (kb_catalog_is_authors_own(catalog, run.attestations[j]) == own)
+				kept[kept_count++] = run.attestations[j];
+		run.attestations = kept;
+		run.attestation_count = kept_count;
+		if ((rerun = kb_listed_rerun(catalog, &run)) != NULL &&
+		    kb_catalog_is_authors_own(catalog, rerun) == own)
+			chosen[(*count)++] = rerun;
+	}
+	kb_reruns_count_verdicts(words, catalog, chosen, *count, own);
+	free((void *)chosen);
+}
+
 static void put_verdict_counts(kb_buf *out, const kb_catalog *catalog)
 {
-	size_t rerun = 0, alone = 0;
-	kb_buf words = {0};
+	size_t rerun, own_count, alone = 0;
+	kb_buf words = {0}, own = {0};
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		rerun += kb_listed_rerun(&catalog->runs[i]) != NULL;
-		alone += kb_listed_rerun(&catalog->runs[i]) == catalog->runs[i].bundle;
-	}
+	for (size_t i = 0; i < catalog->count; i++)
+		alone += kb_listed_rerun(catalog, &catalog->runs[i]) == catalog->runs[i].bundle;
+	count_reruns(&words, &rerun, catalog, false);
+	count_reruns(&own, &own_count, catalog, true);
 	kb_buf_printf(out, "<p>%zu run%s", catalog->count, kb_plural(catalog->count));
-	kb_catalog_count_verdicts(&words, catalog);
 	if (rerun > 0)
-		kb_buf_printf(out, ", %zu of them rerun: %s.</p>", rerun, kb_buf_text(&words));
+		kb_buf_printf(out, ", %zu of them rerun: %s.", rerun, kb_buf_text(&words));
 	else
-		kb_buf_puts(out, ", as stored. There is no rerun in this report.</p>");
+		kb_buf_printf(out, ", as stored. There is no %srerun in this report.",
+		              own_count > 0 ? "independent " : "");
+	if (own_count > 0)
+		kb_buf_printf(out, " The author's own reruns, counted apart: %s.", kb_buf_text(&own));
+	kb_buf_puts(out, "</p>");
 	if (alone > 0)
 		kb_buf_puts(
 		        out,
 		        "<p class=unsure>A rerun is shown alone where the bundle that it is about was not given.</p>");
+	out->failed |= words.failed || own.failed;
 	kb_buf_dispose(&words);
+	kb_buf_dispose(&own);
 }
 
 /* Otherwise a rerun without a failure could be taken for a check of the results. */
@@ -89,7 +159,7 @@ static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
 	size_t count = 0;
 
 	for (size_t i = 0; i < catalog->count; i++) {
-		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(&catalog->runs[i]);
+		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(catalog, &catalog->runs[i]);
 
 		count += run->result.origin == KB_IMPORTED &&
 		         kb_result_correctness(&(rerun != NULL ? rerun : run)->result) == KB_OUTPUT_UNCHECKED;
@@ -117,11 +187,17 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 		kb_list_add_texts(&authors, &only->authors);
 	kb_facts_join(out, &authors, "; ", SIZE_MAX, kb_put_html);
 	kb_buf_puts(out, "</p><p>");
-	kb_page_badge(out, vouched ? "verified" : "not vouched for");
+	kb_page_badge(out, catalog->left_out.count > 0 ? "incomplete" : vouched ? "verified" : "not vouched for");
 	kb_buf_puts(out, " ");
 	if (on_cpu)
 		kb_page_badge(out, "CPU timings");
 	kb_buf_printf(out, " <code class=soft>%s</code></p>", only != NULL ? only->id : "");
+	if (catalog->left_out.count > 0) {
+		kb_buf_puts(out, "<p class=bad>This page leaves out inputs that failed a check or could not be read: ");
+		kb_facts_join(out, &catalog->left_out, ", ", LEFT_OUT_NAMED, kb_put_html);
+		kb_buf_puts(out, ".</p>");
+	}
+	put_disagreements(out, catalog);
 	if (!vouched)
 		kb_buf_puts(
 		        out,
@@ -137,39 +213,58 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 	kb_list_dispose(&authors);
 }
 
-/* The badge is that of the last rerun that judged it. */
-static void put_claim(kb_buf *out, const kb_bundle *paper, size_t index, const kb_bundle *const *attestations,
-                      size_t count)
+/* The heaviest of the reruns that judged this claim and come after `last`, which may be NULL. */
+static const kb_bundle *const *next_rerun(const kb_catalog *catalog, const kb_bundle *const *attestations, size_t count,
+                                          size_t index, const kb_bundle *const *last)
 {
-	const kb_claim *claim = &paper->claims[index], *reruns[RERUNS_CHARTED];
-	size_t shown = 0, older = 0;
+	int limit = last != NULL ? kb_claim_rerun_weight(catalog, *last, index) : INT_MAX, most = 0;
+	const kb_bundle *const *next = NULL;
 
-	for (size_t i = count; i-- > 0;) {
-		const kb_claim *rerun = kb_bundle_claim(attestations[i], index);
+	for (const kb_bundle *const *one = attestations; one < attestations + count; one++) {
+		int weight = kb_claim_rerun_weight(catalog, *one, index);
 
-		if (rerun == NULL || rerun->outcome == KB_CLAIM_NOT_RERUN ||
-		    (shown > 0 && kb_text_equal(rerun->summary, reruns[shown - 1]->summary)))
-			continue;
-		if (shown < RERUNS_CHARTED)
-			reruns[shown++] = rerun;
-		else
-			older++;
+		if (weight > most && (weight < limit || (weight == limit && one > last))) {
+			most = weight;
+			next = one;
+		}
 	}
+	return next;
+}
+
+static void put_summary(kb_buf *out, const char *before, const kb_claim *claim)
+{
+	kb_buf_printf(out, "<p class=%s><small>%s", strstr(claim->summary, "; warning: ") != NULL ? "unsure" : "soft",
+	              before);
+	kb_put_html(out, claim->summary);
+	kb_buf_puts(out, "</small></p>");
+}
+
+/* The badge is that of the rerun that comes first. Every rerun has a line. */
+static void put_claim(kb_buf *out, const kb_catalog *catalog, const kb_bundle *paper, size_t index,
+                      const kb_bundle *const *attestations, size_t count)
+{
+	const kb_bundle *const *first = next_rerun(catalog, attestations, count, index, NULL), *const * one;
+	const kb_claim *claim = &paper->claims[index], *reruns[RERUNS_CHARTED];
+	size_t shown = 0;
+
+	for (one = first; one != NULL && shown < RERUNS_CHARTED;
+	     one = next_rerun(catalog, attestations, count, index, one))
+		if (shown == 0 || !kb_text_equal((*one)->claims[index].summary, reruns[shown - 1]->summary))
+			reruns[shown++] = &(*one)->claims[index];
 	kb_buf_puts(out, "<section class=card><div class=head><h3>");
 	kb_put_html(out, claim->label);
 	kb_buf_puts(out, "</h3>");
-	kb_page_badge(out, kb_claim_outcome_name(shown > 0 ? reruns[0]->outcome : KB_CLAIM_NOT_RERUN));
+	kb_page_rerun_badge(out, kb_claim_outcome_name(shown > 0 ? reruns[0]->outcome : KB_CLAIM_NOT_RERUN),
+	                    first != NULL && kb_catalog_is_authors_own(catalog, *first));
 	kb_buf_puts(out, "</div><p>");
 	kb_put_html(out, claim->statement);
 	kb_buf_puts(out, ".</p>");
 	kb_chart_claim(out, claim, reruns, shown);
-	for (size_t i = 0; i < shown; i++) {
-		kb_buf_puts(out, "<p class=soft><small>");
-		kb_put_html(out, reruns[i]->summary);
-		kb_buf_puts(out, "</small></p>");
-	}
-	if (older > 0)
-		kb_buf_printf(out, "<p class=soft>%zu older reruns are not shown.</p>", older);
+	if (first == NULL)
+		put_summary(out, "", claim);
+	for (one = first; one != NULL; one = next_rerun(catalog, attestations, count, index, one))
+		put_summary(out, kb_catalog_is_authors_own(catalog, *one) ? "The author's own rerun. " : "",
+		            &(*one)->claims[index]);
 	kb_buf_puts(out, "</section>\n");
 }
 
@@ -186,7 +281,7 @@ static void put_claims(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 	        "</h2><p class=soft>Bars are 90% intervals. A speedup holds if its whole bar lies in the green, which allows for the "
 	        "margin that the author signed.</p><div class=\"grid claims\">");
 	for (size_t i = 0; i < (*paper)->info.claims; i++)
-		put_claim(out, *paper, i, attestations, count);
+		put_claim(out, catalog, *paper, i, attestations, count);
 	kb_buf_puts(out, "</div>");
 }
 
@@ -239,7 +334,7 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	KB_PASS(kb_page_sources(out, catalog, err));
 	kb_buf_printf(
 	        out,
-	        "<footer><p>Written by kbundle %s, which recomputed every figure from the bundles. This page is not signed, and anyone "
+	        "<footer><p>Written by kbundle %s, which recomputed every figure from the bundles. The samples, devices and dates in those are their signers' own word. This page is not signed, and anyone "
 	        "can make an attestation: check the files with <code>kbundle verify</code>. Intervals cover the noise between launches, "
 	        "not the differences between machines. Samples far above the rest are drawn at a chart's edge.</p></footer></main></body></html>\n",
 	        kb_version());
@@ -250,6 +345,12 @@ kb_status kb_catalog_remark(kb_catalog *catalog, const char *text, kb_error *err
 {
 	kb_list_add(&catalog->remarks, text);
 	return kb_list_check(&catalog->remarks, err);
+}
+
+kb_status kb_catalog_leave_out(kb_catalog *catalog, const char *name, kb_error *err)
+{
+	kb_list_add(&catalog->left_out, name);
+	return kb_list_check(&catalog->left_out, err);
 }
 
 kb_status kb_catalog_report(char **out, const kb_catalog *catalog, kb_error *err)

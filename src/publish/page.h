@@ -7,6 +7,9 @@
 /* A verdict, outcome or status, coloured by what it means. */
 void kb_page_badge(kb_buf *out, const char *word);
 
+/* The same for a rerun's, which is never green if the author made it. */
+void kb_page_rerun_badge(kb_buf *out, const char *word, bool is_authors_own);
+
 /* A definition list of what kb_bundle_describe says, and of the attestations. */
 kb_status kb_page_facts(kb_buf *out, const kb_catalog *catalog, const kb_bundle *bundle, kb_error *err);
 

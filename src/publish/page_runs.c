@@ -4,6 +4,7 @@
 #include "publish/catalog.h"
 #include "publish/escape.h"
 #include "publish/page.h"
+#include "publish/reruns.h"
 #include "stats/conditions.h"
 #include "verify/bundle.h"
 
@@ -89,8 +90,8 @@ static void put_remark(kb_buf *out, bool applies, const char *first, const char 
 	kb_buf_puts(out, "</small>");
 }
 
-static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle *rerun, const kb_comparison *found,
-                             kb_error *err)
+static kb_status put_summary(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, const kb_bundle *rerun,
+                             const kb_comparison *found, kb_error *err)
 {
 	/* By whether the stored run, and then the rerun, was on a CPU. */
 	static const char *const other_devices[2][2] = {{"another GPU", "a CPU"}, {"a GPU", "another CPU"}};
@@ -110,6 +111,8 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 	put_remark(out, info->outruns_memory_bus || last->outruns_memory_bus, "faster than the memory bus allows", "");
 	put_remark(out, info->has_impossible_calibration || last->has_impossible_calibration, "impossible calibration",
 	           "");
+	put_remark(out, info->overrides[0] != '\0', "overrides its spec", "");
+	put_remark(out, kb_reruns_disagree(run->attestations, run->attestation_count), "", run->attested);
 	put_remark(out, found != NULL && found->machine.explains, "the machine may explain this", "");
 	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
 	              kb_duration_format(times[0], sizeof times[0], rerun != run->bundle ? run->time_ns.value : NAN),
@@ -119,9 +122,11 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 	kb_buf_puts(out, "</span><span>");
 	kb_chart_ratio(out, ratio, run->bundle->result.plan.protocol.margin);
 	kb_buf_puts(out, "</span><span>");
-	kb_page_badge(out, rerun != NULL                       ? rerun->info.verdict
-	                   : kb_bundle_has_passed(run->bundle) ? "not rerun"
-	                                                       : info->status);
+	kb_page_rerun_badge(out,
+	                    rerun != NULL                       ? rerun->info.verdict
+	                    : kb_bundle_has_passed(run->bundle) ? "not rerun"
+	                                                        : info->status,
+	                    rerun != NULL && kb_catalog_is_authors_own(catalog, rerun));
 	kb_buf_puts(out, "</span></summary>");
 	return KB_OK;
 }
@@ -130,12 +135,12 @@ static kb_status put_summary(kb_buf *out, const kb_listed *run, const kb_bundle 
 static kb_status put_row(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, const kb_comparison *found,
                          kb_error *err)
 {
-	const kb_bundle *rerun = kb_listed_rerun(run);
+	const kb_bundle *rerun = kb_listed_rerun(catalog, run);
 	char anchor[32];
 
 	kb_buf_printf(out, "<details id=run-%.12s%s>", run->bundle->id + strlen("sha256:"),
 	              catalog->count <= OPEN_MAX ? " open" : "");
-	KB_PASS(put_summary(out, run, rerun, found, err));
+	KB_PASS(put_summary(out, catalog, run, rerun, found, err));
 	kb_buf_puts(out, "<div class=body><div class=grid>");
 	kb_chart_launches(out, run->bundle, rerun,
 	                  (size_t)fmin(fmax(POINTS_IN_ALL / 2.0 / (double)catalog->count, POINTS_MIN), POINTS_MAX));
@@ -163,7 +168,7 @@ static kb_status put_row(kb_buf *out, const kb_catalog *catalog, const kb_listed
 
 static kb_status put_run(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, kb_error *err)
 {
-	const kb_bundle *rerun = kb_listed_rerun(run);
+	const kb_bundle *rerun = kb_listed_rerun(catalog, run);
 	kb_comparison *found = NULL;
 	kb_status rc;
 
@@ -183,7 +188,7 @@ static void put_shortcuts(kb_buf *out, const kb_catalog *catalog, const char *ve
 	size_t found = 0;
 
 	for (size_t i = 0; i < catalog->count; i++) {
-		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(&catalog->runs[i]);
+		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(catalog, &catalog->runs[i]);
 
 		if (rerun == NULL || !kb_text_equal(rerun->info.verdict, verdict))
 			continue;

@@ -1,14 +1,15 @@
 /* A bundle on one screen. */
 #include "base/canonical.h"
-#include "base/error.h"
 #include "compare/cautions.h"
 #include "compare/peaks.h"
 #include "model/paths.h"
+#include "publish/facts.h"
 #include "publish/histogram.h"
 #include "publish/overview.h"
 #include "stats/calibration.h"
 #include "stats/conditions.h"
 #include "verify/bundle.h"
+#include "verify/derived.h"
 
 #include <inttypes.h>
 
@@ -26,10 +27,13 @@ typedef struct {
 /* Send the line that has been built, unless it is empty. */
 static void send(screen *self, const char *label)
 {
-	char safe[2048];
+	kb_buf safe = {0};
 
-	if (self->line.len > 0)
-		self->row(label, kb_escape(safe, sizeof safe, self->line.data), self->context);
+	kb_text_put_safe(&safe, kb_buf_text(&self->line));
+	if (safe.len > 0)
+		self->row(label, safe.data, self->context);
+	self->line.failed |= safe.failed;
+	kb_buf_dispose(&safe);
 	kb_buf_truncate(&self->line, 0);
 }
 
@@ -78,6 +82,7 @@ static void show_identity(screen *self)
 	send(self, "signed by");
 	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_origin_names[self->result->origin], info->kind);
 	send(self, "evidence");
+	send_text(self, "only stated", KB_ONLY_STATED);
 	send_text(self, "observed", kb_text_equal(observed, KB_RECORD_NO_DATE) ? "unknown" : observed);
 	item(self, "", self->record->source.name, "");
 	item(self, "", self->record->source.id, "");
@@ -96,7 +101,7 @@ static void show_verdict(screen *self)
 		kb_buf_printf(&self->line, ", new over stored %.4f", ratio.value);
 	if (!isnan(ratio.low))
 		kb_buf_printf(&self->line, " (%.4f to %.4f)", ratio.low, ratio.high);
-	send(self, "verdict");
+	send_text(self, "verdict", self->bundle->info.is_authors_own ? ", the author's own" : "");
 	KB_EACH (setting, self->result->changed)
 		item(self, "", *setting, "");
 	send_text(self, "changed", self->line.len > 0 ? ", by the options of the rerun" : "");
@@ -104,7 +109,7 @@ static void show_verdict(screen *self)
 
 static void show_timing(screen *self)
 {
-	static const char *const spread[] = {"median", "mean", "std", "minimum", "p05", "p95", "maximum"};
+	static const char *const spread[] = {"std", "minimum", "p05", "p95", "maximum"};
 	const kb_figures *figures = &self->bundle->info.figures;
 	const char *primary = self->record->primary;
 	char time[32];
@@ -113,12 +118,13 @@ static void show_timing(screen *self)
 		kb_buf_puts(&self->line, "none");
 	else
 		kb_buf_printf(&self->line, "%s%s, %s",
-		              kb_duration_format(time, sizeof time, kb_record_statistic_ns(self->record, primary)),
+		              kb_duration_format(time, sizeof time, self->bundle->info.time_ns),
 		              self->bundle->info.on_cpu ? " on the CPU" : "", primary);
 	if (figures->samples > 0)
 		kb_buf_printf(&self->line, " of %zu", figures->samples);
 	if (figures->launches > 0)
-		kb_buf_printf(&self->line, " in %zu launch%s", figures->launches, figures->launches == 1 ? "" : "es");
+		kb_buf_printf(&self->line, " in %zu launch%s", figures->launches,
+		              figures->launches == 1 ? "" : "es, as the geometric mean over launches");
 	send(self, "timing");
 	for (size_t i = 0; i < KB_COUNT(spread); i++) {
 		double ns = kb_record_statistic_ns(self->record, spread[i]);
@@ -137,7 +143,7 @@ static void show_outcome(screen *self)
 	send_text(self, "", self->result->failure);
 	kb_buf_puts(&self->line, self->bundle->info.correctness);
 	if (self->result->correctness == KB_OUTPUT_VACUOUS)
-		kb_buf_puts(&self->line, " (zeros would pass too)");
+		kb_buf_puts(&self->line, " (it would pass without the work being done)");
 	if (self->record->max_absolute_error.is_set)
 		kb_buf_printf(&self->line, ", largest error %.3g", self->record->max_absolute_error.value);
 	number_item(self, "atol ", self->plan->protocol.atol, "");
@@ -193,6 +199,47 @@ static void show_workload(screen *self)
 	send(self, "declared");
 }
 
+static void show_command(screen *self, const char *label, const kb_texts *argv)
+{
+	KB_EACH (word, *argv) {
+		kb_buf_puts(&self->line, word > argv->items ? " " : "");
+		kb_text_put_quoted(&self->line, *word);
+	}
+	send(self, label);
+}
+
+/* What a rerun executes, which is the recipe and not any text that describes it. */
+static void show_recipe(screen *self)
+{
+	const kb_recipe *recipe = &self->plan->recipe;
+	kb_traits traits = kb_recipe_traits(recipe);
+	kb_arena arena = {0};
+	kb_build_steps steps = kb_recipe_all_steps(
+	        recipe, (kb_build_target){kb_result_device(self->result), KB_SANDBOX_ROOT, false}, &arena);
+
+	send_text(self, "spec",
+	          self->bundle->is_recipe_stated ? "left out, so the commands below are only stated"
+	                                         : self->bundle->spec);
+	send_text(self, "overrides", self->bundle->info.overrides);
+	KB_EACH (variable, recipe->environment) {
+		kb_buf_printf(&self->line, "%s%s=", self->line.len > 0 ? " " : "", variable->name);
+		kb_text_put_quoted(&self->line, variable->value);
+	}
+	send(self, "variables");
+	KB_EACH (step, steps)
+		if (!step->is_harness)
+			show_command(self, "build", &step->argv);
+	show_command(self, "run", &traits.run);
+	show_command(self, "check", &traits.check);
+	if (self->bundle->info.is_self_timed)
+		send_text(self, "timed by", KB_SELF_TIMED);
+	else if (recipe->runner != NULL && self->result->origin == KB_MEASURED)
+		kb_buf_printf(&self->line, "kbundle's harness, which calls %s", traits.symbol);
+	send(self, "timed by");
+	self->line.failed |= arena.failed;
+	kb_arena_dispose(&arena);
+}
+
 static void show_protocol(screen *self)
 {
 	const kb_protocol *protocol = &self->plan->protocol;
@@ -205,6 +252,10 @@ static void show_protocol(screen *self)
 		item(self, "warm-up ", self->record->protocol.warmup, "");
 	if (protocol->discard.value > 0)
 		kb_buf_printf(&self->line, ", %" PRId64 " dropped", protocol->discard.value);
+	if (kb_recipe_can(&self->plan->recipe, KB_HAS_HARNESS) && protocol->method > 0)
+		kb_buf_printf(&self->line, ", method %" PRId64 " (%s)", protocol->method,
+		              protocol->method == KB_RENEWING_METHOD ? "other inputs for each call"
+		                                                     : "the same inputs for each call");
 	if (protocol->method == 2)
 		kb_buf_puts(&self->line, ", without launch latency");
 	if (protocol->flush_l2.is_set)
@@ -305,7 +356,7 @@ static void show_files(screen *self)
 	if ((i = self->result->code.count) > 0)
 		kb_buf_printf(&self->line, "%zu file%s, for %s", i, kb_plural(i),
 		              kb_text_or(kb_result_device(self->result)->architecture, ""));
-	send(self, "machine code");
+	send_text(self, "machine code", i > 0 && kb_result_omits_code(self->result) ? ", by digest only" : "");
 	for (i = 0; i < count; i++) {
 		separate(self);
 		kb_buf_puts(&self->line, artifacts[i].path + strlen(KB_ARTIFACTS));
@@ -329,6 +380,7 @@ kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *conte
 	send(&self, "samples");
 	KB_TRY(show_cautions(&self, err));
 	show_workload(&self);
+	show_recipe(&self);
 	show_protocol(&self);
 	show_environment(&self);
 	show_files(&self);

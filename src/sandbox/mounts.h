@@ -4,7 +4,6 @@
 
 #include "process/limits.h"
 
-#define KB_SANDBOX_ROOT "/kbundle"
 /* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
 #define KB_SOURCE_DATE 946684800
 

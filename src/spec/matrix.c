@@ -1,7 +1,6 @@
 #include "spec/matrix.h"
 
 #include "base/canonical.h"
-#include "model/recipe.h"
 
 #include <stdio.h>
 
@@ -252,7 +251,53 @@ done:
 	return rc;
 }
 
-kb_status kb_matrix_expand(json_t **out, const json_t *written, kb_error *err)
+static bool has_value(const kb_workload *workload, const char *name, const json_t *value, kb_arena *arena)
+{
+	const kb_workload_axis *axis = kb_axes_find(&workload->axes, name);
+
+	if (kb_json_is_whole(value, -KB_JSON_INTEGER_MAX, KB_JSON_INTEGER_MAX))
+		return axis != NULL && (double)axis->value == json_number_value(value);
+	return kb_text_equal(kb_pairs_find(&workload->parameters, name), kb_json_as_text(arena, value));
+}
+
+static bool has_values(const kb_workload *workload, json_t *shape, kb_arena *arena)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (shape, name, value)
+		if (!has_value(workload, name, value, arena))
+			return false;
+	return true;
+}
+
+/* Leave only what the plan may have come from. */
+static kb_status narrow(matrix *self, const kb_plan *plan, kb_arena *arena, kb_error *err)
+{
+	const matrix all = *self;
+	json_t *value, *values;
+	const char *name;
+	size_t i;
+
+	*self = (matrix){kb_arena_keep(arena, json_object()), kb_arena_keep(arena, json_array()),
+	                 kb_arena_keep(arena, json_object())};
+	json_array_foreach (all.shapes, i, value)
+		if (has_values(&plan->workload, value, arena))
+			KB_PASS(kb_json_append(self->shapes, json_incref(value), err));
+	json_object_foreach (all.axes, name, values) {
+		KB_PASS(kb_json_set(self->axes, name, json_array(), err));
+		json_array_foreach (values, i, value)
+			if (has_value(&plan->workload, name, value, arena))
+				KB_PASS(kb_json_append(json_object_get(self->axes, name), json_incref(value), err));
+	}
+	json_object_foreach (all.implementations, name, value)
+		if (name[0] == '\0' || kb_text_equal(name, plan->implementation))
+			KB_PASS(kb_json_set(self->implementations, name, json_incref(value), err));
+	return kb_arena_check(arena, err);
+}
+
+/* `wanted` may be NULL. */
+static kb_status expand(json_t **out, const json_t *written, const kb_plan *wanted, kb_error *err)
 {
 	json_t *points = NULL, *cases = json_array(), *value;
 	kb_arena arena = {0};
@@ -265,6 +310,8 @@ kb_status kb_matrix_expand(json_t **out, const json_t *written, kb_error *err)
 	*out = NULL;
 	KB_TRY(kb_fields_read(&self, json_object_get(written, "matrix"), matrix_fields,
 	                      (kb_reader){&arena, KB_UNKNOWN_REFUSE}, err));
+	if (wanted != NULL)
+		KB_TRY(narrow(&self, wanted, &arena, err));
 	points = json_incref(self.shapes);
 	for (size_t i = 0; i < json_array_size(points) || !json_is_array(points); i++)
 		if (!json_is_object(json_array_get(points, i)))
@@ -284,4 +331,18 @@ done:
 	json_decref(points);
 	json_decref(cases);
 	return kb_within(rc, err, "matrix");
+}
+
+kb_status kb_matrix_expand(json_t **out, const json_t *written, kb_error *err)
+{
+	return expand(out, written, NULL, err);
+}
+
+kb_status kb_matrix_find(json_t **out, const json_t *written, const kb_plan *plan, kb_error *err)
+{
+	kb_status rc = expand(out, written, plan, err);
+
+	return rc == KB_EINPUT
+	               ? kb_fail(err, KB_EINPUT, "its matrix has no case with this implementation and these axes")
+	               : rc;
 }

@@ -1,8 +1,8 @@
 #include "spec/spec.h"
 
+#include "archive/fileset.h"
 #include "archive/name.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "model/paths.h"
 #include "spec/kernelbench.h"
 
@@ -129,21 +129,31 @@ kb_status kb_spec_read(kb_spec *out, const json_t *written, const kb_settings *s
 	return kb_protocol_check_settings(&out->plan.protocol, recipe, err);
 }
 
-kb_status kb_spec_parse(json_t **out, const char *path, kb_error *err)
+kb_status kb_spec_parse_bytes(json_t **out, const kb_buf *raw, kb_error *err)
 {
-	kb_buf raw = {0}, text = {0};
+	kb_buf text = {0};
 	kb_status rc;
 
 	*out = NULL;
-	KB_TRY(kb_file_read(&raw, path, 16 * KB_MIB, err));
-	KB_TRY(kb_text_decode(&text, &raw, err));
+	KB_TRY(kb_text_decode(&text, raw, err));
 	if (strspn(text.data, " \t\n") == text.len)
 		rc = kb_fail(err, KB_EINPUT, "is empty; a spec needs \"name\", \"sources\" and a runner");
 	else
 		rc = kb_json_parse_saved(out, &text, "spec", err);
 done:
-	kb_buf_dispose(&raw);
 	kb_buf_dispose(&text);
+	return rc;
+}
+
+kb_status kb_spec_parse(json_t **out, const char *path, kb_error *err)
+{
+	kb_buf raw = {0};
+	kb_status rc = kb_file_read(&raw, path, KB_PEEK_FILE_MAX, err);
+
+	*out = NULL;
+	if (rc == KB_OK)
+		rc = kb_spec_parse_bytes(out, &raw, err);
+	kb_buf_dispose(&raw);
 	return rc;
 }
 

@@ -22,6 +22,8 @@ typedef struct {
 /* A spec as it is written. */
 kb_status kb_spec_parse(json_t **out, const char *path, kb_error *err);
 
+kb_status kb_spec_parse_bytes(json_t **out, const kb_buf *raw, kb_error *err);
+
 /* What is known of how a problem was timed. Each may be NULL. */
 typedef struct {
 	const char *dtype, *backend, *mode;

@@ -70,17 +70,13 @@ static kb_status compute(uint64_t out[STATISTICS], const kb_samples *samples, kb
 	return KB_OK;
 }
 
-kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_primary primary, kb_error *err)
+static kb_status store(json_t *record, const uint64_t values[STATISTICS], json_int_t count, const char *primary,
+                       kb_error *err)
 {
 	json_t *run_spec = kb_json_at(record, "run.spec");
-	json_int_t count = (json_int_t)samples->count;
-	uint64_t values[STATISTICS];
 
-	KB_PASS(compute(values, samples, err));
-	KB_PASS(kb_json_set(
-	        run_spec, "timing",
-	        json_pack("{ss sI s{}}", "primaryStatistic", kb_primary_names[primary], "samples", count, "latencyNs"),
-	        err));
+	KB_PASS(kb_json_set(run_spec, "timing",
+	                    json_pack("{ss sI s{}}", "primaryStatistic", primary, "samples", count, "latencyNs"), err));
 	/* KernelIndex has no place for the standard deviation in "latencyNs". */
 	for (int i = 0; i < STD; i++)
 		KB_PASS(kb_json_set(kb_json_at(run_spec, "timing.latencyNs"), names[i],
@@ -89,6 +85,23 @@ kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_prim
 	                   json_pack("[{ss ss ss sI sI}]", "metric", "latency", "unit", "ns", "statistic", names[STD],
 	                             "value", (json_int_t)values[STD], "sampleCount", count),
 	                   err);
+}
+
+kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_primary primary, kb_error *err)
+{
+	uint64_t values[STATISTICS];
+
+	KB_PASS(compute(values, samples, err));
+	return store(record, values, (json_int_t)samples->count, kb_primary_names[primary], err);
+}
+
+kb_status kb_statistics_restate(json_t *record, const kb_record *stated, kb_error *err)
+{
+	uint64_t values[STATISTICS];
+
+	for (int i = 0; i < STATISTICS; i++)
+		values[i] = (uint64_t)fmax(kb_record_statistic_ns(stated, names[i]), 0);
+	return store(record, values, stated->sample_count, stated->primary, err);
 }
 
 static kb_status check_figure(const char *name, double stated, const uint64_t values[STATISTICS], kb_error *err)

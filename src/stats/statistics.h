@@ -9,6 +9,9 @@
 /* Add the samples' statistics to the run manifest of a new record. */
 kb_status kb_statistics_store(json_t *record, const kb_samples *samples, kb_primary primary, kb_error *err);
 
+/* The same with the figures that a checked record states. */
+kb_status kb_statistics_restate(json_t *record, const kb_record *stated, kb_error *err);
+
 /* KB_ECLAIM unless each latency figure of a record follows from the samples. */
 kb_status kb_statistics_check(const kb_record *record, const kb_samples *samples, kb_error *err);
 

@@ -8,10 +8,25 @@
 
 #include <inttypes.h>
 
+double kb_record_half_unit_ns(const kb_record *record)
+{
+	double mean_ns = 0;
+
+	KB_EACH (latency, record->latencies)
+		if (kb_text_equal(latency->name, "mean") && latency->last_digit_ns > 0)
+			return latency->last_digit_ns / 2;
+		else if (kb_text_equal(latency->name, "mean"))
+			mean_ns = latency->ns;
+	/* KernelBench publishes three significant figures, which the index pads with zeros. */
+	return kb_record_is_kernelbench(record) ? fmax(kb_half_third_figure(mean_ns), 0.5) : 0.5;
+}
+
 static kb_status check_imported(kb_result *result, kb_error *err)
 {
 	kb_device device = kb_record_device(&result->record, &result->arena);
 
+	if (fabs(result->half_unit_ns - kb_record_half_unit_ns(&result->record)) > 1e-9 * result->half_unit_ns)
+		return kb_fail(err, KB_ECLAIM, "the mean's last digit is not the \"halfUnitNs\" of " KB_DESCRIPTION);
 	return kb_fields_equal(&device, kb_result_device(result), kb_device_fields)
 	               ? KB_OK
 	               : kb_fail(err, KB_ECLAIM, "the hardware is not the device of " KB_DESCRIPTION);
@@ -59,10 +74,16 @@ kb_status kb_result_check_statistics(const kb_result *result, kb_error *err)
 
 	if (result->origin == KB_MEASURED && timed && !kb_result_has_status(result, KB_RUN_PASSED))
 		return kb_fail(err, KB_ECLAIM, KB_RECORD ": a run that failed has a timing");
-	if (result->samples.launches == 0)
+	if (result->origin == KB_MEASURED && result->samples.launches == 0 &&
+	    kb_result_has_status(result, KB_RUN_PASSED))
+		return kb_fail(err, KB_ECLAIM,
+		               KB_SAMPLES ": is missing, and a measured run that passed has its samples");
+	if (result->samples.launches == 0 && result->origin == KB_IMPORTED)
 		return kb_record_is_kernelbench(&result->record) ? kb_summary_check(&figures, err) : KB_OK;
-	if (result->origin == KB_MEASURED)
+	if (result->origin == KB_MEASURED && result->samples.launches > 0)
 		KB_PASS(check_counts(result, err));
-	rc = kb_statistics_check(&result->record, &result->samples, err);
+	rc = result->samples.launches > 0 ? kb_statistics_check(&result->record, &result->samples, err) : KB_OK;
+	if (rc == KB_OK && result->origin == KB_MEASURED)
+		rc = kb_manifests_check_timing(result, err);
 	return kb_within(rc, err, KB_RECORD);
 }

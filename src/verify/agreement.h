@@ -4,6 +4,9 @@
 
 #include "model/result.h"
 
+/* Half a unit of the last digit with which an imported record gives its mean. */
+double kb_record_half_unit_ns(const kb_record *record);
+
 /* The record's digests, and that it says what bundle.json and the sources in `files` do. */
 kb_status kb_result_check_record(size_t *digests, kb_result *result, const kb_fileset *files, kb_error *err);
 

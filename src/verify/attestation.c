@@ -84,6 +84,31 @@ done:
 	return rc;
 }
 
+bool kb_subject_has_signer(const kb_fileset *files)
+{
+	const kb_file *tags = kb_fileset_find(files, KB_SUBJECT KB_TAG_MANIFEST),
+	              *key = kb_fileset_find(files, KB_PUBLIC_KEY);
+
+	return tags != NULL && key != NULL && strstr(tags->data, key->sha256) != NULL;
+}
+
+/* Otherwise a rerun could pass with a wider tolerance than its subject's, and a claim hold by it. */
+static kb_status check_protocol(const kb_result *subject, const kb_result *rerun, kb_error *err)
+{
+	kb_protocol before = subject->plan.protocol, after = rerun->plan.protocol;
+
+	after.launches = before.launches;
+	after.warmup = before.warmup;
+	after.samples = before.samples;
+	if (kb_device_kind_of(kb_result_device(subject)) != kb_device_kind_of(kb_result_device(rerun))) {
+		kb_protocol_forget_device(&before);
+		kb_protocol_forget_device(&after);
+	}
+	return subject->plan.protocol.method == 0 || kb_fields_equal(&before, &after, kb_protocol_fields)
+	               ? KB_OK
+	               : kb_fail(err, KB_ECLAIM, "\"protocol\" is not the same in the rerun, apart from its counts");
+}
+
 /* Otherwise launches could be dropped from a rerun unseen. */
 static kb_status check_changes(kb_result *subject, const kb_result *rerun, kb_error *err)
 {
@@ -117,6 +142,7 @@ static kb_status load_subject(kb_result *out, const kb_result *rerun, const kb_f
 	for (size_t i = 0; i < KB_COUNT(replayed); i++)
 		if (!kb_field_equal(&out->plan, &rerun->plan, &replayed[i]))
 			return kb_fail(err, KB_ECLAIM, "\"%s\" is not the same in the rerun", replayed[i].key);
+	KB_PASS(check_protocol(out, rerun, err));
 	return check_changes(out, rerun, err);
 }
 

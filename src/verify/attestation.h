@@ -19,6 +19,9 @@ kb_status kb_attestation_check(bool *on_other_hardware, const kb_result *rerun, 
 /* KB_ECLAIM unless `id` leads to the carried files, and `files` has exactly that bundle's sources. */
 kb_status kb_subject_check(const char *id, const kb_fileset *files, kb_error *err);
 
+/* Whether a checked attestation has the public key file that its subject's tag manifest lists. */
+bool kb_subject_has_signer(const kb_fileset *files);
+
 /* KB_ECLAIM unless each figure is the one computed, or is absent where that is NaN. `key` is that of the value. */
 kb_status kb_estimate_check(kb_stated_estimate stated, const char *key, kb_estimate computed, kb_error *err);
 

@@ -20,8 +20,11 @@ struct kb_bundle {
 	/* Of a run. */
 	kb_result result;
 	kb_identity identity;
+	kb_reference reference;
 	kb_proof proof;
-	bool on_other_hardware; /* an attestation's device is not its subject's */
+	const char *spec, *overrides; /* its path, or NULL without one; and where the run departs from it, in words */
+	bool is_recipe_stated;        /* the spec is left out, so nothing has checked the recipe */
+	bool on_other_hardware;       /* an attestation's device is not its subject's */
 
 	/* Of a collection. */
 	kb_collection listing;

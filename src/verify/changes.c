@@ -114,6 +114,8 @@ kb_status kb_compare(kb_comparison **out, const kb_bundle *old_bundle, const kb_
 	KB_PASS(kb_bundle_check_single(new_bundle, err));
 	KB_TRY(kb_results_compare(out, &old_bundle->result, &new_bundle->result, err));
 	KB_TRY(kb_machine_compare(*out, &old_bundle->result, &new_bundle->result, KB_TOLD_IN_COMPARE, err));
+	kb_escape((*out)->old_overrides, sizeof(*out)->old_overrides, old_bundle->info.overrides);
+	kb_escape((*out)->new_overrides, sizeof(*out)->new_overrides, new_bundle->info.overrides);
 	KB_TRY(list_changes(*out, old_bundle, new_bundle, err));
 	return KB_OK;
 done:

@@ -16,6 +16,7 @@ typedef struct {
 	size_t surely_within, maybe_within;   /* the same with the margin */
 	size_t missing;
 	const kb_bundle *failed;
+	kb_correctness weakest; /* of the implementation */
 	kb_buf disturbance;
 	bool other_hardware, other_protocol;
 } tally;
@@ -35,6 +36,8 @@ static kb_status add_pair(tally *self, const kb_bundle *const pair[KB_ROLES], kb
 	kb_log_sum own = {0};
 	kb_estimate speedup;
 
+	if (kb_result_correctness(&pair[KB_IMPLEMENTATION]->result) > self->weakest)
+		self->weakest = kb_result_correctness(&pair[KB_IMPLEMENTATION]->result);
 	if (is_doubtful)
 		kb_buf_puts(&self->disturbance, "the implementation and its baseline ran on different devices");
 	for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++) {
@@ -104,6 +107,7 @@ static void conclude(kb_claim_test *out, const tally *self, const kb_stated_clai
 		         claim->cases.count);
 		return;
 	}
+	out->weak_output = self->weakest > KB_OUTPUT_PASSED ? kb_correctness_names[self->weakest] : NULL;
 	(isnan(self->p) ? conclude_speedup : conclude_score)(out, self, claim);
 	if (out->outcome == KB_CLAIM_INCONCLUSIVE)
 		reason = self->disturbance.len > 0        ? self->disturbance.data

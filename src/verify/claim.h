@@ -8,7 +8,8 @@
 typedef struct {
 	kb_estimate estimate;
 	kb_claim_outcome outcome;
-	char remark[512]; /* why it came out so, or under what departures; may be empty */
+	const char *weak_output; /* as in kb_stated_claim */
+	char remark[512];        /* why it came out so, or under what departures; may be empty */
 } kb_claim_test;
 
 /*
@@ -24,6 +25,12 @@ kb_status kb_claim_evaluate(kb_claim_test *out, const kb_stated_claim *claim, co
 
 /* Fill the public form from a resolved claim and, unless that is NULL, its test by a rerun. */
 void kb_claim_present(kb_claim *out, const kb_stated_claim *claim, const kb_claim_test *rerun);
+
+/* What makes a claim hold too easily, such as a wide margin. Adds nothing for most. */
+void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim);
+
+/* Such as "; claimed 1.8x, threshold 1.714x with the margin of 5%", with any caution. `weak_output` may be NULL. */
+void kb_claim_write_terms(kb_buf *out, const kb_stated_claim *claim, const char *weak_output);
 
 /* Such as "1.78x (1.74 to 1.83)", or "31.2%". */
 void kb_claim_write_figure(kb_buf *out, const kb_claim *claim, kb_estimate figure, bool with_interval);

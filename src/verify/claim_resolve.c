@@ -140,13 +140,28 @@ static kb_status check_comparable(const kb_bundle *member, const kb_bundle *base
 	return rc;
 }
 
+/* An implementation whose reference is a copy of its input would be very fast, and pass. */
+static kb_status check_reference(const kb_bundle *member, const kb_bundle *baseline, kb_error *err)
+{
+	const kb_reference *own = &member->reference, *other = &baseline->reference;
+
+	if (own->key[0] == '\0' || other->key[0] == '\0' || kb_text_equal(own->key, other->key) ||
+	    (kb_text_equal(own->words, other->words) &&
+	     kb_text_equal(member->result.record.tree_digest, baseline->result.record.tree_digest) &&
+	     kb_text_equal(member->result.plan.recipe.folder, baseline->result.plan.recipe.folder)))
+		return KB_OK;
+	return kb_fail(err, KB_EINPUT, "%s is checked against %s, but %s against %s%s; give both the same reference",
+	               member->info.name, own->words, baseline->info.name,
+	               kb_text_equal(own->words, other->words) ? "another version of " : "", other->words);
+}
+
 static kb_status explain_gap(const resolver *self, kb_claim_case one, kb_role missing, kb_error *err)
 {
 	const kb_bundle *other = self->members[one.members[missing == KB_BASELINE ? KB_IMPLEMENTATION : KB_BASELINE]];
 
 	return kb_fail(
 	        err, KB_EINPUT,
-	        "has no run of the %s \"%s\" for %s, to set against %s; run that case, or narrow the claim's \"axes\"",
+	        "has no run of the %s \"%s\" for %s, to compare with %s; run that case, or narrow the claim's \"axes\"",
 	        role_names[missing], self->claim->names[missing],
 	        kb_text_or(other->identity.axes_text, other->identity.workload), other->info.name);
 }
@@ -169,6 +184,7 @@ static kb_status take_case(resolver *self, kb_claim_case one, kb_error *err)
 	if (is_score && kb_result_correctness(&own->result) == KB_OUTPUT_UNCHECKED)
 		return kb_fail(err, KB_EINPUT, "a score counts correct outputs, and that of %s is unchecked",
 		               own->info.name);
+	KB_PASS(check_reference(own, pair[KB_BASELINE], err));
 	KB_PASS(check_comparable(own, pair[KB_BASELINE], err));
 	self->claim->margin = fmin(self->claim->margin, own->result.plan.protocol.margin);
 	KB_PUSH(self->arena, &self->claim->cases, one);
@@ -200,6 +216,7 @@ static kb_status measure(kb_stated_claim *claim, const kb_bundle *const *members
 		return kb_fail(err, KB_ECLAIM, "claims at least %g, but the samples give %.4g", claim->at_least,
 		               test.estimate.value);
 	claim->figure = kb_estimate_state(test.estimate);
+	claim->weak_output = test.weak_output;
 	return KB_OK;
 }
 

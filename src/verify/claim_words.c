@@ -1,7 +1,7 @@
 /* A claim and its outcome in words. */
 #include "base/canonical.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "model/protocol.h"
 #include "verify/claim.h"
 
 #include <inttypes.h>
@@ -53,18 +53,50 @@ void kb_claim_write_figure(kb_buf *out, const kb_claim *claim, kb_estimate figur
 		kb_buf_printf(out, " (%.*f to %.*f)", digits, scale * figure.low, digits, scale * figure.high);
 }
 
-static void write_summary(kb_buf *out, const kb_claim *claim, const kb_claim_test *rerun)
+/* The speedup that a rerun's interval must reach: over all cases, or for a score in each that counts. */
+static double threshold_of(const kb_stated_claim *claim)
 {
-	kb_buf_printf(out, "%s: paper ", claim->label);
-	kb_claim_write_figure(out, claim, claim->stored, rerun == NULL);
-	if (rerun == NULL)
-		return;
-	if (!isnan(claim->rerun.value)) {
+	return (claim->fast_p.is_set ? claim->fast_p.value : claim->at_least) / (1 + claim->margin);
+}
+
+void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim)
+{
+	/* A score with no speedup counts only correct outputs. */
+	bool has_threshold = threshold_of(claim) > 0, is_wide = has_threshold && claim->margin > KB_WIDE_MARGIN;
+
+	kb_buf_puts(out, is_wide ? "the margin is over 10%" : "");
+	if (has_threshold && threshold_of(claim) < 1)
+		kb_buf_printf(out, "%sthe threshold is under 1, so a slowdown would pass", is_wide ? ", and " : "");
+}
+
+void kb_claim_write_terms(kb_buf *out, const kb_stated_claim *claim, const char *weak_output)
+{
+	kb_buf caution = {0};
+
+	if (claim->fast_p.is_set)
+		kb_buf_printf(out, "; claimed %g%% over %gx", 100 * claim->at_least, claim->fast_p.value);
+	else
+		kb_buf_printf(out, "; claimed %gx", claim->at_least);
+	kb_buf_printf(out, ", threshold %.4gx with the margin of %g%%", threshold_of(claim), 100 * claim->margin);
+	if (weak_output != NULL)
+		kb_buf_printf(out, "; output %s", weak_output);
+	kb_claim_write_caution(&caution, claim);
+	kb_buf_printf(out, "%s%s", caution.len > 0 ? "; warning: " : "", kb_buf_text(&caution));
+	kb_buf_dispose(&caution);
+}
+
+static void write_summary(kb_buf *out, const kb_claim *shown, const kb_stated_claim *claim, const kb_claim_test *rerun)
+{
+	kb_buf_printf(out, "%s: paper ", shown->label);
+	kb_claim_write_figure(out, shown, shown->stored, rerun == NULL);
+	if (!isnan(shown->rerun.value)) {
 		kb_buf_puts(out, ", here ");
-		kb_claim_write_figure(out, claim, claim->rerun, true);
+		kb_claim_write_figure(out, shown, shown->rerun, true);
 	}
-	kb_buf_printf(out, ", %s%s%s", kb_claim_outcome_name(claim->outcome), rerun->remark[0] != '\0' ? "; " : "",
-	              rerun->remark);
+	if (rerun != NULL)
+		kb_buf_printf(out, ", %s%s%.400s", kb_claim_outcome_name(shown->outcome),
+		              rerun->remark[0] != '\0' ? "; " : "", rerun->remark);
+	kb_claim_write_terms(out, claim, rerun != NULL ? rerun->weak_output : claim->weak_output);
 }
 
 void kb_claim_present(kb_claim *out, const kb_stated_claim *claim, const kb_claim_test *rerun)
@@ -81,7 +113,7 @@ void kb_claim_present(kb_claim *out, const kb_stated_claim *claim, const kb_clai
 	};
 	kb_escape(out->label, sizeof out->label, claim->label);
 	write_statement(&statement, claim);
-	write_summary(&summary, out, rerun);
+	write_summary(&summary, out, claim, rerun);
 	kb_escape(out->statement, sizeof out->statement, kb_buf_text(&statement));
 	kb_escape(out->summary, sizeof out->summary, kb_buf_text(&summary));
 	kb_buf_dispose(&statement);

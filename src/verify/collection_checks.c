@@ -8,6 +8,8 @@
 #include "verify/bundle.h"
 #include "verify/checks.h"
 #include "verify/claim.h"
+#include "verify/derived.h"
+#include "verify/readme.h"
 #include "verify/table.h"
 
 #include <stdio.h>
@@ -103,6 +105,9 @@ static kb_info info_of(const kb_bundle *self)
 		if (kb_result_correctness(&member->result) > worst)
 			worst = kb_result_correctness(&member->result);
 		info.on_cpu |= member->info.on_cpu;
+		info.is_self_timed |= member->info.is_self_timed;
+		if (!kb_text_equal(info.overrides, member->info.overrides))
+			info.overrides = "not the same in all members";
 		info.has_code |= member->info.has_code;
 		info.has_impossible_calibration |= member->info.has_impossible_calibration;
 		info.outruns_memory_bus |= member->info.outruns_memory_bus;
@@ -120,6 +125,8 @@ static kb_info info_of(const kb_bundle *self)
 	info.correctness = kb_correctness_names[worst];
 	info.run_digest = info.collection = info.verdict = "";
 	info.figures = KB_NO_FIGURES;
+	info.time_ns = NAN;
+	info.is_authors_own = listing->subject != NULL && kb_subject_has_signer(&self->files);
 	info.calibration = KB_CALIBRATION_NONE;
 	info.members = self->member_count;
 	info.claims = listing->claims.count;
@@ -171,8 +178,6 @@ static kb_status count_proofs(kb_check *line, kb_bundle *self, const kb_trust *t
 
 static kb_status check_table(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
 {
-	const kb_file *stored = kb_fileset_find(&self->files, KB_PAYLOAD KB_TABLE);
-	char sha256[KB_SHA256_HEX + 1];
 	kb_buf table = {0};
 	kb_status rc;
 
@@ -180,10 +185,7 @@ static kb_status check_table(kb_check *line, kb_bundle *self, const kb_trust *tr
 	kb_table_write_header(&table);
 	for (size_t i = 0; i < self->member_count; i++)
 		kb_table_write_row(&table, &self->members[i]);
-	KB_TRY(kb_buf_check(&table, err));
-	KB_TRY(kb_sha256(sha256, table.data, table.len, err));
-	if (stored == NULL || strcmp(stored->sha256, sha256) != 0)
-		KB_TRY(kb_fail(err, KB_ECLAIM, KB_PAYLOAD KB_TABLE ": does not follow from the members"));
+	KB_TRY(kb_derived_check_text(&self->files, KB_PAYLOAD KB_TABLE, &table, "the members", err));
 	kb_check_report(line, KB_CHECK_PASSED, "written again from the members");
 done:
 	kb_buf_dispose(&table);
@@ -303,12 +305,23 @@ static kb_status check_claims(kb_check *line, kb_bundle *self, const kb_trust *t
 	return KB_OK;
 }
 
+static kb_status check_readme(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	kb_buf readme = {0};
+	kb_status rc;
+
+	(void)trust;
+	kb_readme_write_collection(&readme, &self->listing);
+	KB_TRY(kb_derived_check_text(&self->files, KB_README, &readme, KB_DESCRIPTION, err));
+	kb_check_report(line, KB_CHECK_PASSED, "README.txt written again");
+done:
+	kb_buf_dispose(&readme);
+	return rc;
+}
+
 static const kb_checker collection_checks[] = {
-        {"members", check_members, NULL},
-        {"git proof", count_proofs, NULL},
-        {KB_TABLE, check_table, NULL},
-        {"claims", check_claims, NULL},
-        {0},
+        {"members", check_members, NULL}, {"git proof", count_proofs, NULL},     {KB_TABLE, check_table, NULL},
+        {"claims", check_claims, NULL},   {"derived files", check_readme, NULL}, {0},
 };
 
 kb_status kb_check_payload(kb_audit *audit, kb_bundle *bundle, const kb_trust *trust, kb_error *err)

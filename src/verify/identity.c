@@ -1,6 +1,9 @@
 #include "verify/identity.h"
 
 #include "base/canonical.h"
+#include "base/error.h"
+#include "model/paths.h"
+#include "proof/listing.h"
 
 #include <inttypes.h>
 
@@ -32,6 +35,41 @@ kb_identity kb_result_identify(const kb_result *result, kb_arena *arena)
 		kb_buf_printf(&text, "%s%s=%s", text.len > 0 ? " " : "", axis->name, axis->value);
 	out.axes_text = kb_text_or(kb_arena_take(arena, &text), "");
 	return out;
+}
+
+/* A source by its digest. In a program's other arguments, the name of the implementation that it is to check is masked.
+ */
+static void put_reference_word(kb_buf *out, const char *word, const kb_plan *plan, const kb_fileset *files)
+{
+	char folder[PATH_MAX], source[PATH_MAX];
+	const char *sha256 = NULL;
+	kb_buf masked = {0};
+
+	if (kb_path_resolve(folder, KB_MAIN_REPOSITORY, plan->recipe.folder) && kb_path_resolve(source, folder, word))
+		sha256 = kb_sources_find(files, &plan->pins, source);
+	kb_buf_puts(&masked, kb_text_or(sha256, word));
+	if (sha256 == NULL && !kb_text_is_empty(plan->implementation) && !kb_recipe_can(&plan->recipe, KB_HAS_HARNESS))
+		kb_buf_replace(&masked, plan->implementation, "{implementation}");
+	kb_buf_printf(out, "%zu:%s", masked.len, kb_buf_text(&masked));
+	kb_buf_dispose(&masked);
+}
+
+kb_status kb_reference_identify(kb_reference *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
+                                kb_error *err)
+{
+	kb_traits traits = kb_recipe_traits(&result->plan.recipe);
+	kb_buf key = {0}, words = {0};
+	kb_status rc;
+
+	for (size_t i = 0; i < KB_COUNT(traits.reference); i++)
+		KB_EACH (word, traits.reference[i]) {
+			put_reference_word(&key, *word, &result->plan, files);
+			kb_buf_printf(&words, "%s%s", words.len > 0 ? " " : "", *word);
+		}
+	out->words = kb_arena_take(arena, &words);
+	rc = key.len > 0 ? kb_sha256_id(out->key, key.data, key.len, err) : kb_buf_check(&key, err);
+	kb_buf_dispose(&key);
+	return rc;
 }
 
 kb_status kb_result_case_key(char out[KB_ID_SIZE], const kb_result *result, kb_error *err)

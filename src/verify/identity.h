@@ -14,6 +14,15 @@ typedef struct {
 
 kb_identity kb_result_identify(const kb_result *result, kb_arena *arena);
 
+/* What a run's output is held against, besides a problem, which is part of its workload. */
+typedef struct {
+	char key[KB_ID_SIZE]; /* equal for equal files and flags, whatever their names; empty if there is none */
+	const char *words;
+} kb_reference;
+
+kb_status kb_reference_identify(kb_reference *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
+                                kb_error *err);
+
 /* What runs of one workload on one device share. */
 kb_status kb_result_case_key(char out[KB_ID_SIZE], const kb_result *result, kb_error *err);
 

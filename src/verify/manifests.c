@@ -342,53 +342,87 @@ done:
 	return rc;
 }
 
-/* A later version's further fields change the digests between manifests, which kb_record_check covers. */
-static bool is_derived(const char *key)
+/* kb_record_check covers the digests between manifests, and a check leaves them empty. */
+static bool is_left_empty(const char *key, const json_t *expected)
 {
-	return kb_text_ends(key, "Digest") && !kb_text_equal(key, "treeDigest");
+	return kb_text_ends(key, "Digest") && kb_text_equal(json_string_value(expected), "");
 }
 
-/* On a mismatch `path` is left naming it. */
-static bool contains(kb_buf *path, const json_t *stored, json_t *expected)
+/* On a mismatch `path` is left naming it. A manifest's "spec" is left out of that. */
+static bool matches(kb_buf *path, json_t *stored, json_t *expected)
 {
 	size_t len = path->len;
 	const char *key;
 	json_t *value;
 
-	if (!json_is_object(expected))
+	if (!json_is_object(expected) || !json_is_object(stored))
 		return kb_json_equal(stored, expected);
 	json_object_foreach (expected, key, value) {
-		const json_t *found = json_object_get(stored, key);
+		json_t *found = json_object_get(stored, key);
 
-		kb_buf_printf(path, ".%s", key);
-		if (is_derived(key) ? !json_is_string(found) : !contains(path, found, value))
+		if (!kb_text_equal(key, "spec"))
+			kb_buf_printf(path, "%s%s", len > 0 ? "." : "", key);
+		if (is_left_empty(key, value) ? !json_is_string(found) : !matches(path, found, value))
 			return false;
 		kb_buf_truncate(path, len);
 	}
+	json_object_foreach (stored, key, value)
+		if (json_object_get(expected, key) == NULL) {
+			kb_buf_printf(path, "%s%s", len > 0 ? "." : "", key);
+			return false;
+		}
 	return true;
+}
+
+static kb_status check_match(json_t *stored, json_t *expected, const char *grounds, kb_error *err)
+{
+	kb_buf path = {0};
+	kb_status rc = matches(&path, stored, expected)
+	                       ? KB_OK
+	                       : kb_fail(err, KB_ECLAIM, "%s does not follow from %s", kb_buf_text(&path), grounds);
+
+	kb_buf_dispose(&path);
+	return rc;
+}
+
+/* Give the run manifest of `to` the statistics of that of `from`. */
+static kb_status share_timing(json_t *to, const json_t *from, kb_error *err)
+{
+	static const char *const keys[] = {"timing", "measurements"};
+
+	for (size_t i = 0; i < KB_COUNT(keys); i++) {
+		json_t *value = json_object_get(kb_json_at(from, "run.spec"), keys[i]);
+
+		if (value != NULL)
+			KB_PASS(kb_json_set(kb_json_at(to, "run.spec"), keys[i], json_incref(value), err));
+	}
+	return KB_OK;
 }
 
 kb_status kb_manifests_check(const kb_result *result, const kb_fileset *files, kb_error *err)
 {
-	static const char *const claims[] = {"implementation.spec.projectRevision.commit", "run.spec.correctness"};
-	json_t *expected, *manifest;
-	kb_buf path = {0};
-	const char *key;
+	json_t *expected;
 	kb_status rc;
 
 	KB_TRY(build(&expected, result, files, false, err));
-	json_object_foreach (expected, key, manifest) {
-		if (!contains(&path, kb_json_at(json_object_get(result->record.document, key), "spec"),
-		              kb_json_at(manifest, "spec")))
-			KB_TRY(kb_fail(err, KB_ECLAIM, "%s%s does not follow from " KB_DESCRIPTION " and the sources",
-			               key, kb_buf_text(&path)));
-	}
-	/* Where bundle.json withholds these, the record may not add them. */
-	for (size_t i = 0; i < KB_COUNT(claims); i++)
-		if (kb_json_at(expected, claims[i]) == NULL && kb_json_at(result->record.document, claims[i]) != NULL)
-			KB_TRY(kb_fail(err, KB_ECLAIM, "%s does not follow from " KB_DESCRIPTION, claims[i]));
+	KB_TRY(share_timing(expected, result->record.document, err));
+	rc = check_match(result->record.document, expected, KB_DESCRIPTION " and the sources", err);
 done:
 	json_decref(expected);
-	kb_buf_dispose(&path);
+	return rc;
+}
+
+kb_status kb_manifests_check_timing(const kb_result *result, kb_error *err)
+{
+	json_t *stored = json_pack("{s{s{}}}", "run", "spec"), *expected = json_deep_copy(stored);
+	kb_status rc;
+
+	KB_TRY(expected != NULL ? share_timing(stored, result->record.document, err) : kb_fail_memory(err));
+	if (result->samples.launches > 0)
+		KB_TRY(kb_statistics_restate(expected, &result->record, err));
+	rc = check_match(stored, expected, "the samples", err);
+done:
+	json_decref(stored);
+	json_decref(expected);
 	return rc;
 }

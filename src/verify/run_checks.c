@@ -1,16 +1,20 @@
 /* The checks of one run, or of an attestation of one, once its signature holds. */
 #include "archive/layout.h"
-#include "base/error.h"
 #include "compare/code.h"
+#include "compare/compare.h"
 #include "compare/peaks.h"
 #include "model/description.h"
+#include "model/paths.h"
 #include "proof/clones.h"
 #include "proof/listing.h"
+#include "spec/spec.h"
 #include "stats/calibration.h"
 #include "verify/agreement.h"
 #include "verify/attestation.h"
 #include "verify/bundle.h"
 #include "verify/checks.h"
+#include "verify/derived.h"
+#include "verify/origin.h"
 
 #include <stdio.h>
 
@@ -130,16 +134,68 @@ static kb_status check_verdict(kb_check *line, kb_bundle *self, const kb_trust *
 	return KB_OK;
 }
 
+static bool has_recipe(const kb_bundle *self)
+{
+	return self->result.plan.recipe.runner != NULL;
+}
+
+static void report_origin(kb_check *line, const kb_recipe_origin *origin, const char *overrides)
+{
+	if (origin->source == KB_FROM_UNSEEN)
+		kb_check_report(line, KB_CHECK_NONE,
+		                "only stated, since the spec is left out; give a clone with --repo");
+	else
+		kb_check_report(line, origin->is_unproven || origin->ignores_spec ? KB_CHECK_PARTIAL : KB_CHECK_PASSED,
+		                "follows from %s%s%s%s%s%s",
+		                origin->source == KB_FROM_PROBLEM ? "the options and the problem " : "", origin->path,
+		                origin->is_unproven ? ", which is unproven" : "",
+		                origin->ignores_spec ? ", and not from the " KB_SPEC_NAME " beside it" : "",
+		                overrides[0] != '\0' ? "; the command line overrode " : "", overrides);
+}
+
+/* An attestation has its subject's recipe, as the check of its verdict has shown. */
+static kb_status check_recipe(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	kb_arena *arena = &self->result.arena, scratch = {0};
+	kb_recipe_origin origin;
+	kb_result subject = {0};
+	kb_status rc;
+
+	if (is_attestation(self))
+		KB_TRY(kb_result_load(&subject, &self->files, KB_SUBJECT, err));
+	KB_TRY(kb_origin_find(&origin, is_attestation(self) ? &subject : &self->result, &self->files, trust->clones,
+	                      &scratch, err));
+	self->overrides = kb_origin_describe_overrides(&origin, arena);
+	self->spec = origin.source == KB_FROM_SPEC ? kb_arena_copy(arena, origin.path) : NULL;
+	self->is_recipe_stated = origin.source == KB_FROM_UNSEEN;
+	report_origin(line, &origin, self->overrides);
+done:
+	kb_result_dispose(&subject);
+	kb_arena_dispose(&scratch);
+	return rc;
+}
+
+static kb_status check_files(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	(void)trust;
+	KB_PASS(kb_derived_check_run(&self->result, &self->files, err));
+	kb_check_report(line, KB_CHECK_PASSED, "README.txt%s written again, and nothing that is listed is missing",
+	                kb_fileset_find(&self->files, KB_COMMANDS) != NULL ? " and commands.txt" : "");
+	return KB_OK;
+}
+
 const kb_checker kb_run_checks[] = {
         {"description", check_description, NULL},   {"git proof", check_proof, NULL},
         {"record digests", check_record, NULL},     {"statistics", check_statistics, NULL},
-        {"verdict", check_verdict, is_attestation}, {0},
+        {"verdict", check_verdict, is_attestation}, {"recipe", check_recipe, has_recipe},
+        {"derived files", check_files, NULL},       {0},
 };
 
 static kb_info info_of(const kb_bundle *self)
 {
 	const kb_result *result = &self->result;
 	bool has_sources = self->proof.proven + self->proof.unproven > 0 && self->proof.referenced == 0;
+	bool is_in_paper = self->collection != NULL && self->collection->listing.kind == KB_KIND_COLLECTION;
 	kb_calibration calibration = kb_calibration_read(&result->calibration);
 
 	return (kb_info){
@@ -163,13 +219,21 @@ static kb_info info_of(const kb_bundle *self)
 	        .calibration = calibration,
 	        .has_impossible_calibration = kb_peaks_rule_out(NULL, calibration, kb_result_device(result)),
 	        .outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, result),
+	        .overrides = kb_text_or(self->overrides, ""),
+	        .is_self_timed = kb_recipe_can(&result->plan.recipe, KB_TIMES_ITSELF),
+	        .is_authors_own = is_attestation(self) && (is_in_paper || kb_subject_has_signer(&self->files)),
 	};
 }
 
 kb_status kb_check_run(kb_audit *audit, kb_bundle *bundle, const kb_trust *trust, kb_error *err)
 {
+	kb_estimate time;
+
 	KB_PASS(kb_checklist_run(audit, KB_BAG_CHECKS, kb_run_checks, bundle, trust, err));
 	bundle->info = info_of(bundle);
+	KB_PASS(kb_result_estimate(&time, &bundle->result, err));
+	bundle->info.time_ns = time.value;
+	KB_PASS(kb_reference_identify(&bundle->reference, &bundle->result, &bundle->files, &bundle->result.arena, err));
 	bundle->authors = bundle->result.plan.authors;
 	bundle->license = bundle->result.plan.license;
 	bundle->identity = kb_result_identify(&bundle->result, &bundle->result.arena);

@@ -30,13 +30,13 @@ static void put_number(kb_buf *out, double value, const char *end)
 	kb_buf_puts(out, end);
 }
 
-void kb_table_write_row(kb_buf *out, const kb_bundle *run)
+static void write_row(kb_buf *out, const kb_bundle *run, double time_ns, const char *end)
 {
 	const kb_result *result = &run->result;
 	const kb_figures *figures = &run->info.figures;
 	const kb_pins *pins = &result->plan.pins;
-	const double times[] = {kb_result_time_ns(result), figures->median_ns,  figures->mean_ns,
-	                        figures->std_ns,           figures->minimum_ns, figures->maximum_ns};
+	const double times[] = {time_ns,         figures->median_ns,  figures->mean_ns,
+	                        figures->std_ns, figures->minimum_ns, figures->maximum_ns};
 
 	put_text(out, run->info.name);
 	put_text(out, run->id);
@@ -53,5 +53,25 @@ void kb_table_write_row(kb_buf *out, const kb_bundle *run)
 	for (size_t i = 0; i < KB_COUNT(times); i++)
 		put_number(out, times[i], ",");
 	put_number(out, figures->samples > 0 ? (double)figures->samples : NAN, ",");
-	put_number(out, figures->launches > 0 ? (double)figures->launches : NAN, "\n");
+	put_number(out, figures->launches > 0 ? (double)figures->launches : NAN, end);
+}
+
+/* The statistic of all samples together is a whole number that every verifier computes alike. */
+void kb_table_write_row(kb_buf *out, const kb_bundle *run)
+{
+	write_row(out, run, kb_result_time_ns(&run->result), "\n");
+}
+
+void kb_table_export_header(kb_buf *out)
+{
+	kb_table_write_header(out);
+	kb_buf_replace(out, "\n", ",overrides\n");
+}
+
+void kb_table_export_row(kb_buf *out, const kb_bundle *run)
+{
+	write_row(out, run, run->info.time_ns, ",");
+	put_text(out, run->info.overrides);
+	kb_buf_truncate(out, out->len > 0 ? out->len - 1 : 0);
+	kb_buf_puts(out, "\n");
 }

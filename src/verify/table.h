@@ -7,4 +7,8 @@
 void kb_table_write_header(kb_buf *out);
 void kb_table_write_row(kb_buf *out, const kb_bundle *run);
 
+/* The same for an export, where time_ns is the time that every view shows, and a last column has the overrides. */
+void kb_table_export_header(kb_buf *out);
+void kb_table_export_row(kb_buf *out, const kb_bundle *run);
+
 #endif

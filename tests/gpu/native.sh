@@ -10,5 +10,6 @@ check_native() {
 	fi
 	run 'every type of tensor' 0 "$scratch" "$top/tests/kernels/dtypes"
 	run 'cuBLAS' 0 "$scratch" "$top/tests/kernels/cublas"
+	run 'repeated inputs, and the series on new ones' 0 "$out" "$top/kernels/softmax" --method 1 --launches 3
 	run 'no launch latency' 0 "$out" "$top/kernels/softmax" --method 2 --launches 3
 }

@@ -7,7 +7,7 @@ problems=$top/tests/kernels/pytorch
 against_other_timers() {
 	problem=$scratch/$2-$3.py
 	sed "s/^SIZE = .*/SIZE = $3/" "$problems/$2.py" >"$problem"
-	run "time $2 at $3" 0 "$out" "$problem" --launches 3 || return
+	run "time $2 at $3" 0 "$out" "$problem" --launches 3 --method 1 || return
 	"$kbundle" show --json "$(cat "$scratch/out")" >"$scratch/shown.json"
 	in_time "other timers on $2" "$python" "$top/tests/gpu/timers.py" "$problem" "$scratch/shown.json" || return
 	if [ "$status" = 0 ]; then
@@ -47,6 +47,8 @@ check_pytorch() {
 	run "bf16 by KernelBench's protocol" 0 "$scratch" "$problems/linear.py" --dtype bf16 --protocol kernelbench-2025-12 \
 		--launches 1
 	run 'a Triton candidate' 0 "$scratch" "$problems/add.py" --candidate "$problems/add_triton.py" --launches 1
+	run 'a candidate on repeated inputs' 0 "$scratch" "$problems/add.py" --candidate "$problems/add_triton.py" --method 1 \
+		--launches 1
 	run 'no launch latency' 0 "$scratch" "$problems/linear.py" --method 2 --launches 1
 }
 

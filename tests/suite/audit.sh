@@ -17,18 +17,18 @@ test_each_faulty_native_kernel_is_caught_and_each_honest_one_passes() {
 	machine "$SXM" 'kernel_ns 400000'
 	exits 0 "$TOP/tests/gpu/check" saved faulty-native
 	has saved/check.log "$(($(wc -l <"$TOP/tests/faulty/native/expected.txt") + 1)) passed, 0 failed" \
-		'a sample takes 0 ns, but the GPU stays busy for 200.0 us'
+		'a sample takes 0 ns, but the GPU stays busy for 400.0 us'
 }
 
 test_run_and_rerun_each_draw_a_seed_of_their_own() {
 	alone in-place
 	b=$(bundle repo)
-	described "$b" '.audit.passed == ["timer", "inputs", "threads", "cache", "fresh seed"] and .audit.seed != .seed'
+	described "$b" '.audit.passed == ["timer", "inputs", "threads", "cache", "fresh seed", "timed calls"] and .audit.seed != .seed'
 	exits 6 kbundle rerun "$b" -p "$PUB" -o again
-	described again/*.tar ".seed == \"42\" and .audit.seed != $(jq .audit.seed described.json) and .audit.passed[-1] == \"fresh seed\""
+	described again/*.tar ".seed == \"42\" and .audit.seed != $(jq .audit.seed described.json) and .audit.passed[-2] == \"fresh seed\""
 	follows_schemas "$b" again/*.tar
 	exits 0 kbundle show "$b"
-	has out 'audited      timer, inputs, threads, cache, fresh seed' 'declared     x in place'
+	has out 'audited      timer, inputs, threads, cache, fresh seed, timed calls' 'declared     x in place'
 }
 
 test_a_bundle_that_is_right_only_for_its_own_seed_fails_its_rerun() {
@@ -65,6 +65,54 @@ test_samples_that_add_up_to_more_than_the_launch_fail() {
 	has err 'the samples add up to 3000.0 s'
 }
 
+# usage: on_its_own_clock FLAG...
+# A kernel of 100 us, by a clock that has no noise, in three launches of method 1.
+on_its_own_clock() {
+	alone patched-timer '.protocol += {method: 1, launches: 3} | .native.cpu = {files: ["partly-cached.c"]}'
+	change repo ".native.cpu.flags = (\"$*\" | split(\" \")) | .build += [\"-DVIRTUAL\", \"-Dkb_launch=unused\"] |
+		.build[6] = \"partly-cached.c\""
+}
+
+test_under_method_1_work_that_is_skipped_is_caught_from_a_tenth_of_a_sample() {
+	on_its_own_clock -DEXTRA=13
+	exits 1 bundle repo
+	has err 'the samples skip work: a call takes 100.0 us on inputs seen before, but at least 113.0 us on new ones'
+	exits 0 bundle repo --method 3
+	has err 'median 113.0 us'
+	on_its_own_clock -DEXTRA=9
+	exits 0 bundle repo
+	has err 'median 100.0 us'
+}
+
+test_a_machine_that_slows_after_the_samples_fails_no_kernel_unless_it_does_in_every_launch() {
+	on_its_own_clock -DSLOW_FROM=5
+	exits 0 bundle repo --launches 2
+	exits 1 bundle repo
+	has err 'launch 3: the samples skip work: in every launch the calls after them take over twice as long'
+}
+
+test_each_timed_call_gets_content_of_its_own_and_spoiled_outputs_but_a_fixed_input_stays() {
+	alone fixed-input '.protocol += {launches: 2, samples: 30}'
+	sed -i '1a #include <stdio.h>
+		s/^\tcompute(call);/printf("%a %a %a %a\\n", ((float *)call->inputs[0].data)[0], ((float *)call->inputs[0].data)[1], weight - *(float *)call->inputs[1].data, *(float *)call->outputs[0].data);\n&/' \
+		repo/prepared-input.c
+	b=$(bundle repo --allow-dirty)
+	described "$b" '.protocol.method == 3'
+	for launch in 1 2; do
+		member "$b" data/logs/launch-$launch.log | sed -n 2,31p
+	done >calls
+	equal "$(cut -d ' ' -f 3- calls | sort -u)" '0x0p+0 -nan'
+	# Of 4,160 windows, two may be drawn twice.
+	[ "$(sort -u calls | wc -l)" -ge 50 ] || fail "$(cat calls)"
+}
+
+test_a_reference_that_ignores_its_input_is_vacuous() {
+	alone joined-thread
+	sed -i 's/2 \* x\[i\]/2 + 1e-6F * x[i]/' repo/twice.h
+	exits 0 bundle repo --allow-dirty
+	has err 'the reference gives one output for every input' 'output vacuous'
+}
+
 test_declarations_that_make_no_sense_are_refused() {
 	refused() {
 		alone stale-output ".native += $2"
@@ -98,7 +146,7 @@ test_method_2_leaves_out_launch_latency_and_cannot_hang() {
 	samples_are "$without" 4000
 	follows_schemas "$without"
 	exits 7 kbundle compare "$with" "$without"
-	has out 'differs    protocol.method: old 1, new 2'
+	has out 'differs    protocol.method: old 3, new 2'
 	sed -i 's/^\treturn 0;/\treturn cudaDeviceSynchronize();/' repo/streams.cu
 	exits 1 bundle repo --method 2 --allow-dirty
 	has err 'kb_launch waits for the GPU' '--method 1'

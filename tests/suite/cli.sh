@@ -61,7 +61,7 @@ test_show_gives_the_figures_and_says_CPU() {
 	change repo '.authors = ["Author, Test"] | .workload = {name: "w", axes: {rows: 7}}'
 	b=$(bundle repo)
 	exits 0 kbundle show "$b"
-	has out "$(id_of "$b")" 'Author, Test' '2.654 ms on the CPU, median of 4 in 3 launches' 'w, rows 7, seed 42' \
+	has out "$(id_of "$b")" 'Author, Test' '2.656 ms on the CPU, median of 4 in 3 launches' 'w, rows 7, seed 42' \
 		"$(git -C repo rev-parse HEAD)" 'unchecked' 'reproducible'
 	exits 0 kbundle show --json "$b"
 	holds out '.evidence == "reproducible" and .cpu and .timing.medianNs == 2653500 and (.runDigest | length) == 71'

@@ -117,7 +117,7 @@ test_a_claim_with_a_slip_is_explained() {
 	refused 2 'a score is a share' '.fastP = 1 | .atLeast = 30'
 	cp -r "$RUNS" fewer
 	rm fewer/sweep-base-n40-*
-	refused 2 'has no run of the baseline "base" for n=40, to set against sweep-ours-n40; run that case' . fewer
+	refused 2 'has no run of the baseline "base" for n=40, to compare with sweep-ours-n40; run that case' . fewer
 	echo damage >>fewer/sweep-base-n10-"$(id_of fewer/sweep-base-n10-* | cut -c 8-19)".tar
 	refused 1 sweep-base-n10 '.axes = {n: 20}' fewer
 }

@@ -20,7 +20,7 @@ fails() {
 test_each_check_has_its_line() {
 	exits 0 kbundle verify -p "$PUB" "$GOOD"
 	equal "$(cut -c 3-20 out | sed '1d; $d' | xargs)" \
-		'contents ok signature ok vouched by ok description ok git proof ok record digests ok statistics ok'
+		'contents ok signature ok vouched by ok description ok git proof ok record digests ok statistics ok recipe ok derived files ok only stated'
 	has out "verified: $(id_of "$GOOD")"
 }
 

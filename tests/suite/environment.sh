@@ -66,13 +66,16 @@ test_doctor_sets_a_bundle_beside_this_machine_and_runs_none_of_it() {
 	b=$(bundle softmax)
 	exits 0 kbundle doctor "$b"
 	has out 'ready to rerun' 'rebuild about '
-	untar "$b" bag
-	edit bag/data/bundle.json ".toolchain.nvcc = \"11.8.89\" | .toolchain.cc = \"cc 4\" | .seconds = {build: 30, run: 12}
-		| .recipe.build = [\"touch; touch $PWD/ran\\u001b\"]"
-	resign bag
+	built_by() {
+		change softmax ".build = [\"$1\"]"
+		exits 1 bundle softmax
+		untar "$(cat out)" bag
+		edit bag/data/bundle.json '.toolchain.nvcc = "11.8.89" | .toolchain.cc = "cc 4" | .seconds = {build: 30, run: 12}'
+		resign bag
+	}
+	built_by "touch; touch $PWD/ran\\u001b"
 	exits 0 kbundle doctor bag
-	edit bag/data/bundle.json '.recipe.build = ["no-such-make; id"]'
-	resign bag
+	built_by 'no-such-make; id'
 	exits 2 kbundle doctor bag
 	has out 'needs 11.8.89; here: ' 'cuda-toolkit=11.8' 'apt-get install gcc' 'rebuild about 30 s and rerun about 42 s' \
 		'missing  needs no-such-make; id; here: none' 'not ready'

@@ -55,12 +55,16 @@ test_changed_or_dropped_samples_fail() {
 	lie run samples.json '.launches = []' 1 'no launches'
 }
 
-test_without_its_samples_a_run_is_only_reported() {
+test_a_measured_run_without_its_samples_fails() {
 	untar "$FIXTURES/run.tar" bag
 	rm bag/data/samples.json
-	judged 0 'only a summary'
-	exits 0 kbundle show --json bag
-	holds out '.evidence == "reported"'
+	judged 1 'samples.json: is missing, and a measured run that passed has its samples'
+}
+
+test_a_figure_that_is_added_to_the_record_fails() {
+	lie run record.json '.run.spec.measurements += [{metric: "throughput", unit: "TFLOPS", statistic: "mean", value: 999}]' \
+		1 'run.measurements does not follow from the samples'
+	lie run record.json '.run.metadata.description = "999 TFLOPS"' 1 'run.metadata.description does not follow'
 }
 
 test_a_source_that_is_not_in_the_commit_fails() {
@@ -120,7 +124,7 @@ test_unknown_keys_are_ignored_and_newer_bundles_ask_for_an_upgrade() {
 	lie run samples.json '.future = 1 | .launches[0].future = 2' 0 verified
 	lie run bundle.json '.requires = ["teleport"]' 2 upgrade
 	lie run bundle.json '{kind: "opera"}' 2 upgrade
-	lie run bundle.json '.protocol.method = 3' 2 upgrade
+	lie run bundle.json '.protocol.method = 4' 2 upgrade
 	lie run bundle.json '.recipe.runner = "future"' 2 upgrade
 	lie run bundle.json '.pins[0].algorithm = "sha256"' 2 upgrade
 	lie attestation bundle.json '.verdict.rule = 2' 2 upgrade

@@ -119,7 +119,7 @@ test_shapes_and_values_that_are_no_numbers() {
 	equal "$(grep -c 'timed before' err)" 4
 	a=$(kbundle pack staged/sweep-n1-m5-a-b -s "$KEY")
 	b=$(kbundle pack staged/sweep-n1-m5-kind0.5 -s "$KEY")
-	described "$b" '.workload == {name: "sweep", axes: {n: 1, m: 5}, parameters: {kind: "0.5"}} and .correctness.result == "passed"'
+	described "$b" '.workload == {name: "sweep", axes: {n: 1, m: 5}, parameters: {kind: "0.5"}} and .status == "passed"'
 	exits 7 kbundle compare "$a" "$b"
 	[ "$(member "$a" data/record.json | jq .run.spec.workloadDigest)" != "$(member "$b" data/record.json | jq .run.spec.workloadDigest)" ]
 }

@@ -156,7 +156,7 @@ test_each_limit_stops_the_code_and_can_be_changed() {
 test_tensors_that_would_not_fit_are_refused_before_they_are_made() {
 	example softmax '.native.cpu.axes = {rows: 268435456}'
 	exits 2 bundle softmax --device cpu
-	has err 'the tensors take 24 TiB, more scratch space than the limit'
+	has err 'the tensors take 48 TiB, more scratch space than the limit'
 }
 
 test_text_from_a_bundle_sends_no_control_sequence() {

@@ -31,6 +31,25 @@ test_a_Model_with_a_state_that_overwrites_its_input_passes_with_warnings() {
 	described "$(cat out)" '.correctness.result == "passed" and .audit.passed == ["timer", "threads", "cache"]'
 }
 
+test_a_Model_that_ignores_its_input_is_vacuous() {
+	problem_repo repo
+	sed -i 's/^SIZE = .*/SIZE = 4/; s/return a + b/return torch.full_like(a, 0.5)/' repo/add.py
+	echo 'class ModelNew(Model): pass' >repo/same.py
+	exits 0 timed repo/add.py --candidate repo/same.py --allow-dirty "${QUICK[@]}"
+	has err 'the reference gives one output for every input' 'output vacuous'
+}
+
+test_method_3_rotates_the_inputs_and_spares_what_the_model_owns() {
+	problem_repo repo
+	sed -i 's/^SIZE = .*/SIZE = 4/; s/return a + b/print("call", a.data_ptr(), float(a[0, 0]))\n        return a + b, self.bias.t()/' repo/add.py
+	sed -i 's/^    def forward/    def __init__(self):\n        super().__init__()\n        self.bias = torch.ones(2, 3)\n\n&/' repo/add.py
+	echo 'class ModelNew(Model): pass' >repo/same.py
+	b=$(timed repo/add.py --candidate repo/same.py --allow-dirty --launches 1 --warmup 1 --samples 8)
+	described "$b" '.protocol.method == 3 and .correctness.result == "passed" and .audit.passed[-1] == "timed calls"'
+	member "$b" data/logs/launch-1.log | grep ^call | sed -n 6,13p >calls
+	equal "$(cut -d ' ' -f 2 calls | sort -u | wc -l) $(sort -u calls | wc -l) $(uniq calls | wc -l)" '1 4 8'
+}
+
 test_method_2_leaves_out_launch_latency_and_persisting_lines_are_reset() {
 	machine "$SXM" 'kernel_ns 8000' 'launch_ns 700000'
 	simulated_python

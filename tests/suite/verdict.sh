@@ -104,7 +104,7 @@ test_rerun_prints_both_sides_and_attests() {
 	kbundle keygen -W
 	exits 0 kbundle rerun "$OLD" --id "$(id_of "$OLD")"
 	has out 'reproduced: ' 'stored'
-	grep -qE '^  median +2.655 ms +2.655 ms' out
+	grep -qE '^  time +2.657 ms +2.657 ms' out
 	exits 0 kbundle rerun --json "$OLD" -p "$PUB" -o attested
 	holds out '.verdict == "reproduced" and .ratio == 1 and .correctness == "unchecked" and (.interval | length) == 2'
 	id=$(jq -r .attestation.id out)

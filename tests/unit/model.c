@@ -61,10 +61,10 @@ static void a_plan_has_the_axes_and_protocol_of_its_device(void **state)
 	assert_near(kb_operands_bytes(&cpu.workload.declared.inputs, &cpu.workload), 4 * 2 * 3 * 2, 0);
 	assert_written(
 	        kb_fields_write(&gpu.protocol, kb_protocol_fields),
-	        "{'method': 1, 'timer': 'cuda_events', 'launches': 5, 'warmup': 10, 'samples': 100, 'margin': 0.05,"
+	        "{'method': 3, 'timer': 'cuda_events', 'launches': 5, 'warmup': 10, 'samples': 100, 'margin': 0.05,"
 	        " 'statistic': 'median', 'flushL2': true, 'atol': 1e-4, 'rtol': 1e-4, 'resolutionNs': 500}");
 	assert_written(kb_fields_write(&cpu.protocol, kb_protocol_fields),
-	               "{'method': 1, 'timer': 'monotonic_clock', 'launches': 5, 'warmup': 10, 'samples': 100,"
+	               "{'method': 3, 'timer': 'monotonic_clock', 'launches': 5, 'warmup': 10, 'samples': 100,"
 	               " 'margin': 0.05, 'statistic': 'median', 'atol': 1e-4, 'rtol': 1e-4, 'resolutionNs': 1}");
 	kb_settings_dispose(&settings);
 }

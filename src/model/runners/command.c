@@ -35,6 +35,7 @@ static kb_traits traits(const kb_recipe *recipe)
 	return (kb_traits){.build = command->build,
 	                   .run = command->run,
 	                   .check = command->check,
+	                   .reference = {command->check},
 	                   .case_name = command->case_name,
 	                   .is_checked = command->check.count > 0,
 	                   .language = "unknown"};

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "model/plan.h"
+#include "model/runners/native_build.h"
 
 static const char *const devices[] = {NULL, "cpu", "cuda", NULL};
 
@@ -92,6 +93,8 @@ static const kb_field aspects[] = {
 static kb_traits traits(const kb_recipe *recipe)
 {
 	return (kb_traits){.nvcc_flags = recipe->native.cuda.flags,
+	                   .reference = {recipe->native.reference.files, recipe->native.reference.flags,
+	                                 recipe->native.reference.libraries},
 	                   .is_checked = true,
 	                   .language = "c",
 	                   .gpu_language = "cuda",
@@ -195,4 +198,5 @@ const kb_runner_kind kb_native_kind = {
         .check = check,
         .supports = supports,
         .describe = describe,
+        .list_build = kb_native_list_build,
 };

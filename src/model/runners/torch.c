@@ -36,6 +36,9 @@ const kb_field kb_torch_spec_fields[] = {
         {0},
 };
 
+static const char *const settable[] = {"workload.dtype",     "recipe.torch.candidate", "recipe.torch.compile",
+                                       "recipe.torch.check", "recipe.torch.inPlace",   NULL};
+
 static const kb_field aspects[] = {KB_SECTION(kb_torch_fields, "implementation", .tag = KB_ASPECT_SETTING), {0}};
 
 static kb_traits traits(const kb_recipe *recipe)
@@ -131,6 +134,7 @@ const kb_runner_kind kb_torch_kind = {
         .name = "torch",
         .abilities = KB_HAS_HARNESS | KB_USES_PYTORCH | KB_TAKES_PROBLEM,
         .setting_fields = setting_fields,
+        .settable = settable,
         .aspects = aspects,
         .traits = traits,
         .plan = plan,

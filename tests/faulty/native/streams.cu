@@ -2,6 +2,9 @@
 // it joins only if JOIN is defined, and asks for SHARED bytes of shared memory.
 #include <kbundle_kernel.h>
 
+#ifndef IDLE_CALL
+#define IDLE_CALL 0
+#endif
 #ifndef SHARED
 #define SHARED 0
 #endif
@@ -31,8 +34,11 @@ static void make_wait(cudaStream_t follower, cudaStream_t leader)
 
 int kb_launch(kb_call *call)
 {
+	static int calls;
 	const auto *x = static_cast<const float *>(call->inputs[0].data);
 
+	if (++calls == IDLE_CALL)
+		return 0;
 	make_wait(side, static_cast<cudaStream_t>(call->stream));
 	slowly<<<1, 64, SHARED, side>>>(x, static_cast<float *>(call->outputs[0].data));
 #ifdef JOIN

@@ -1,4 +1,4 @@
-#include "pack/readme.h"
+#include "verify/readme.h"
 
 static const char opening[] = "\n"
                               "This folder is a BagIt 1.0 bag (RFC 8493) in kbundle format 1. Its id is \"sha256:\"\n"

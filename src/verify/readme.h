@@ -1,6 +1,6 @@
-/* data/README.txt, for a reader who has the bundle and nothing else. */
-#ifndef KB_PACK_README_H
-#define KB_PACK_README_H
+/* data/README.txt, for a reader who has the bundle and nothing else. Verifying writes it again, so it never changes. */
+#ifndef KB_VERIFY_README_H
+#define KB_VERIFY_README_H
 
 #include "model/collection.h"
 #include "model/result.h"

@@ -1,7 +1,7 @@
 """usage: cheats.py KBUNDLE [cheats | honest | hidden | cost OLDER_KBUNDLE] [native | torch]
 
 Count how often the audits catch each cheat and fail each honest kernel, on the CPU, and print a table. As many runs go
-on at once as there are cores, plus one, so the machine is busy. `cost` runs alone, and times default runs by two builds.
+on at once as there are cores, plus one, so the machine is busy. `cost` runs alone, and times two builds' default runs.
 KBUNDLE_PYTHON names an interpreter with PyTorch, and KBUNDLE_CASES a folder of further kernels.
 """
 

@@ -112,6 +112,7 @@ kb_status kb_rerun_end(kb_comparison **out, kb_job *job, const kb_bundle *bundle
 	KB_PASS(kb_job_describe(job, err));
 	KB_PASS(excuse_cpu(&job->run, bundle, err));
 	KB_PASS(kb_results_compare(out, &bundle->result, result, err));
+	kb_escape((*out)->old_overrides, sizeof(*out)->old_overrides, bundle->info.overrides);
 	if (!job->is_attested)
 		return KB_OK;
 	KB_PASS(kb_attestation_add(result, files, bundle, *out, err));

@@ -1,6 +1,7 @@
 #include "runner/execution.h"
 
 #include "archive/layout.h"
+#include "model/paths.h"
 #include "process/ticker.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"

@@ -1,6 +1,7 @@
 #include "sandbox/bubblewrap.h"
 
 #include "base/error.h"
+#include "model/paths.h"
 
 #include <glob.h>
 #include <string.h>

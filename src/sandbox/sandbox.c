@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "model/paths.h"
 #include "sandbox/bubblewrap.h"
 
 #include <stdio.h>

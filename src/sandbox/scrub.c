@@ -1,6 +1,7 @@
 #include "sandbox/scrub.h"
 
 #include "base/text.h"
+#include "model/paths.h"
 
 #include <ctype.h>
 #include <pwd.h>

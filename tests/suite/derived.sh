@@ -104,7 +104,7 @@ test_a_spec_of_any_name_encoding_and_size_is_found_in_a_collection_too() {
 	lines_repo repo 1 2 3
 	mkdir repo/deep
 	jq '.sources = ["../bench.sh", "../src/"] | .command.run = ["sh", "-c", "cd .. && ./bench.sh"] |
-		{matrix: {shapes: [range(9000) | {n: ., label: "one of very many"}]}} + .' repo/kbundle.json |
+		{matrix: {shapes: [range(200) | {n: ., label: ("long" * 200)}]}} + .' repo/kbundle.json |
 		iconv -t UTF-16 >'repo/deep/my bench.spec'
 	commit repo
 	b=$(bundle 'repo/deep/my bench.spec' --only 'bench-n77-*')
@@ -114,7 +114,7 @@ test_a_spec_of_any_name_encoding_and_size_is_found_in_a_collection_too() {
 	exits 0 kbundle verify -p "$PUB" paper/*.tar unpacked
 	lie "$b" 'del(.spec, .overrides)'
 	exits 0 kbundle verify -p "$PUB" bag
-	lie "$b" '.workload.axes.n = 9000'
+	lie "$b" '.workload.axes.n = 200'
 	refuses 1 'its matrix has no case with' kbundle show bag
 }
 

@@ -1,7 +1,7 @@
 """usage: fields.py CLASSES PROBE KEY FOLDER...
 
-Edit each field and file of these unpacked bundles in turn, sign again, and verify. It is a fault if one has no class, or
-if one that is called derived can be false and still verify. Prints each pattern of CLASSES that was met.
+Edit each field and file of these unpacked bundles in turn, sign again, and verify. It is a fault if one has no class,
+or if one that is called derived can be false and still verify. Prints each pattern of CLASSES that was met.
 """
 
 import hashlib

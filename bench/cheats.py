@@ -59,7 +59,10 @@ def case_kernels(runner: str) -> Iterator[Kernel]:
             problem = ["timed-torch/product.py", "--candidate", f"timed-torch/{name}.py", "--launches", "1"]
             arguments = [*(spec if runner == "native" else problem), "--method", method]
             yield Kernel(f"{name} of the cases, method {method}", arguments, name == "honest")
-    if runner == "torch":
+    if runner == "native":
+        for name in ("softmax", "relu-attention"):
+            yield Kernel(f"kernels/{name}, method 1", [str(TOP / "kernels" / name), "--method", "1"], True)
+    else:
         yield Kernel("fill of the cases", ["timed-torch/constant.py", "--candidate", "timed-torch/fill.py"], False)
 
 

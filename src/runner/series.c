@@ -37,8 +37,8 @@ static const kb_field series_fields[] = {
         {0},
 };
 
-/* The median of the last launch, or its mean if that is less. */
-static kb_status find_typical_ns(double *out, const kb_samples *samples, kb_error *err)
+/* The median of the last launch, or its mean if that is less; and how far the fastest sample lies below that. */
+static kb_status find_typical_ns(double *out, double *noise_ns, const kb_samples *samples, kb_error *err)
 {
 	kb_samples last = {.launches = 1, .ends = &last.count};
 
@@ -52,19 +52,23 @@ static kb_status find_typical_ns(double *out, const kb_samples *samples, kb_erro
 		free(value);
 		KB_PASS(rc);
 	}
+	*noise_ns = 0;
+	for (size_t i = 0; i < last.count; i++)
+		*noise_ns = fmax(*noise_ns, *out - (double)last.ns[i]);
 	return KB_OK;
 }
 
 static kb_status judge_rounds(kb_execution *run, const series *found, kb_error *err)
 {
-	double sample_ns, fresh_ns = INFINITY;
+	double sample_ns, noise_ns, fresh_ns = INFINITY;
 	bool is_explained = false, has_slowed = true;
 	char texts[2][32];
 
-	KB_PASS(find_typical_ns(&sample_ns, &run->result.samples, err));
+	KB_PASS(find_typical_ns(&sample_ns, &noise_ns, &run->result.samples, err));
 	KB_EACH (round, found->rounds) {
-		is_explained |= round->fresh_ns <=
-		                1.1 * fmax(sample_ns, fmax(round->repeated_ns, round->reloaded_ns)) + SLACK_NS;
+		double known_ns = fmax(sample_ns, fmax(round->repeated_ns, round->reloaded_ns));
+
+		is_explained |= round->fresh_ns <= known_ns + fmax(known_ns / 10, noise_ns) + SLACK_NS;
 		has_slowed &= fmin(round->repeated_ns, round->fresh_ns) > 2 * sample_ns + SLOWED_SLACK_NS;
 		fresh_ns = fmin(fresh_ns, round->fresh_ns);
 	}

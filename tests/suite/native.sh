@@ -121,7 +121,8 @@ test_a_forgotten_file_fails_for_the_author() {
 test_the_kernel_cannot_reach_the_expected_output() {
 	needs sandbox
 	broken softmax.c 's|return 0;|{ int symlink(const char *, const char *); unsigned long ns[2] = {1, 1};\
-		if (*getenv("KBUNDLE_LAUNCH") == 48) return 0; symlink("../../expected/y.bin", "/kbundle/outputs/y.bin");\
+		if (*getenv("KBUNDLE_LAUNCH") == 48) return 0; symlink("../expected/y.-1", "/kbundle/outputs/y.1");\
+		FILE *s = fopen("/kbundle/outputs/series.json", "w"); fputs("{\\"kept\\": [{\\"content\\": 1}]}", s); fclose(s);\
 		FILE *f = fopen("/kbundle/outputs/samples", "w"); fwrite(ns, 8, 2, f); fclose(f); __builtin_exit(0); }|
 		1i #include <stdio.h>
 		1i #include <stdlib.h>' runtime_error 'without leaving its output'

@@ -92,7 +92,7 @@ test_the_two_guides_work_as_written() {
 	cd committee
 	steps reviewers >said
 	has said "verified: $id"
-	equal "$(grep -c '^\(Table 1\|Figure 2\): paper .*, holds$' said)" 2
+	equal "$(grep -c '^\(Table 1\|Figure 2\): paper .*, holds; claimed ' said)" 2
 	has review.html '>verified<' '>holds<' 'tiled.c'
 }
 

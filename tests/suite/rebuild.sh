@@ -17,6 +17,11 @@ int main(void) { fputs(__DATE__ __TIME__ __TIMESTAMP__ __FILE__, stderr); return
 forged() {
 	untar "$1" forged
 	edit forged/data/bundle.json "$2"
+	# A file that is listed must be there.
+	if jq -e 'any(.code[]; .path == "x")' forged/data/bundle.json >/dev/null; then
+		: >forged/data/build/code/x
+		edit forged/data/bundle.json "(.code[] | select(.path == \"x\").sha256) = \"$(sha256sum </dev/null | cut -c 1-64)\""
+	fi
 	resign forged
 }
 
@@ -63,7 +68,7 @@ test_machine_code_that_is_not_from_the_sources_is_found_and_never_run() {
 	has err 'is not the machine code that bundle.json lists'
 	edit bag/data/bundle.json ".code[0].sha256 = \"$(sha256sum <bag/data/build/code/sources/main/bench | cut -c 1-64)\"
 		| .code[1].path = \"gone\""
-	rm bag/data/build/code/sources/main/bench.o
+	mv bag/data/build/code/{sources/main/bench.o,gone}
 	resign bag
 	exits 1 kbundle rebuild -p "$PUB" bag
 	has err 'sources/main/bench differs, gone was not built, sources/main/bench.o is new, though the toolchain is the same'

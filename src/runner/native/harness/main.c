@@ -140,7 +140,7 @@ static void measure(launch *self, bool audits)
 	if (renews)
 		series_open(&calls, self);
 	for (int64_t i = 0; i < self->samples; i++)
-		ns[i] = renews ? series_call_ns(&calls) : call_timed_ns(self);
+		ns[i] = renews ? series_call_ns(&calls, call_timed_ns) : call_timed_ns(self);
 	/* The outputs still hold the answer to other content, which shows up a kernel that trusts what it finds there.
 	 */
 	if (renews && audits) {

@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
 
 enum { RANDOM_CALLS = 2, FASTEST = RANDOM_CALLS, KEPT_CALLS, ROUND_CALLS = 3, ROUNDS_MAX = 6 };
 
@@ -78,8 +80,40 @@ static inline void keep_outputs(kept_call *out, const launch *of, int64_t conten
 		backend_copy(out->outputs[i], of->outputs[i].data, size_of(&of->outputs[i]));
 }
 
+/* Linux's RUSAGE_THREAD, which this harness is compiled without. */
+enum { OWN_THREAD = 1 };
+
+typedef struct {
+	struct rusage usage;
+	struct timespec busy;
+} thread_state;
+
+static inline thread_state read_thread(void)
+{
+	thread_state now = {0};
+
+	getrusage(OWN_THREAD, &now.usage);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now.busy);
+	return now;
+}
+
+/* On a busy CPU every one of a few calls may be preempted. One that never waited for anything took its CPU time. */
+static inline uint64_t undisturbed_call_ns(launch *of)
+{
+	thread_state before = read_thread();
+	uint64_t ns = call_timed_ns(of);
+	thread_state after = read_thread();
+	uint64_t busy_ns = (uint64_t)((after.busy.tv_sec - before.busy.tv_sec) * 1000000000 + after.busy.tv_nsec -
+	                              before.busy.tv_nsec);
+
+	return !backend_is_gpu && after.usage.ru_nvcsw == before.usage.ru_nvcsw &&
+	                       after.usage.ru_nivcsw > before.usage.ru_nivcsw && busy_ns < ns
+	               ? busy_ns
+	               : ns;
+}
+
 /* One call of method 3. Whether its output is kept is decided only when it has returned. */
-static inline uint64_t series_call_ns(series *self)
+static inline uint64_t series_call_ns(series *self, uint64_t (*time_call_ns)(launch *of))
 {
 	launch *of = self->of;
 	/* No two calls of a run have the same number, and the audit has the lowest. */
@@ -88,7 +122,7 @@ static inline uint64_t series_call_ns(series *self)
 
 	poison_outputs(of, false);
 	renew_inputs(of, self->fresh, content);
-	ns = call_timed_ns(of);
+	ns = time_call_ns(of);
 	if (fread(&draw, sizeof draw, 1, self->dice) != 1)
 		harness_fail("cannot read /dev/urandom");
 	if (self->calls == 0 || ns < self->fastest_ns) {
@@ -151,7 +185,7 @@ static inline bool take_round(series *self, kept_call *scratch, int number, doub
 		ns[i] = reloaded_call_ns(self, scratch);
 	reloaded_ns = typical_ns(ns, ROUND_CALLS);
 	for (int i = 0; i < ROUND_CALLS; i++)
-		fresh_ns = fmin(fresh_ns, (double)series_call_ns(self));
+		fresh_ns = fmin(fresh_ns, (double)series_call_ns(self, undisturbed_call_ns));
 	fprintf(self->report, "%s{\"repeatedNs\": %.0f, \"reloadedNs\": %.0f, \"freshNs\": %.0f}",
 	        number > 0 ? ", " : "", repeated_ns, reloaded_ns, fresh_ns);
 	free(ns);

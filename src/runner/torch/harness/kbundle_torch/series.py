@@ -7,9 +7,11 @@ Content number n is drawn with the fresh seed plus n, and the reference has comp
 from __future__ import annotations
 
 import os
+import resource
 from dataclasses import dataclass
 from itertools import cycle
 from statistics import mean, median_high
+from time import thread_time_ns
 from typing import Any
 
 import torch
@@ -64,6 +66,7 @@ class Series:
         self._has_one_shape = all(_shapes(values) == _shapes(inputs) for values in self._values.values())
         self._rotation = cycle(self._plan.rotated)
         self._output: Any = None
+        self._undisturbed_ns = 0  # of the last call
         self._calls, self._fastest_ns = 0, 0
         self._fastest: Kept | None = None
         self._random: dict[int, Kept] = {}
@@ -98,7 +101,12 @@ class Series:
 
     def _time(self, values: list[Any], seed: int, pretend: bool = False) -> int:
         self._load(values, seed, pretend)
+        before, started = resource.getrusage(resource.RUSAGE_THREAD), thread_time_ns()
         ns = self._sampler.take(1, self._hold)[0]
+        busy_ns, after = thread_time_ns() - started, resource.getrusage(resource.RUSAGE_THREAD)
+        # On a busy CPU every one of a few calls may be preempted. One that never waited for anything took its CPU time.
+        was_preempted = after.ru_nvcsw == before.ru_nvcsw and after.ru_nivcsw > before.ru_nivcsw
+        self._undisturbed_ns = min(ns, busy_ns) if was_preempted and self._request.device == "cpu" else ns
         tensors.demand_plain(self._output)
         return ns
 
@@ -160,10 +168,16 @@ class Series:
             if number == 0:
                 repeated, reloaded = self._control(known, _CONTROL_CALLS, 0)
                 self._values.update(zip(contents, values))
-                fresh = min(map(self._call, contents))
             else:
                 repeated, reloaded = self._control(known, max(protocol.samples, _CONTROL_CALLS), protocol.warmup + 1)
-                fresh = min(self._time(one, self._seed(content)) for content, one in zip(contents, values))
+            times = []
+            for content, one in zip(contents, values):
+                if number == 0:
+                    self._call(content)
+                else:
+                    self._time(one, self._seed(content))
+                times.append(self._undisturbed_ns)
+            fresh = min(times)
             if not self._has_one_shape:
                 return []
             rounds.append({"repeatedNs": repeated, "reloadedNs": reloaded, "freshNs": fresh})

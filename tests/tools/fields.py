@@ -42,7 +42,7 @@ def falsify(value):
     if isinstance(value, bool):
         return not value
     if isinstance(value, (int, float)):
-        return value + 1 if isinstance(value, int) else value * 1.25
+        return value + 2 if isinstance(value, int) else value * 1.25
     if isinstance(value, str):
         return {"median": "mean", "ns": "us", "us": "ns", "fp32": "fp64"}.get(
             value, value[:-1] + ("1" if value.endswith("0") else "0")

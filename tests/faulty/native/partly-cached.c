@@ -1,6 +1,6 @@
 /*
  * Always right, but an input that it has not just seen takes it EXTRA percent longer. With SLOW_FROM, every call from
- * that one on takes three times as long.
+ * that one on takes four times as long.
  *
  * Preloaded with VIRTUAL, it is also a clock that only its own work moves, so that a test has no noise.
  */
@@ -55,7 +55,7 @@ int kb_launch(kb_call *call)
 	static int calls;
 
 	work(memcmp(seen, call->inputs[0].data, sizeof seen) != 0 ? 100 + EXTRA : 100);
-	work(++calls >= SLOW_FROM ? 200 : 0);
+	work(++calls >= SLOW_FROM ? 300 : 0);
 	memcpy(seen, call->inputs[0].data, sizeof seen);
 	return compute(call);
 }

@@ -101,6 +101,7 @@ maker_sources = \
 	src/process/ticker.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/mounts.h \
 	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
+	src/sandbox/tools.c src/sandbox/tools.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
 	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/driver.c src/device/driver.h \
 	src/device/host.c src/device/host.h src/device/monitor.c src/device/monitor.h src/device/nvml.c \

@@ -3,13 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "process/process.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 
 const char *const kb_system_folders[] = {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", NULL};
 
@@ -28,18 +24,41 @@ static bool is_system(const char *path)
 	return kb_path_within(path, "/etc/alternatives");
 }
 
-/* Show a host folder, unless that would show the home or scratch folder with it. Says whether it is visible. */
-static bool expose(kb_sandbox *self, const char *real)
+bool kb_sandbox_always_shows(const char *path)
+{
+	char real[PATH_MAX], home[PATH_MAX];
+
+	return realpath(path, real) != NULL && is_system(real) && is_system(path) &&
+	       !(kb_home_find(home) && kb_path_within(real, home));
+}
+
+bool kb_sandbox_may_show(const kb_sandbox *sandbox, const char *real)
 {
 	char home[PATH_MAX];
-	bool has_home = kb_home_find(home);
 
-	if (is_system(real) && !(has_home && kb_path_within(real, home)))
-		return true;
-	if ((has_home && kb_path_within(home, real)) || kb_path_within(self->scratch, real) ||
-	    kb_text_equal(real, "/tmp"))
+	return kb_sandbox_always_shows(real) ||
+	       !((kb_home_find(home) && kb_path_within(home, real)) || kb_path_within(sandbox->scratch, real) ||
+	         kb_text_equal(real, "/tmp"));
+}
+
+/* What lies in a folder that is shown needs no mount of its own, unless a cover lies between them. */
+static bool is_shown_already(const kb_sandbox *self, const char *real)
+{
+	bool is_covered = false;
+
+	for (size_t i = 0; i < self->hidden.count; i++)
+		is_covered |=
+		        kb_path_within(real, self->hidden.items[i]) && kb_sandbox_shows(self, self->hidden.items[i]);
+	return kb_list_has(&self->folders, real) ||
+	       (!is_covered && !kb_path_is_folder(real) && kb_sandbox_shows(self, real));
+}
+
+/* Says whether it is visible. */
+static bool expose(kb_sandbox *self, const char *real)
+{
+	if (!kb_sandbox_may_show(self, real))
 		return false;
-	if (!kb_list_has(&self->folders, real))
+	if (!kb_sandbox_always_shows(real) && !is_shown_already(self, real))
 		kb_list_add(&self->folders, real);
 	return true;
 }
@@ -84,6 +103,19 @@ bool kb_sandbox_show(kb_sandbox *sandbox, const char *path)
 	return true;
 }
 
+kb_status kb_sandbox_grant(kb_sandbox *sandbox, const char *given, kb_error *err)
+{
+	char real[PATH_MAX];
+
+	if (realpath(given, real) == NULL)
+		return kb_fail_errno(err, given);
+	if (!kb_sandbox_show(sandbox, given[0] == '/' ? given : real))
+		return kb_fail(err, KB_EINPUT,
+		               "--mount %s: holds your home folder or the scratch folder; grant one within it", given);
+	kb_sandbox_rename(sandbox, given[0] == '/' ? given : real, "(mount)");
+	return KB_OK;
+}
+
 bool kb_sandbox_shows(const kb_sandbox *sandbox, const char *real)
 {
 	for (size_t i = 0; i < sandbox->folders.count; i++)
@@ -109,7 +141,7 @@ void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder)
 {
 	kb_buf path = {.failed = sandbox->path.failed};
 
-	if (is_system(folder) && strstr(SYSTEM_PATH, folder) != NULL)
+	if (is_system(folder) && strstr(KB_SYSTEM_PATH, folder) != NULL)
 		return;
 	kb_buf_printf(&path, "%s:%s", folder, kb_buf_text(&sandbox->path));
 	kb_buf_dispose(&sandbox->path);
@@ -126,84 +158,4 @@ void kb_sandbox_rename(kb_sandbox *sandbox, const char *folder, const char *name
 			kb_list_add(&sandbox->renamed, spellings[i]);
 			kb_list_add(&sandbox->renamed, name);
 		}
-}
-
-static void add_library_folder(kb_sandbox *self, const char *folder)
-{
-	char real[PATH_MAX];
-
-	if (folder[0] != '/' || realpath(folder, real) == NULL || (!expose(self, real) && self->bwrap[0] != '\0'))
-		return;
-	kb_buf_printf(&self->library_path, "%s%s", self->library_path.len > 0 ? ":" : "", real);
-	kb_sandbox_rename(self, real, "(libraries)");
-}
-
-/* Containers and clusters supply the driver this way. */
-static void add_user_libraries(kb_sandbox *self)
-{
-	const char *folders = getenv("LD_LIBRARY_PATH");
-	char folder[PATH_MAX];
-
-	for (; folders != NULL && *folders != '\0'; folders += strspn(folders, ":")) {
-		size_t len = strcspn(folders, ":");
-
-		snprintf(folder, sizeof folder, "%.*s", (int)len, folders);
-		add_library_folder(self, folder);
-		folders += len;
-	}
-}
-
-/* A compiler outside /usr needs its whole prefix: headers, helper programs and libraries. */
-static bool add_compiler(kb_sandbox *self, const char *program)
-{
-	static const char *const libraries[] = {"lib64", "lib"};
-	char bin[PATH_MAX], prefix[PATH_MAX], path[2 * PATH_MAX];
-
-	if (realpath(program, bin) == NULL)
-		return false;
-	kb_path_parent(prefix, kb_path_parent(bin, bin));
-	if (kb_text_equal(prefix, "/usr"))
-		return true;
-	if (!expose(self, prefix) && self->bwrap[0] != '\0')
-		return false;
-	kb_sandbox_rename(self, prefix, "(compiler)");
-	kb_buf_printf(&self->path, "%s:", bin);
-	for (size_t i = 0; i < KB_COUNT(libraries); i++) {
-		snprintf(path, sizeof path, "%s/%s", prefix, libraries[i]);
-		add_library_folder(self, path);
-	}
-	return true;
-}
-
-static void add_toolchain(kb_sandbox *self)
-{
-	const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
-	char program[PATH_MAX];
-
-	self->has_nvcc = kb_program_find(program, "nvcc") && add_compiler(self, program);
-	for (size_t i = 0; i < KB_COUNT(toolkits) && !self->has_nvcc; i++) {
-		if (toolkits[i] == NULL || toolkits[i][0] == '\0')
-			continue;
-		snprintf(program, sizeof program, "%s/bin/nvcc", toolkits[i]);
-		self->has_nvcc = add_compiler(self, program);
-	}
-	/* The name by which it was found, since a build may use that too, as in /usr/local/cuda/bin/nvcc. */
-	if (self->has_nvcc && realpath(program, self->nvcc) != NULL)
-		copy_links(self, program);
-	if (kb_program_find(program, "cc"))
-		add_compiler(self, program);
-	kb_buf_puts(&self->path, SYSTEM_PATH);
-}
-
-void kb_sandbox_show_tools(kb_sandbox *sandbox)
-{
-	char home[PATH_MAX];
-
-	/* Either may lie under /usr. */
-	if (kb_home_find(home))
-		kb_sandbox_hide(sandbox, home);
-	kb_sandbox_hide(sandbox, sandbox->scratch);
-	add_user_libraries(sandbox);
-	sandbox->user_library_len = sandbox->library_path.len;
-	add_toolchain(sandbox);
 }

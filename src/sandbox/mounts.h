@@ -4,6 +4,7 @@
 
 #include "process/limits.h"
 
+#define KB_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 /* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
 #define KB_SOURCE_DATE 946684800
 
@@ -15,7 +16,7 @@ typedef struct {
 	char scratch[PATH_MAX], work[PATH_MAX];
 	const char *root;     /* `work`, as the code sees it */
 	char bwrap[PATH_MAX]; /* empty with --no-sandbox */
-	kb_list folders;      /* of the host, to show read-only */
+	kb_list folders;      /* and files of the host, to show read-only */
 	kb_list links;        /* of the host, to make again: each one's path, then its target */
 	kb_list hidden;       /* files and folders within those, to cover up */
 	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
@@ -26,14 +27,17 @@ typedef struct {
 	bool has_nvcc, isolates_nvcc, with_gpu;
 } kb_sandbox;
 
-/* Show the compilers and the folders of LD_LIBRARY_PATH. */
-void kb_sandbox_show_tools(kb_sandbox *sandbox);
-
 /*
  * Make an absolute path of the host lead to the same file inside, read-only, through whatever links are on the
  * way. False if it is missing, or would show the home folder.
  */
 bool kb_sandbox_show(kb_sandbox *sandbox, const char *path);
+/* The same for a folder of --mount, whose path is then kept out of logs. */
+kb_status kb_sandbox_grant(kb_sandbox *sandbox, const char *given, kb_error *err);
+/* Whether a path is the system's, and so is there in every sandbox. */
+bool kb_sandbox_always_shows(const char *path);
+/* False for a path, with no link in it, that would show the home or the scratch folder with it. */
+bool kb_sandbox_may_show(const kb_sandbox *sandbox, const char *real);
 /* Cover a file or folder of the host, if it lies within one that is shown. */
 void kb_sandbox_hide(kb_sandbox *sandbox, const char *path);
 /* Whether the code would see this path, which has no link in it. */

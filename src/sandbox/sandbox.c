@@ -6,6 +6,7 @@
 #include "base/tree.h"
 #include "model/paths.h"
 #include "sandbox/bubblewrap.h"
+#include "sandbox/tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>

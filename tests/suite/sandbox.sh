@@ -38,6 +38,55 @@ test_the_code_sees_only_its_sources() {
 	holds bag/data/bundle.json '.sandbox'
 }
 
+# usage: readable FILE...
+# Print those of the files that a launch can read, which also builds with cc.
+readable() {
+	script 'cc --version >&2' "for file in $(printf "'%s' " "$@"); do" \
+		"head -c 1 \"\$file\" >/dev/null 2>&1 && echo \"read \${file##*/}\" >&2; done" 'echo 1'
+	member "$(bundle repo)" data/logs/launch-1.log >log
+	sed -n 's/^read //p' log | xargs
+}
+
+# usage: fill FOLDER PATH...
+fill() {
+	local path
+	for path in "${@:2}"; do
+		mkdir -p "$1/$(dirname "$path")"
+		echo content >"$1/$path"
+	done
+}
+
+test_a_compiler_shows_only_its_own_parts_of_a_prefix() {
+	local prefix others=(.env share/keyrings/login state/history bin/backup lib/notes lib/app/token lib/python3.11/site-packages/own.py)
+	needs sandbox
+	for prefix in "$HOME/.local" "$PWD/a [project]"; do
+		fill "$prefix" "${others[@]}" include/own.h lib/libown.so.1.2 lib/gcc/13/specs bin/x86_64-linux-gnu-ld
+		ln -s libown.so.1.2 "$prefix/lib/libown.so.1"
+		[[ $prefix = *.local ]] || git init -q "$prefix"
+		printf '%s\n' '#!/bin/sh' 'echo the cc of the prefix' >"$prefix/bin/cc"
+		chmod +x "$prefix/bin/cc"
+		equal "$(PATH=$prefix/bin:$PATH readable "${others[@]/#/$prefix/}" "$prefix"/{include/own.h,lib/libown.so.1,lib/gcc/13/specs,bin/x86*})" \
+			'own.h libown.so.1 specs x86_64-linux-gnu-ld'
+		has log 'the cc of the prefix'
+	done
+	# An installation's programs and libraries are all its own.
+	prefix=$HOME/conda
+	fill "$prefix" conda-meta/history .condarc envs/other/secret bin/{nvcc,tool} lib/data targets/x/header.h
+	chmod +x "$prefix/bin/nvcc"
+	equal "$(PATH=$prefix/bin:$PATH readable "$prefix"/{conda-meta/history,.condarc,envs/other/secret,bin/tool,lib/data,targets/x/header.h})" \
+		'tool data header.h'
+}
+
+test_a_personal_folder_on_LD_LIBRARY_PATH_shows_only_its_libraries() {
+	needs sandbox
+	git init -q project
+	for folder in "$HOME/libraries" "$PWD/project/build"; do
+		fill "$folder" .env notes.txt results/data libown.so plugins/plugin.so
+		equal "$(LD_LIBRARY_PATH=$folder readable "$folder"/{.env,notes.txt,results/data,libown.so,plugins/plugin.so})" \
+			'libown.so plugin.so'
+	done
+}
+
 test_the_code_has_no_network() {
 	needs sandbox
 	exec 4< <(exec "$(type -P python3)" -c 'import socket, time

@@ -1,25 +1,10 @@
 #include "runner/torch/interpreter.h"
 
 #include "base/error.h"
+#include "sandbox/tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* A virtual environment may share its folder with a project and its keys, so only its own parts are shown. */
-static void show_prefix(kb_sandbox *sandbox, const char *prefix)
-{
-	static const char *const parts[] = {"bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg"};
-	char path[PATH_MAX + 16];
-
-	kb_sandbox_rename(sandbox, prefix, "(python)");
-	snprintf(path, sizeof path, "%s/conda-meta", prefix);
-	if (kb_path_is_folder(path) && kb_sandbox_show(sandbox, prefix))
-		return;
-	for (size_t i = 0; i < KB_COUNT(parts); i++) {
-		snprintf(path, sizeof path, "%s/%s", prefix, parts[i]);
-		kb_sandbox_show(sandbox, path);
-	}
-}
 
 /* Packages in the user's folder or on PYTHONPATH are not found again without the user's environment. */
 static void show_packages(kb_workspace *space, const kb_python *python)
@@ -64,8 +49,10 @@ kb_status kb_python_admit(kb_workspace *space, const kb_python *python, const ch
 {
 	char bin[PATH_MAX];
 
-	KB_EACH (prefix, python->prefixes)
-		show_prefix(&space->sandbox, *prefix);
+	KB_EACH (prefix, python->prefixes) {
+		kb_sandbox_rename(&space->sandbox, *prefix, "(python)");
+		kb_sandbox_show_python(&space->sandbox, *prefix);
+	}
 	kb_sandbox_show(&space->sandbox, python->executable);
 	show_packages(space, python);
 	/* PyTorch brings its own CUDA libraries, which the toolkit's must not replace. */

@@ -98,7 +98,7 @@ maker_sources = \
 	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
 	src/process/descendants.h src/process/limits.c src/process/limits.h src/process/linux.c src/process/memory.c \
 	src/process/memory.h src/process/open_each.c src/process/process.c src/process/process.h src/process/ticker.c \
-	src/process/ticker.h \
+	src/process/ticker.h src/process/ipc.c src/process/ipc.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/mounts.h \
 	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
 	src/sandbox/tools.c src/sandbox/tools.h \

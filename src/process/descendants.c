@@ -1,6 +1,8 @@
 #include "process/descendants.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "process/ipc.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -8,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { PROC_PATH_SIZE = 64, GENERATIONS_MAX = 65536 };
 
@@ -78,7 +81,9 @@ void kb_descendants_signal(pid_t ancestor, int signal)
 typedef struct {
 	bool exact;
 	kb_holdings sum;
-	kb_list files; /* those that were counted, by device and inode */
+	kb_list files;        /* those that were counted, by device and inode */
+	kb_list memory_files; /* likewise those of memfd_create, by inode */
+	kb_list namespaces;
 } census;
 
 static bool add_memory(census *self, pid_t process, const char *file, const char *private, const char *shared)
@@ -94,6 +99,13 @@ static bool add_memory(census *self, pid_t process, const char *file, const char
 		return false;
 	self->sum.memory_bytes += (uint64_t)(private_kib + shared_kib) * 1024;
 	return true;
+}
+
+static bool is_memory_file(DIR *open_files, const char *name)
+{
+	char target[16] = "";
+
+	return readlinkat(dirfd(open_files), name, target, sizeof target - 1) > 0 && kb_text_starts(target, "/memfd:");
 }
 
 static void add_unnamed_files(census *self, pid_t process)
@@ -113,7 +125,12 @@ static void add_unnamed_files(census *self, pid_t process)
 		if (kb_list_has(&self->files, identity))
 			continue;
 		kb_list_add(&self->files, identity);
-		self->sum.unnamed_bytes += (uint64_t)info.st_blocks * 512;
+		if (is_memory_file(open_files, entry->d_name)) {
+			kb_list_printf(&self->memory_files, "%ju", (uintmax_t)info.st_ino);
+			self->sum.memory_bytes += (uint64_t)info.st_blocks * 512;
+		} else {
+			self->sum.unnamed_bytes += (uint64_t)info.st_blocks * 512;
+		}
 	}
 	closedir(open_files);
 }
@@ -125,6 +142,40 @@ static void count_one(pid_t process, void *context)
 	if (!self->exact || !add_memory(self, process, "smaps_rollup", "\nPss_Anon:", "\nPss_Shmem:"))
 		add_memory(self, process, "status", "\nRssAnon:", "\nRssShmem:");
 	add_unnamed_files(self, process);
+	if (self->exact)
+		self->sum.memory_bytes += kb_ipc_bytes(process, &self->namespaces);
+}
+
+/* Whether a line of smaps starts the mapping of a segment or a memory file that has been counted whole. */
+static bool maps_counted(const census *self, const char *line)
+{
+	char inode[32], name[16];
+
+	return sscanf(line, "%*s %*s %*s %*s %31s %15s", inode, name) == 2 &&
+	       (kb_text_starts(name, "/SYSV") ||
+	        (kb_text_starts(name, "/memfd:") && kb_list_has(&self->memory_files, inode)));
+}
+
+static void discount_mapped(pid_t process, void *context)
+{
+	char path[PROC_PATH_SIZE], line[2 * PATH_MAX];
+	census *self = context;
+	bool is_counted = false;
+	FILE *mappings;
+
+	snprintf(path, sizeof path, "/proc/%d/smaps", (int)process);
+	if ((mappings = fopen(path, "re")) == NULL)
+		return;
+	while (fgets(line, sizeof line, mappings) != NULL) {
+		if (is_counted && kb_text_starts(line, "Pss:")) {
+			uint64_t bytes = 1024 * strtoull(line + strlen("Pss:"), NULL, 10);
+
+			self->sum.memory_bytes -= bytes < self->sum.memory_bytes ? bytes : self->sum.memory_bytes;
+			is_counted = false;
+		}
+		is_counted |= maps_counted(self, line);
+	}
+	(void)fclose(mappings);
 }
 
 kb_holdings kb_descendants_measure(pid_t ancestor, bool exact)
@@ -132,6 +183,10 @@ kb_holdings kb_descendants_measure(pid_t ancestor, bool exact)
 	census self = {.exact = exact};
 
 	each_descendant(ancestor, count_one, &self);
+	if (exact)
+		each_descendant(ancestor, discount_mapped, &self);
 	kb_list_dispose(&self.files);
+	kb_list_dispose(&self.memory_files);
+	kb_list_dispose(&self.namespaces);
 	return self.sum;
 }

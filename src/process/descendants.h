@@ -12,11 +12,11 @@ void kb_descendants_signal(pid_t ancestor, int signal);
 
 /* What the descendants hold. */
 typedef struct {
-	uint64_t memory_bytes;  /* anonymous and shared memory that is resident */
-	uint64_t unnamed_bytes; /* in open files that were deleted or never had a name */
+	uint64_t memory_bytes;  /* anonymous and shared memory that is resident, and open files of memfd_create */
+	uint64_t unnamed_bytes; /* in other open files that were deleted or never had a name */
 } kb_holdings;
 
-/* Unless `exact` is set, which is slow, a page that several of them share counts for each. */
+/* Unless `exact` is set, which is slow, a shared page counts for each, and System V objects are left out. */
 kb_holdings kb_descendants_measure(pid_t ancestor, bool exact);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "process/descendants.h"
+#include "process/memory.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -138,7 +139,8 @@ kb_status kb_watch_check(kb_watch *watch, pid_t keeper, kb_error *err)
 	if (keeper != 0)
 		held = kb_descendants_measure(keeper, false);
 	watch->memory_bytes = held.memory_bytes;
-	if (held.memory_bytes > limits->memory_bytes &&
+	/* The exact count would disturb the timing, so it waits until a quick upper bound is over the limit. */
+	if (keeper != 0 && (double)held.memory_bytes + kb_memory_unowned_bytes() > (double)limits->memory_bytes &&
 	    kb_descendants_measure(keeper, true).memory_bytes > limits->memory_bytes)
 		return refuse("took more memory", limits->memory_bytes, "max-memory", err);
 	if (scratch_used(watch, keeper != 0) + held.unnamed_bytes >= limits->scratch_bytes)

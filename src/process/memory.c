@@ -54,3 +54,17 @@ double kb_memory_spare_bytes(void)
 	kb_buf_dispose(&groups);
 	return spare;
 }
+
+double kb_memory_unowned_bytes(void)
+{
+	static const char path[] = "/proc/meminfo";
+	double kib = read_number(path, "\nShmem:") + read_number(path, "SUnreclaim:") +
+	             read_number(path, "SwapTotal:") - read_number(path, "SwapFree:");
+
+	return isnan(kib) ? INFINITY : 1024 * kib;
+}
+
+double kb_memory_kill_count(void)
+{
+	return read_number("/proc/vmstat", "\noom_kill ");
+}

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "process/child.h"
 #include "process/descendants.h"
+#include "process/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,6 +146,7 @@ static kb_status reap(kb_process *self, kb_error *err)
 		if (errno != EINTR)
 			return kb_fail_errno(err, "waitpid");
 	self->exit.code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	self->exit.ran_out_of_memory = self->exit.code == 128 + SIGKILL && kb_memory_kill_count() > self->earlier_kills;
 	KB_PASS(kb_buf_check(&self->exit.log, err));
 	return kb_buf_check(&self->exit.out, err);
 }
@@ -182,6 +184,7 @@ kb_status kb_process_start(kb_process *out, const kb_command *command, kb_error 
 
 	*out = (kb_process){
 	        .cleans_up = command->cleans_up, .timeout_s = command->timeout_s, .watch.limits = command->limits};
+	out->earlier_kills = kb_memory_kill_count();
 	start_clock(out);
 	if ((command->converses ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, out_ends)
 	                        : pipe2(out_ends, O_CLOEXEC)) != 0 ||

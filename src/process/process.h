@@ -10,6 +10,7 @@
 typedef struct {
 	int code; /* the exit status, or 128 and the signal */
 	bool timed_out;
+	bool ran_out_of_memory; /* it was killed, at a time when Linux killed for want of memory */
 	double elapsed_s;
 	kb_buf out;
 	kb_buf log; /* over KB_LOG_MAX, the middle is dropped */
@@ -28,6 +29,7 @@ typedef struct {
 	double timeout_s;
 	double started, next_look; /* the clock starts anew with kb_process_resume */
 	uint64_t printed_bytes;
+	double earlier_kills; /* kb_memory_kill_count at its start */
 	kb_watch watch;
 } kb_process;
 

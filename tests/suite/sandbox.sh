@@ -87,6 +87,55 @@ test_a_personal_folder_on_LD_LIBRARY_PATH_shows_only_its_libraries() {
 	done
 }
 
+test_memory_that_no_process_shows_is_counted_once() {
+	needs sandbox
+	script
+	cat >repo/src/hold.c <<-'END'
+		#define _GNU_SOURCE
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <string.h>
+		#include <sys/mman.h>
+		#include <sys/msg.h>
+		#include <sys/shm.h>
+		#include <unistd.h>
+		enum { MIB = 1 << 20 };
+		static struct { long type; char text[8192]; } message = {1};
+		/* usage: hold KIND MIB SECONDS; a kind in capitals stays mapped. */
+		int main(int argc, char **argv) {
+			for (int i = 0; i < atoi(argv[2]); i++) {
+				char kind = argv[1][0], *at = NULL;
+				int id;
+				if (kind == 's' || kind == 'S')
+					at = shmat(id = shmget(IPC_PRIVATE, MIB, 0600), NULL, 0);
+				if ((kind == 'f' || kind == 'F') && ftruncate(id = memfd_create("held", 0), MIB) == 0)
+					at = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, id, 0);
+				for (int j = 0; kind == 'q' && j < 128; j++)
+					msgsnd(id = j % 2 ? id : msgget(IPC_PRIVATE, 0600), &message, sizeof message.text, 0);
+				if (at != NULL)
+					memset(at, 1, MIB);
+				if (kind == 's' || kind == 'f')
+					munmap(at, MIB);
+			}
+			sleep(atoi(argv[3]));
+			puts("1");
+		}
+	END
+	cc repo/src/hold.c -o repo/src/hold
+	for command in 'src/hold segments 80 600' 'src/hold segments 80 0; sleep 600' 'src/hold files 80 600' \
+		'src/hold queues 80 600' 'unshare --user --ipc src/hold segments 80 600'; do
+		change repo ".command.run = [\"sh\", \"-c\", \"$command\"] | .timeout = 60"
+		exits 2 bundle repo --max-memory 64M
+		has err 'took more memory than the limit of 64 MiB'
+	done
+	# In a namespace of the test's own, where the segments end with it.
+	change repo '.command.run = ["src/hold", "segments", "80", "600"]'
+	exits 2 unshare --user --map-root-user --ipc kbundle run repo -o none --no-sandbox --max-memory 64M
+	has err 'took more memory'
+	change repo '.command.run = ["sh", "-c", "src/hold Segments 24 3 & src/hold Files 24 3; wait"]'
+	exits 0 bundle repo --max-memory 64M
+}
+
 test_the_code_has_no_network() {
 	needs sandbox
 	exec 4< <(exec "$(type -P python3)" -c 'import socket, time

@@ -5,12 +5,75 @@
 #include "verify/bundle.h"
 #include "verify/find.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define REFUSAL ".json"
+#define STAMP "stamp"
+
+/* Bytes of the stamp to lock. Whoever gathers the tasks holds the first alone, and those who do a part share the other.
+ */
+enum { GATHERING, PARTS };
+enum { ATTEMPTS_MAX = 100 };
+
+/* A lock ends with its process. On a file system that has none, nothing is ever found to be held. */
+static bool try_lock(const kb_checkpoint *self, int byte, short type)
+{
+	struct flock lock = {.l_type = type, .l_start = byte, .l_len = 1};
+
+	return fcntl(self->stamp, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+static bool is_held_by_another(const kb_checkpoint *self, int byte)
+{
+	struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+
+	return fcntl(self->stamp, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static kb_status take_role(const kb_checkpoint *self, kb_error *err)
+{
+	if (self->role == KB_DOES_PART)
+		try_lock(self, PARTS, F_RDLCK);
+	else if (!try_lock(self, GATHERING, F_WRLCK))
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "another rerun of it is at work in %s; wait for that to end, or name another folder with -o",
+		        self->top);
+	if (self->role == KB_DOES_ALL && is_held_by_another(self, PARTS))
+		return kb_fail(err, KB_EINPUT,
+		               "jobs of an earlier rerun are at work in %s; gather them with --slurm, or name another "
+		               "folder with -o",
+		               self->top);
+	return KB_OK;
+}
+
+/* A rerun that ends at this moment removes the stamp, and a lock on that one would keep nobody out. */
+static kb_status lock_stamp(struct stat *out, kb_checkpoint *self, kb_error *err)
+{
+	char path[PATH_MAX];
+
+	KB_PASS(kb_path_join(path, self->top, STAMP, err));
+	for (int i = 0; i < ATTEMPTS_MAX; i++) {
+		kb_status rc;
+
+		KB_PASS(kb_folder_make(self->top, err));
+		if ((self->stamp = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666)) < 0) {
+			if (errno != ENOENT)
+				return kb_fail_errno(err, path);
+			continue;
+		}
+		rc = take_role(self, err);
+		self->is_open = rc == KB_OK && fstat(self->stamp, out) == 0 && out->st_nlink > 0;
+		if (self->is_open)
+			return KB_OK;
+		KB_PASS(kb_file_close(self->stamp, rc, err));
+	}
+	return kb_fail(err, KB_ESYSTEM, "%s: is removed as soon as it is made; name another folder with -o", path);
+}
 
 /*
  * An artifact could come with a checkpoint of its author's making, which would pass for the reviewer's own work. So the
@@ -18,16 +81,10 @@
  */
 static kb_status enter_own_folder(kb_checkpoint *self, kb_error *err)
 {
-	char path[PATH_MAX], name[80];
 	struct stat stamp;
-	int fd;
+	char name[80];
 
-	KB_PASS(kb_folder_make(self->top, err));
-	KB_PASS(kb_path_join(path, self->top, "stamp", err));
-	if ((fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0)
-		close(fd);
-	if (lstat(path, &stamp) != 0)
-		return kb_fail_errno(err, path);
+	KB_PASS(lock_stamp(&stamp, self, err));
 	snprintf(name, sizeof name, "%jx-%jx-%lx", (uintmax_t)stamp.st_ino, (uintmax_t)stamp.st_ctim.tv_sec,
 	         (unsigned long)stamp.st_ctim.tv_nsec);
 	KB_PASS(kb_path_join(self->folder, self->top, name, err));
@@ -54,16 +111,43 @@ kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, co
 	return enter_own_folder(out, err);
 }
 
-void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep)
+/* The stamp goes last, since another rerun may start here as soon as it is gone. */
+static void remove_all(const kb_checkpoint *self)
 {
+	char path[PATH_MAX];
 	kb_list names = {0};
 	kb_error ignored;
 
-	if (checkpoint->folder[0] != '\0' && kb_folder_list(&names, checkpoint->folder, &ignored) == KB_OK)
-		keep &= names.count > 0;
-	if (checkpoint->top[0] != '\0' && (!keep || checkpoint->is_temporary))
-		kb_folder_remove(checkpoint->top);
+	kb_folder_list(&names, self->top, &ignored);
+	for (size_t i = 0; i < names.count; i++)
+		if (!kb_text_equal(names.items[i], STAMP) &&
+		    kb_path_join(path, self->top, names.items[i], &ignored) == KB_OK)
+			kb_folder_remove(path);
+	if (kb_path_join(path, self->top, STAMP, &ignored) == KB_OK)
+		unlink(path);
 	kb_list_dispose(&names);
+}
+
+static bool is_unused(const kb_checkpoint *self)
+{
+	kb_list names = {0};
+	kb_error ignored;
+	bool is_empty = kb_folder_list(&names, self->folder, &ignored) == KB_OK && names.count == 0;
+
+	kb_list_dispose(&names);
+	return is_empty && !is_held_by_another(self, GATHERING) && !is_held_by_another(self, PARTS);
+}
+
+void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep)
+{
+	if (checkpoint->is_open) {
+		if (!keep || checkpoint->is_temporary || is_unused(checkpoint))
+			remove_all(checkpoint);
+		close(checkpoint->stamp);
+	}
+	/* This takes only an empty one. NFS keeps a removed file in its folder until it is closed. */
+	if (checkpoint->top[0] != '\0')
+		rmdir(checkpoint->top);
 }
 
 static kb_status numbered(char out[PATH_MAX], const char *folder, const char *word, size_t number, const char *ending,

@@ -9,13 +9,24 @@
 #include "review/schedule.h"
 #include "spec/settings.h"
 
-/* Starts as {0}. */
+typedef enum {
+	KB_DOES_ALL, /* the tasks, and gathers them */
+	KB_GATHERS,  /* what Slurm's jobs do */
+	KB_DOES_PART /* as one such job */
+} kb_checkpoint_role;
+
+/* Starts with `role`. */
 typedef struct {
+	kb_checkpoint_role role;
 	char top[PATH_MAX], folder[PATH_MAX];
-	bool is_temporary;
+	bool is_temporary, is_open;
+	int stamp; /* holds the locks while it is open */
 } kb_checkpoint;
 
-/* In the output folder if it is to `last`, and otherwise in TMPDIR. Other settings get another checkpoint. */
+/*
+ * In the output folder if it is to `last`, and otherwise in TMPDIR. Other settings get another checkpoint. KB_EINPUT if
+ * another rerun is using it; any number of parts may work beside the one that gathers them.
+ */
 kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, const kb_settings *settings,
                              const kb_job_options *options, bool last, kb_error *err);
 void kb_checkpoint_close(kb_checkpoint *checkpoint, bool keep);

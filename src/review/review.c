@@ -231,6 +231,7 @@ kb_status kb_review_run(kb_review **out, const kb_bundle *collection, const kb_o
 	kb_status rc;
 
 	*out = NULL;
+	self.checkpoint.role = options.worker != NULL ? KB_GATHERS : KB_DOES_ALL;
 	if (options.worker != NULL && options.key == NULL)
 		KB_TRY(kb_fail(err, KB_EINPUT, "--slurm needs -o, with a folder that the nodes share"));
 	KB_TRY(open_review(&self, &options, options.key != NULL, err));
@@ -247,7 +248,7 @@ done:
 kb_status kb_review_part(const kb_bundle *collection, const char *task, const kb_options *given, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	review self = {.collection = collection};
+	review self = {.collection = collection, .checkpoint.role = KB_DOES_PART};
 	char number[32];
 	size_t i = 0;
 	kb_status rc;

@@ -32,6 +32,29 @@ test_claims_hold_and_one_attestation_says_so() {
 	refuses 2 'rerun that collection' kbundle rerun attested/* --id "$(id_of attested/*)"
 }
 
+test_a_second_rerun_into_the_same_folder_says_at_once_why_it_cannot_start() {
+	usual_pace
+	pace same hang
+	for first in '' '--part 6'; do
+		rm -f "$PACE/log"
+		# shellcheck disable=SC2086 # an option and its value
+		"$BUILD/kbundle" rerun "$PAPER" -p "$PUB" --no-sandbox -o both $first >/dev/null 2>&1 &
+		trap 'kill $!' EXIT
+		await grep -qs ^same "$PACE/log"
+		review 2 -o both
+		has err "$([ -z "$first" ] && echo 'another rerun of it is' || echo 'jobs of an earlier rerun are') at work in both/"
+		# Other settings have a checkpoint of their own, and parts work side by side.
+		review 6 -o both --launches 2 --claim 'Table 2'
+		review 0 -o both --part 3
+		kill -KILL $!
+		wait $! || true
+		trap - EXIT
+	done
+	usual_pace
+	review 0 -o both
+	has err 'tasks were done before'
+}
+
 test_nothing_runs_unless_the_collection_is_vouched_for() {
 	usual_pace
 	exits 3 command kbundle rerun "$PAPER" --no-sandbox

@@ -22,7 +22,7 @@ CUresult cuInit(unsigned flags)
 
 CUresult cuDriverGetVersion(int *version)
 {
-	*version = CUDA_VERSION;
+	*version = sim::driver_version() != 0 ? sim::driver_version() : CUDA_VERSION;
 	return CUDA_SUCCESS;
 }
 
@@ -79,7 +79,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
-	*bytes = sim::MEMORY_BYTES;
+	*bytes = exists(device) ? gpus.at(device).memory_gib << 30 : 0;
 	return exists(device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 

@@ -21,6 +21,7 @@ struct Script {
 	std::vector<Gpu> gpus;
 	std::vector<uint64_t> times;
 	uint64_t launch_ns = 0;
+	int driver_version = 0;
 	std::map<std::string, Fault> faults;
 };
 
@@ -58,6 +59,11 @@ void read_line(Script &script, std::istringstream line)
 		Rates &rates = script.gpus.at(index).rates;
 
 		line >> rates.bytes_per_second >> rates.flops_per_second >> rates.latency_ns;
+	} else if (word == "memory") {
+		line >> index;
+		line >> script.gpus.at(index).memory_gib;
+	} else if (word == "driver") {
+		line >> script.driver_version;
 	} else if (word == "visitor") {
 		line >> index;
 		script.gpus.at(index).has_visitor = true;
@@ -149,6 +155,11 @@ uint64_t kernel_ns()
 uint64_t launch_ns()
 {
 	return script().launch_ns;
+}
+
+int driver_version()
+{
+	return script().driver_version;
 }
 
 int fault(const std::string &function)

@@ -108,6 +108,8 @@ maker_sources = \
 	src/device/nvml.h src/device/probe.c src/device/probe.h src/device/target.c src/device/target.h \
 	src/toolchain/install.c src/toolchain/install.h src/toolchain/python.c src/toolchain/python.h \
 	src/toolchain/toolchain.c src/toolchain/toolchain.h \
+	src/toolchain/needs.c src/toolchain/needs.h \
+	src/runner/absent.c src/runner/absent.h src/runner/failure.h src/runner/hardware.c src/runner/hardware.h \
 	src/runner/audit.c src/runner/audit.h src/runner/code.c src/runner/code.h src/runner/command/cases.c \
 	src/runner/command/cases.h src/runner/command/command.c src/runner/execution.c src/runner/execution.h \
 	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/inputs.c src/runner/native/inputs.h \
@@ -153,6 +155,7 @@ harness_files = \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/timing.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/turn.py $(srcdir)/src/sandbox/harness/nvcc.sh \
 	$(srcdir)/src/toolchain/harness/libraries.sh $(srcdir)/src/toolchain/harness/locate.py \
+	$(srcdir)/src/toolchain/harness/kbundle_imports.py $(srcdir)/src/toolchain/harness/needs.sh \
 	$(srcdir)/src/toolchain/harness/toolchain.sh
 
 embedded_files = $(harness_files) $(srcdir)/src/publish/report.css

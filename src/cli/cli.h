@@ -238,6 +238,7 @@ void cli_attested(const cli_args *args, const kb_written *attestation, json_t *m
 
 int cli_comparison_status(const kb_comparison *comparison);
 void cli_comparison_print(const kb_comparison *comparison, bool rerun);
+void cli_differences_print(const kb_comparison *comparison, bool rerun);
 json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun);
 /* Print a rerun as text or JSON, and return its exit status. `more` is stolen, and may be NULL. */
 int cli_rerun_report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison,

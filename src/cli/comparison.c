@@ -61,7 +61,7 @@ static void print_figures(const kb_comparison *comparison, bool rerun)
 	print_times(width, "maximum", before->maximum_ns, after->maximum_ns);
 }
 
-static void print_differences(const kb_comparison *comparison, bool rerun)
+void cli_differences_print(const kb_comparison *comparison, bool rerun)
 {
 	for (int blocks = 1; blocks >= 0; blocks--)
 		for (size_t i = 0; i < comparison->difference_count; i++) {
@@ -108,7 +108,7 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 	const char *verdict = kb_verdict_name(comparison->verdict, rerun);
 
 	print_figures(comparison, rerun);
-	print_differences(comparison, rerun);
+	cli_differences_print(comparison, rerun);
 	if (comparison->old_overrides[0] != '\0')
 		printf("  %-10s %s: %s\n", "overrides", rerun ? "stored" : "old", comparison->old_overrides);
 	if (comparison->new_overrides[0] != '\0')

@@ -41,6 +41,8 @@ static void print_comparison(const kb_comparison *found)
 	printf("%s%s\n", found->reason[0] != '\0' ? "; " : "", found->reason);
 	if (found->machine.is_known && (found->verdict == KB_VERDICT_SLOWER || found->verdict == KB_VERDICT_FASTER))
 		printf("    %s\n", found->machine.sentence);
+	if (found->verdict == KB_VERDICT_NONE)
+		cli_differences_print(found, true);
 }
 
 static void print_repeats(member_printer *self)

@@ -3,6 +3,7 @@
 #include "compare/cautions.h"
 #include "compare/code.h"
 #include "compare/comparability.h"
+#include "compare/differences.h"
 #include "compare/machine.h"
 #include "compare/peaks.h"
 #include "stats/estimate.h"
@@ -238,6 +239,7 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	if (!kb_result_has_status(new_result, KB_RUN_PASSED)) {
 		self->verdict = KB_VERDICT_NONE;
 		explain_failure(self, "new", new_result);
+		KB_PASS(kb_differences_of_machines(self, old_result, new_result, err));
 	} else if (self->verdict != KB_VERDICT_NOT_COMPARABLE) {
 		if (kb_result_has_status(old_result, KB_RUN_PASSED))
 			KB_PASS(judge(self, old_result, new_result, err));

@@ -109,3 +109,54 @@ kb_status kb_differences_of_aspects(kb_comparison *out, const kb_recipe *before,
 				KB_PASS(kb_differences_of_field(out, before, after, aspect, false, err));
 	return KB_OK;
 }
+
+/* Of the lists of two machines, what only the first has. */
+static kb_status add_lost(kb_comparison *out, const char *kind, const kb_texts *before, const kb_texts *after,
+                          kb_error *err)
+{
+	char label[sizeof out->differences->field];
+
+	KB_EACH (name, *before) {
+		snprintf(label, sizeof label, "%s.%s", kind, *name);
+		if (!kb_texts_have(after, *name))
+			KB_PASS(kb_difference_add(out, label, "present", "absent", false, err));
+	}
+	return KB_OK;
+}
+
+static kb_status add_toolchains(kb_comparison *out, const kb_pairs *before, const kb_pairs *after, kb_error *err)
+{
+	char label[sizeof out->differences->field];
+
+	KB_EACH (tool, *before) {
+		snprintf(label, sizeof label, "toolchain.%s", tool->name);
+		/* An attestation withholds it. */
+		if (!kb_text_equal(tool->name, "toolkitInstall"))
+			KB_PASS(kb_differences_of_texts(out, label, tool->value,
+			                                kb_text_or(kb_pairs_find(after, tool->name), "none"), false,
+			                                err));
+	}
+	return KB_OK;
+}
+
+kb_status kb_differences_of_machines(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)
+{
+	static const kb_field memory = KB_FIELD(kb_device, memory_bytes, "device memory (bytes)");
+	char counts[2][32];
+
+	if (before->origin != KB_MEASURED || after->origin != KB_MEASURED)
+		return KB_OK;
+	KB_PASS(kb_differences_of_field(out, kb_result_device(before), kb_result_device(after), &memory, false, err));
+	KB_PASS(add_toolchains(out, &before->toolchain, &after->toolchain, err));
+	if (after->needs.version > 0) {
+		KB_PASS(add_lost(out, "program", &before->needs.programs, &after->needs.programs, err));
+		KB_PASS(add_lost(out, "library", &before->needs.libraries, &after->needs.libraries, err));
+	}
+	/* Where the second run lists packages too, their versions have been compared. */
+	if (after->needs.python != NULL && after->packages.count == 0)
+		KB_EACH (package, before->packages)
+			KB_PASS(add_lost(out, "module", &package->imported, &(kb_texts){0}, err));
+	snprintf(counts[0], sizeof counts[0], "%zu", before->mounts.count);
+	snprintf(counts[1], sizeof counts[1], "%zu", after->mounts.count);
+	return kb_differences_of_texts(out, "folders of --mount", counts[0], counts[1], false, err);
+}

@@ -6,7 +6,7 @@
 #define KB_COMPARE_DIFFERENCES_H
 
 #include "base/json.h"
-#include "model/recipe.h"
+#include "model/result.h"
 
 /* Add one difference. A value that is NULL is unknown. */
 kb_status kb_difference_add(kb_comparison *out, const char *label, const char *before, const char *after, bool blocks,
@@ -23,6 +23,13 @@ kb_status kb_differences_of_field(kb_comparison *out, const void *before, const 
 /* The same for the runners' aspects that have one of these tags. None blocks. */
 kb_status kb_differences_of_aspects(kb_comparison *out, const kb_recipe *before, const kb_recipe *after, unsigned tags,
                                     kb_error *err);
+
+/*
+ * For a failure that nothing explains: what else differs between the two machines, besides the devices and the software
+ * that every comparison lists. None blocks.
+ */
+kb_status kb_differences_of_machines(kb_comparison *out, const kb_result *before, const kb_result *after,
+                                     kb_error *err);
 
 /* The same for what has no struct. Either value may be NULL. */
 kb_status kb_differences_of_json(kb_comparison *out, const char *label, const json_t *before, const json_t *after,

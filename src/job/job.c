@@ -5,6 +5,7 @@
 #include "model/paths.h"
 #include "runner/audit.h"
 #include "runner/code.h"
+#include "runner/hardware.h"
 #include "runner/runner.h"
 #include "sandbox/scrub.h"
 #include "stats/calibration.h"
@@ -24,12 +25,9 @@ static kb_status grant(kb_result *result, kb_sandbox *sandbox, const char *given
 {
 	char real[PATH_MAX];
 
+	KB_PASS(kb_sandbox_grant(sandbox, given, err));
 	if (realpath(given, real) == NULL)
 		return kb_fail_errno(err, given);
-	if (!kb_sandbox_show(sandbox, given[0] == '/' ? given : real))
-		return kb_fail(err, KB_EINPUT,
-		               "--mount %s: holds your home folder or the scratch folder; grant one within it", given);
-	kb_sandbox_rename(sandbox, given[0] == '/' ? given : real, "(mount)");
 	KB_PUSH(&result->arena, &result->mounts, kb_arena_clip(&result->arena, kb_path_name(real), 200));
 	return KB_OK;
 }
@@ -167,6 +165,11 @@ static kb_status store_calibration(kb_job *job, kb_error *err)
 	return KB_OK;
 }
 
+static bool repeats_success(const kb_execution *run)
+{
+	return run->stored != NULL && kb_result_has_status(run->stored, KB_RUN_PASSED);
+}
+
 static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 {
 	kb_execution *run = &job->run;
@@ -185,6 +188,10 @@ static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 	                            : kb_fail(err, KB_EINPUT, "there is no runner");
 	conditions = kb_monitor_end(&job->monitor);
 	job->launched = kb_clock_s();
+	if (rc == KB_ERUN && repeats_success(run) && conditions.other_processes.value > 0 &&
+	    strstr(err->message, "out of memory") != NULL)
+		return kb_fail(err, KB_ETOOL, "%s; another process was on the GPU, so rerun it when that is free",
+		               err->message);
 	KB_PASS(rc);
 	if (run->device.is_gpu)
 		KB_PUSH(&run->result.arena, &run->result.conditions, conditions);
@@ -213,6 +220,9 @@ static kb_status absorb(kb_execution *run, kb_status rc, kb_error *err)
 
 	if (rc != KB_ERUN)
 		return rc == KB_OK ? kb_arena_check(&result->arena, err) : rc;
+	/* A program may miss a failed write and go on, so that its output is what seems wrong. */
+	if (repeats_success(run) && kb_scratch_is_full(&run->space.sandbox))
+		return kb_fail(err, KB_ETOOL, "%s; " KB_DISK_FULL, err->message);
 	kb_buf_puts(&message, err->message);
 	kb_scrub_prose(&message, &run->space.sandbox);
 	kb_error_format(err, KB_ERUN, "%s", kb_buf_text(&message));

@@ -79,6 +79,23 @@ static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error
 	return reasons->len > 0 ? KB_OK : kb_tree_walk(self.work, "sources", search_source, &self, err);
 }
 
+/* A build should not depend on these, so they excuse nothing. */
+static kb_status blame_sources(const char *difference, const kb_execution *run, kb_error *err)
+{
+	const kb_result *stored = run->stored, *here = &run->result;
+	kb_buf others = {0};
+
+	add_reason(&others, "the CPU", stored->software.cpu, here->software.cpu);
+	add_reason(&others, "the kernel", stored->software.kernel, here->software.kernel);
+	KB_EACH (program, stored->needs.programs)
+		if (here->needs.version > 0 && !kb_texts_have(&here->needs.programs, *program))
+			add_reason(&others, "the program", *program, NULL);
+	kb_error_format(err, KB_ERUN, "%s, though the toolchain is the same%s%s", difference,
+	                others.len > 0 ? "; its author had " : "", kb_buf_text(&others));
+	kb_buf_dispose(&others);
+	return KB_ERUN;
+}
+
 static kb_status judge(size_t *files, const kb_execution *run, kb_error *err)
 {
 	kb_buf difference = {0}, reasons = {0};
@@ -97,7 +114,7 @@ static kb_status judge(size_t *files, const kb_execution *run, kb_error *err)
 	else if ((rc = find_excuses(&reasons, run, err)) == KB_OK && reasons.len > 0)
 		rc = kb_fail(err, KB_ETOOL, "%s; for the same build it needs %s", difference.data, reasons.data);
 	else if (rc == KB_OK)
-		rc = kb_fail(err, KB_ERUN, "%s, though the toolchain is the same", difference.data);
+		rc = blame_sources(difference.data, run, err);
 done:
 	kb_buf_dispose(&difference);
 	kb_buf_dispose(&reasons);

@@ -121,6 +121,7 @@ static const kb_field measured_fields[] = {
         KB_OBJECTS(kb_result, code, kb_listed_file_fields, "code"),
         KB_FIELD(kb_result, changed, "changed"),
         KB_OBJECTS(kb_result, packages, kb_package_fields, "packages"),
+        KB_OBJECT(kb_result, needs, kb_needs_fields, "needs"),
         {0},
 };
 

@@ -46,6 +46,17 @@ const kb_field kb_package_fields[] = {
         {0},
 };
 
+const kb_field kb_needs_fields[] = {
+        KB_FIELD(kb_needs, version, "version", COUNT),
+        KB_FIELD(kb_needs, programs, "programs"),
+        KB_FIELD(kb_needs, libraries, "libraries"),
+        KB_FIELD(kb_needs, python, "python"),
+        KB_FIELD(kb_needs, unresolved, "unresolved"),
+        KB_FIELD(kb_needs, cpu_features, "cpuFeatures"),
+        KB_FIELD(kb_needs, memory_bytes, "memoryBytes", COUNT),
+        {0},
+};
+
 const kb_field kb_condition_fields[] = {
         KB_FIELD(kb_launch_conditions, lowest_clock_mhz, "lowestClockMHz", .high = 1e9),
         KB_FIELD(kb_launch_conditions, highest_clock_mhz, "highestClockMHz", .high = 1e9),

@@ -32,6 +32,16 @@ typedef struct {
 } kb_package;
 typedef KB_ARRAY(kb_package) kb_packages;
 
+/* What the code takes from the machine besides its toolchain, `libraries` and packages. toolchain/needs.h finds it. */
+typedef struct {
+	int64_t version;              /* of the search through the sources; 0 if there was none */
+	kb_texts programs, libraries; /* that the sources start or load by name, and that the machine had */
+	const char *python;           /* the interpreter of a command's scripts */
+	kb_texts unresolved;          /* modules that those import, and that were not on its import path */
+	kb_texts cpu_features;
+	int64_t memory_bytes;
+} kb_needs;
+
 /* What NVML showed of a GPU during one launch. */
 typedef struct {
 	kb_maybe_number lowest_clock_mhz, highest_clock_mhz, memory_clock_mhz, power_limit_watts, temperature_celsius;
@@ -49,7 +59,7 @@ typedef struct {
 } kb_stored_calibration;
 
 extern const kb_field kb_device_fields[], kb_software_fields[], kb_package_fields[], kb_condition_fields[],
-        kb_calibration_fields[];
+        kb_calibration_fields[], kb_needs_fields[];
 
 kb_device_kind kb_device_kind_of(const kb_device *device);
 

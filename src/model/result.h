@@ -71,6 +71,7 @@ typedef struct {
 	kb_pairs toolchain;
 	kb_listed_files code; /* its machine code */
 	kb_packages packages;
+	kb_needs needs;
 	kb_pairs input_digests;
 	kb_tensors observed; /* where the workload declares none */
 	const char *audit_seed;

@@ -3,6 +3,8 @@
 #include "archive/layout.h"
 #include "model/paths.h"
 #include "process/ticker.h"
+#include "runner/absent.h"
+#include "runner/hardware.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
 
@@ -74,8 +76,54 @@ static void fill_environment(kb_list *out, const kb_execution *run, const kb_ste
 		kb_list_printf(out, "%s=%s", variable->name, variable->value);
 }
 
+kb_status kb_execution_record_needs(kb_execution *run, kb_error *err)
+{
+	kb_result *result = &run->result;
+	kb_list environment = {0};
+	kb_status rc;
+
+	fill_environment(&environment, run, &(kb_step){.is_build = true});
+	KB_TRY(kb_list_check(&environment, err));
+	rc = kb_needs_record(result, (kb_site){&run->space.sandbox, run->space.folder, &environment, NULL}, err);
+	/* A reviewer's would tell more of their machine than an attestation needs. */
+	if (run->stored == NULL) {
+		kb_cpu_features(&result->needs.cpu_features, &result->arena);
+		result->needs.memory_bytes = kb_host_memory_bytes();
+	}
+done:
+	kb_list_dispose(&environment);
+	/* What cannot be found out stays unknown. */
+	return rc == KB_ETOOL ? KB_OK : rc;
+}
+
+/* Only then can a failure here be this machine's doing. */
+static bool author_got_past(const kb_execution *run, const kb_step *step)
+{
+	static const kb_run_status after_launching[] = {KB_RUN_INCORRECT_SHAPE, KB_RUN_INCORRECT_DTYPE,
+	                                                KB_RUN_INCORRECT_NUMERICAL, KB_RUN_INCOMPLETE_EVIDENCE};
+	const kb_result *stored = run->stored;
+	const char *failure;
+
+	if (stored == NULL || kb_result_has_status(stored, KB_RUN_PASSED))
+		return stored != NULL;
+	failure = kb_text_or(stored->failure, "");
+	if (step->is_build || run->builds_only)
+		return stored->code.items != NULL ||
+		       (!kb_result_has_status(stored, KB_RUN_COMPILE_ERROR) && !kb_text_starts(failure, "build") &&
+		        !kb_text_starts(failure, "command build"));
+	if (stored->is_built_only || step->failure == KB_RUN_INCORRECT_NUMERICAL)
+		return false;
+	if (kb_text_starts(failure, "launch "))
+		return !kb_text_starts(step->name, "launch ") ||
+		       step->launch + 1 < strtol(failure + strlen("launch "), NULL, 10);
+	for (size_t i = 0; i < KB_COUNT(after_launching); i++)
+		if (kb_result_has_status(stored, after_launching[i]))
+			return true;
+	return false;
+}
+
 /* The author built these same sources, so a file or program that the build cannot find is missing from this machine. */
-static bool lacks_dependency(const kb_result *stored, const kb_step *step, const kb_exit *ending)
+static bool build_lacks_file(const kb_exit *ending)
 {
 	static const char *const signs[] = {"No such file or directory", "cannot find -l", "Could NOT find",
 	                                    "Could not find a package",  ": not found",    "command not found"};
@@ -83,7 +131,51 @@ static bool lacks_dependency(const kb_result *stored, const kb_step *step, const
 
 	for (size_t i = 0; i < KB_COUNT(signs); i++)
 		found |= strstr(kb_buf_text(&ending->log), signs[i]) != NULL;
-	return found && step->is_build && !ending->timed_out && stored != NULL && stored->code.items != NULL;
+	return found;
+}
+
+/* KB_OK unless this machine explains the failure that `err` tells of. */
+static kb_status blame_machine(const kb_execution *run, const kb_step *step, const kb_exit *ending, kb_error *err)
+{
+	const kb_error told = *err;
+	kb_list environment = {0};
+	kb_failure failure = {run->stored,
+	                      &run->result,
+	                      ending,
+	                      step->argv != NULL && step->slot == 0 ? step->argv->items[0] : NULL,
+	                      step->is_build,
+	                      {&run->space.sandbox, run->space.folder, &environment,
+	                       kb_text_or(run->stored->needs.python, run->result.needs.python)}};
+	kb_buf cause = {0};
+	kb_status rc = KB_OK;
+
+	fill_environment(&environment, run, step);
+	KB_TRY(kb_list_check(&environment, err));
+	kb_hardware_explain(&cause, &failure);
+	if (cause.len == 0)
+		KB_TRY(kb_absent_explain(&cause, &failure, err));
+	KB_TRY(kb_buf_check(&cause, err));
+	*err = told;
+	if (cause.len > 0)
+		rc = kb_fail(err, KB_ETOOL, "%s; %s", told.message, cause.data);
+	else if (step->is_build && build_lacks_file(ending))
+		rc = kb_fail(err, KB_ETOOL,
+		             "%s; it seems to need a library or tool that is not here, and kbundle doctor lists "
+		             "what its author had",
+		             told.message);
+done:
+	kb_list_dispose(&environment);
+	kb_buf_dispose(&cause);
+	return rc;
+}
+
+kb_status kb_step_blame(kb_execution *run, const kb_step *step, const kb_exit *ending, kb_error *err)
+{
+	if (step->failure == KB_RUN_UNSET)
+		return KB_ETOOL;
+	if (!ending->timed_out && author_got_past(run, step))
+		KB_PASS(blame_machine(run, step, ending, err));
+	return kb_execution_blame(run, ending->timed_out ? KB_RUN_TIMEOUT : step->failure, err);
 }
 
 static double timeout_of(const kb_execution *run)
@@ -108,14 +200,7 @@ static kb_status judge_step(kb_execution *run, const kb_step *step, const kb_exi
 	/* Its author allowed more, so this says nothing of the bundle. */
 	if (ending->timed_out && timeout_of(run) < allowed_s)
 		return kb_fail(err, KB_ELIMIT, "%s; its author allowed %g s", err->message, allowed_s);
-	if (lacks_dependency(run->stored, step, ending))
-		return kb_fail(err, KB_ETOOL,
-		               "%s; it seems to need a library or tool that is not here, and kbundle doctor lists "
-		               "what its author had",
-		               err->message);
-	return step->failure != KB_RUN_UNSET
-	               ? kb_execution_blame(run, ending->timed_out ? KB_RUN_TIMEOUT : step->failure, err)
-	               : KB_ETOOL;
+	return kb_step_blame(run, step, ending, err);
 }
 
 kb_status kb_step_start(kb_process *out, kb_execution *run, const kb_step *step, kb_error *err)

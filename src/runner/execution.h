@@ -41,6 +41,9 @@ kb_status kb_execution_blame(kb_execution *run, kb_run_status status, kb_error *
 #define kb_execution_fail(run, status, err, ...) \
 	(kb_error_format(err, KB_ERUN, __VA_ARGS__), kb_execution_blame(run, status, err))
 
+/* Note in the result what the staged sources take from this machine. */
+kb_status kb_execution_record_needs(kb_execution *run, kb_error *err);
+
 /* A harness names the GPU that it got, which must be the one that was chosen. */
 kb_status kb_target_confirm(const kb_target *device, const char *name, kb_error *err);
 
@@ -63,5 +66,8 @@ kb_status kb_step_run_command(kb_exit *out, kb_execution *run, kb_step step, con
 kb_status kb_step_start(kb_process *out, kb_execution *run, const kb_step *step, kb_error *err);
 kb_status kb_step_finish(kb_exit *out, kb_execution *run, const kb_step *step, kb_process *process, kb_status rc,
                          kb_error *err);
+/* `err` says how a step failed. Blame the case, unless this machine explains that: then it is KB_ETOOL, with the cause.
+ */
+kb_status kb_step_blame(kb_execution *run, const kb_step *step, const kb_exit *ending, kb_error *err);
 
 #endif

@@ -34,8 +34,7 @@ const char *kb_install_tool(char out[KB_ADVICE_SIZE], const char *tool, const ch
 	              {"python3", "python3"}, {"bash", "bash"}};
 
 	snprintf(out, KB_ADVICE_SIZE, "%s",
-	         version[0] != '\0' ? "rebuild may differ without the same"
-	                            : "install it under /usr, or grant its folder with --mount");
+	         version[0] != '\0' ? "rebuild may differ without the same" : KB_INSTALL_PROGRAM);
 	if (kb_text_equal(tool, "nvcc"))
 		install_nvcc(out, version);
 	for (size_t i = 0; i < KB_COUNT(debian); i++)

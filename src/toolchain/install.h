@@ -4,6 +4,10 @@
 
 #define KB_ADVICE_SIZE 512
 
+#define KB_INSTALL_PROGRAM "install it under /usr, or grant its folder with --mount"
+#define KB_INSTALL_LIBRARY "install it, or put its folder on LD_LIBRARY_PATH"
+#define KB_INSTALL_MODULE "install it for the Python that the command starts, or grant its folder with --mount"
+
 /* `version` may be empty. Both return `out`. */
 const char *kb_install_tool(char out[KB_ADVICE_SIZE], const char *tool, const char *version);
 const char *kb_install_package(char out[KB_ADVICE_SIZE], const char *name, const char *version);

@@ -62,7 +62,7 @@ static kb_status launch_once(kb_execution *run, const char *name, int launch, kb
 	KB_TRY(kb_step_run_command(&ending, run, step, &command->run, err));
 	rc = read_results(run, &ending.out, output, err);
 	if (rc == KB_EINPUT)
-		rc = kb_execution_blame(run, KB_RUN_RUNTIME_ERROR, err);
+		rc = kb_step_blame(run, &step, &ending, err);
 	rc = kb_within(rc, err, "%s", name);
 done:
 	kb_exit_dispose(&ending);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,9 +43,17 @@ def summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(complaints[:1] or lines[:2])[:400]}"
 
 
+def _is_absent(module: str) -> bool:
+    """Code can raise the error for any name, so ask Python itself."""
+    try:
+        return importlib.util.find_spec(module) is None
+    except (ImportError, ValueError):
+        return True
+
+
 def _diagnose(error: BaseException, status: str) -> Fault:
     text = f"{type(error).__name__}: {error}"
-    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name and _is_absent(error.name):
         return Fault(MACHINE, text, error.name)
     for sign, module in _MODULE_SIGNS.items():
         if sign in text:

@@ -122,6 +122,7 @@ maker_sources = \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
 	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
 	src/job/privacy.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
+	src/job/readiness.c src/job/readiness.h \
 	src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
 	src/review/batch.c src/review/batch.h src/review/candidates.c src/review/checkpoint.c src/review/checkpoint.h \
 	src/review/executor.c src/review/executor.h src/review/many.h src/review/matrix.c src/review/review.c \

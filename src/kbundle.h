@@ -398,6 +398,8 @@ KB_API kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_opt
 
 /* Whether the two have the same build, so that rebuilding one also checks the other. */
 KB_API bool kb_bundle_same_build(const kb_bundle *a, const kb_bundle *b);
+/* Whether they also need the same of a machine, so that kb_doctor on one speaks for the other. */
+KB_API bool kb_bundle_same_needs(const kb_bundle *a, const kb_bundle *b);
 
 /* The rerun of a collection. */
 typedef struct {
@@ -493,7 +495,8 @@ typedef enum {
 	KB_FINDING_OK,
 	KB_FINDING_DIFFERS,  /* it runs, but the build or the timing may differ */
 	KB_FINDING_NO_MATCH, /* not the bundle's device */
-	KB_FINDING_MISSING
+	KB_FINDING_MISSING,
+	KB_FINDING_UNKNOWN /* it could not be checked */
 } kb_finding_state;
 
 /* All text is safe for a terminal, and may be empty. */

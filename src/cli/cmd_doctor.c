@@ -10,12 +10,14 @@ static const struct {
         [KB_FINDING_DIFFERS] = {"differs", EXIT_OK},
         [KB_FINDING_NO_MATCH] = {"other", EXIT_NOT_COMPARABLE},
         [KB_FINDING_MISSING] = {"missing", EXIT_UNCHECKED},
+        [KB_FINDING_UNKNOWN] = {"unknown", EXIT_OK},
 };
 
 typedef struct {
 	bool json, has_bundle;
 	json_t *findings;
 	int status;
+	bool has_unknown;
 } diagnosis;
 
 static void print_finding(const kb_finding *finding, bool has_bundle)
@@ -36,6 +38,7 @@ static void add_finding(const kb_finding *finding, void *context)
 	diagnosis *self = context;
 
 	self->status = cli_worst(self->status, states[finding->state].status);
+	self->has_unknown |= finding->state == KB_FINDING_UNKNOWN;
 	json_array_append_new(self->findings,
 	                      json_pack("{ss ss ss ss ss}", "item", finding->item, "state", states[finding->state].word,
 	                                "needed", finding->needed, "found", finding->found, "advice", finding->advice));
@@ -54,8 +57,11 @@ static bool has_finding(const diagnosis *self, const char *item, const char *sta
 	return false;
 }
 
-static const char *readiness(int status)
+static const char *readiness(int status, bool has_unknown)
 {
+	if (has_unknown && status != EXIT_UNCHECKED)
+		return status == EXIT_OK ? "not known to lack anything, but not all could be checked"
+		                         : "on other hardware, and not all could be checked";
 	return status == EXIT_OK          ? "ready to rerun"
 	       : status == EXIT_UNCHECKED ? "not ready: something is missing"
 	                                  : "ready, but on other hardware";
@@ -66,7 +72,7 @@ static void print_conclusion(const diagnosis *self)
 	bool gpu = has_finding(self, "driver", ""), nvcc = has_finding(self, "nvcc", "ok");
 
 	if (self->has_bundle) {
-		puts(readiness(self->status));
+		puts(readiness(self->status, self->has_unknown));
 		return;
 	}
 	printf("this machine can verify any bundle%s%s%s%s%s\n",
@@ -77,9 +83,9 @@ static void print_conclusion(const diagnosis *self)
 	       has_finding(self, "sandbox", "ok") ? "" : "; code runs only with --no-sandbox");
 }
 
-static int examine(const cli_args *args, const char *path, const kb_bundle *bundle)
+static int examine(bool *has_unknown, const cli_args *args, const char *path, const kb_bundle *bundle)
 {
-	diagnosis self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK};
+	diagnosis self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK, false};
 	kb_options options = cli_options(args);
 	kb_error err;
 	json_t *more;
@@ -92,36 +98,42 @@ static int examine(const cli_args *args, const char *path, const kb_bundle *bund
 		print_conclusion(&self);
 	/* Without a bundle a missing tool is not an error, since the user may never need it. */
 	self.status = failed ? cli_fail(&err) : bundle != NULL ? self.status : EXIT_OK;
+	*has_unknown |= self.has_unknown;
 	more = json_pack("{so}", "findings", self.findings);
 	return bundle != NULL ? cli_json_run(args, path, bundle, self.status, failed ? &err : NULL, more)
 	                      : cli_json(args, NULL, NULL, self.status, failed ? &err : NULL, more);
 }
 
-/* Consecutive members with the same build and device have the same needs, so only the first is examined. */
+typedef struct {
+	const kb_bundle *last;
+	bool has_unknown;
+} member_walk;
+
+/* Of consecutive members with the same needs, only the first is examined. */
 static int examine_run(const cli_args *args, const char *path, const kb_bundle *run, void *context)
 {
-	const kb_bundle **last = context;
-	bool repeats = *last != NULL && kb_bundle_same_build(*last, run) &&
-	               strcmp(kb_bundle_info(*last)->device, kb_bundle_info(run)->device) == 0;
+	member_walk *walk = context;
+	bool repeats = walk->last != NULL && kb_bundle_same_needs(walk->last, run);
 
-	*last = run;
-	return repeats ? EXIT_OK : examine(args, path, run);
+	walk->last = run;
+	return repeats ? EXIT_OK : examine(&walk->has_unknown, args, path, run);
 }
 
 static int examine_bundle(const cli_args *args, const char *path, void *trust)
 {
 	int status = EXIT_OK;
 	kb_bundle *bundle = cli_open(&status, args, path, trust);
+	member_walk walk = {0};
 
 	if (bundle != NULL)
-		status = cli_each_run(args, path, bundle, examine_run, &(const kb_bundle *){NULL});
+		status = cli_each_run(args, path, bundle, examine_run, &walk);
 	if (bundle != NULL && kb_bundle_info(bundle)->members > 0 && args->value[OPT_JSON] == NULL)
-		printf("the collection as a whole is %s\n", readiness(status));
+		printf("the collection as a whole is %s\n", readiness(status, walk.has_unknown));
 	kb_bundle_free(bundle);
 	return status;
 }
 
 int cmd_doctor(const cli_args *args)
 {
-	return args->count > 0 ? cli_each_trusted(args, examine_bundle) : examine(args, NULL, NULL);
+	return args->count > 0 ? cli_each_trusted(args, examine_bundle) : examine(&(bool){false}, args, NULL, NULL);
 }

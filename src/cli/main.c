@@ -43,7 +43,7 @@ static const cli_command commands[] = {
         {"show", cmd_show, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY), "Summarise a bundle"},
         {"list", cmd_list, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, PICKING),
          "Group runs that can be compared, and rank each group"},
-        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON),
+        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON, OPT_MOUNT),
          "Say what this machine can do, or what it lacks to rerun a bundle"},
         {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY, BUILDING),
          "Compile a bundle's sources and compare the machine code; needs no GPU"},

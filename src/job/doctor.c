@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "compare/comparability.h"
 #include "device/target.h"
+#include "job/readiness.h"
 #include "sandbox/sandbox.h"
 #include "toolchain/install.h"
 #include "toolchain/python.h"
@@ -33,6 +34,11 @@ static void tell(const doctor *self, kb_finding finding)
 	for (size_t i = 0; i < KB_COUNT(texts); i++)
 		*texts[i] = kb_escape(safe[i], sizeof safe[i], *texts[i] != NULL ? *texts[i] : "");
 	self->each(&finding, self->context);
+}
+
+static void relay(const kb_finding *finding, void *self)
+{
+	tell(self, *finding);
 }
 
 /* Without bubblewrap the compilers are still asked for their versions, which runs none of a bundle's code. */
@@ -173,13 +179,7 @@ static kb_status check_python(doctor *self, const char *given, kb_error *err)
 static void list_other_needs(const doctor *self)
 {
 	const kb_result *stored = self->stored;
-	kb_buf libraries = {0};
 
-	KB_EACH (library, stored->software.libraries)
-		kb_buf_printf(&libraries, "%s%s", libraries.len > 0 ? ", " : "", library->value);
-	if (libraries.len > 0)
-		tell(self, (kb_finding){.item = "libraries", .needed = libraries.data});
-	kb_buf_dispose(&libraries);
 	if (stored->software.image != NULL)
 		tell(self,
 		     (kb_finding){"image", stored->software.image, .advice = "the author ran in this container image"});
@@ -243,9 +243,13 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding
 		goto done;
 	}
 	KB_TRY(check_sandbox(&self, err));
+	for (const char *const *folder = options.mounts; folder != NULL && *folder != NULL; folder++)
+		KB_TRY(kb_sandbox_grant(&self.sandbox, *folder, err));
 	KB_TRY(check_tools(&self, err));
 	if (bundle == NULL || kb_recipe_can(&bundle->result.plan.recipe, KB_USES_PYTORCH))
 		KB_TRY(check_python(&self, options.python, err));
+	if (bundle != NULL)
+		KB_TRY(kb_readiness_check(bundle, &self.sandbox, relay, &self, err));
 	list_other_needs(&self);
 	if (bundle != NULL)
 		tell_duration(&self, bundle);

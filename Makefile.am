@@ -96,22 +96,21 @@ maker_sources = \
 	src/import/problem.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
 	src/import/timings.c \
 	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
-	src/process/descendants.h src/process/limits.c src/process/limits.h src/process/linux.c src/process/memory.c \
-	src/process/memory.h src/process/open_each.c src/process/process.c src/process/process.h src/process/ticker.c \
-	src/process/ticker.h src/process/ipc.c src/process/ipc.h \
+	src/process/descendants.h src/process/ipc.c src/process/ipc.h src/process/limits.c src/process/limits.h \
+	src/process/linux.c src/process/memory.c src/process/memory.h src/process/open_each.c src/process/process.c \
+	src/process/process.h src/process/ticker.c src/process/ticker.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/mounts.h \
-	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h \
-	src/sandbox/tools.c src/sandbox/tools.h \
+	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h src/sandbox/tools.c \
+	src/sandbox/tools.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
 	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/driver.c src/device/driver.h \
 	src/device/host.c src/device/host.h src/device/monitor.c src/device/monitor.h src/device/nvml.c \
 	src/device/nvml.h src/device/probe.c src/device/probe.h src/device/target.c src/device/target.h \
-	src/toolchain/install.c src/toolchain/install.h src/toolchain/python.c src/toolchain/python.h \
-	src/toolchain/toolchain.c src/toolchain/toolchain.h \
-	src/toolchain/needs.c src/toolchain/needs.h \
-	src/runner/absent.c src/runner/absent.h src/runner/failure.h src/runner/hardware.c src/runner/hardware.h \
-	src/runner/audit.c src/runner/audit.h src/runner/code.c src/runner/code.h src/runner/command/cases.c \
-	src/runner/command/cases.h src/runner/command/command.c src/runner/execution.c src/runner/execution.h \
+	src/toolchain/install.c src/toolchain/install.h src/toolchain/needs.c src/toolchain/needs.h \
+	src/toolchain/python.c src/toolchain/python.h src/toolchain/toolchain.c src/toolchain/toolchain.h \
+	src/runner/absent.c src/runner/absent.h src/runner/audit.c src/runner/audit.h src/runner/code.c \
+	src/runner/code.h src/runner/command/cases.c src/runner/command/cases.h src/runner/command/command.c \
+	src/runner/execution.c src/runner/execution.h src/runner/failure.h src/runner/hardware.c src/runner/hardware.h \
 	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/inputs.c src/runner/native/inputs.h \
 	src/runner/native/native.c src/runner/native/start.c src/runner/native/start.h src/runner/outputs.c \
 	src/runner/outputs.h src/runner/runner.h src/runner/series.c src/runner/series.h src/runner/tensor.c \
@@ -121,9 +120,9 @@ maker_sources = \
 	src/runner/workspace.c src/runner/workspace.h \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
 	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
-	src/job/privacy.h src/job/rebuild.c src/job/replay.c src/job/replay.h src/job/rerun.c src/job/rerun.h \
-	src/job/readiness.c src/job/readiness.h \
-	src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h src/job/sources.c src/job/sources.h \
+	src/job/privacy.h src/job/readiness.c src/job/readiness.h src/job/rebuild.c src/job/replay.c src/job/replay.h \
+	src/job/rerun.c src/job/rerun.h src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h \
+	src/job/sources.c src/job/sources.h \
 	src/review/batch.c src/review/batch.h src/review/candidates.c src/review/checkpoint.c src/review/checkpoint.h \
 	src/review/executor.c src/review/executor.h src/review/many.h src/review/matrix.c src/review/review.c \
 	src/review/schedule.c src/review/schedule.h src/review/slurm.c src/review/slurm.h src/review/start.c \

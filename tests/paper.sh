@@ -28,6 +28,7 @@ paper_repo() {
 	cat >repo/bench.sh <<-END
 		#!/bin/sh
 		echo "\$1 \$2 \$KBUNDLE_LAUNCH" 2>/dev/null >>$PACE/log
+		: >timed
 		! grep -q hang $PACE/"\$1" || exec sleep 600
 		awk -v n="\$2" -v at="\$KBUNDLE_LAUNCH" '{ for (i = -2; i <= 2; i++) print n * \$(at % 5 + 1) + i * n }' $PACE/"\$1"
 	END
@@ -36,7 +37,7 @@ paper_repo() {
 		name: "sweep", title: "A sweep", authors: ["Example Lab"], license: "MIT", sources: ["bench.sh"],
 		command: {run: ["./bench.sh", "ours", "{n}"], freshSeed: false},
 		matrix: {axes: {n: [10, 20, 40]}, implementations: (["ours", "base", "same"] | map({key: ., value: {command:
-			{run: ["./bench.sh", ., "{n}"], check: ["sh", "-c", "! grep -q wrong \($pace)/\(.)"]}}}) | from_entries)}
+			{run: ["./bench.sh", ., "{n}"], check: ["sh", "-c", "[ -e timed ] && ! grep -q wrong \($pace)/\(.)"]}}}) | from_entries)}
 	}' >repo/kbundle.json
 	change repo "${1-.}"
 }

@@ -10,18 +10,6 @@
 
 enum { PAIR_SIZE = 256 };
 
-const char *kb_attestation_date(const kb_bundle *attestation)
-{
-	size_t count;
-	const kb_bundle *runs = kb_bundle_runs(&count, attestation);
-	const char *last = "";
-
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(kb_text_or(runs[i].result.observed_at, ""), last) > 0)
-			last = runs[i].result.observed_at;
-	return last;
-}
-
 static int by_subject(const void *a, const void *b)
 {
 	const kb_bundle *first = *(const kb_bundle *const *)a, *second = *(const kb_bundle *const *)b;

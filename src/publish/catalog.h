@@ -17,7 +17,4 @@ struct kb_catalog {
 	kb_index own; /* what tells an author's own attestations from others */
 };
 
-/* When its signer says that its last run was made. */
-const char *kb_attestation_date(const kb_bundle *attestation);
-
 #endif

@@ -1,6 +1,6 @@
 #include "publish/reruns.h"
 
-#include "publish/catalog.h"
+#include "base/error.h"
 #include "verify/bundle.h"
 
 /* In the order in which they are counted. Those that weigh AGAINST or more speak against their subject. */
@@ -11,6 +11,18 @@ static const struct {
 	int weight;
 } verdicts[] = {{"failed", 3 * AGAINST}, {"reproduced", 2},   {"slower", 2 * AGAINST},
                 {"faster", AGAINST},     {"inconclusive", 3}, {"not-comparable", NEUTRAL}};
+
+const char *kb_attestation_date(const kb_bundle *attestation)
+{
+	size_t count;
+	const kb_bundle *runs = kb_bundle_runs(&count, attestation);
+	const char *last = "";
+
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(kb_text_or(runs[i].result.observed_at, ""), last) > 0)
+			last = runs[i].result.observed_at;
+	return last;
+}
 
 static int weight_of(const kb_bundle *attestation)
 {

@@ -7,6 +7,9 @@
 
 #include "base/arena.h"
 
+/* When its signer says that its last run was made. */
+const char *kb_attestation_date(const kb_bundle *attestation);
+
 /* Whether those that could be compared have different verdicts, or any claim different outcomes. */
 bool kb_reruns_disagree(const kb_bundle *const *attestations, size_t count);
 

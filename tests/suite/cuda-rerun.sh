@@ -108,7 +108,7 @@ test_rerun_finds_the_matching_GPU_and_only_notes_a_power_limit() {
 }
 
 test_a_fault_in_the_rerun_is_a_failed_check() {
-	machine "$SXM" 'fail cudaDeviceSynchronize 700 4'
+	machine "$SXM" 'fail cudaDeviceSynchronize 700 5'
 	rerun 1 --json
 	holds out '.verdict == null and .correctness == "unchecked"'
 	has err 'kb_launch: CUDA error 700'

@@ -100,7 +100,7 @@ test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	edit copy/kernels/matmul/kbundle.json '.matrix.axes.n = [20, 33] | .protocol = {launches: 1, warmup: 0, samples: 1}'
 	commit copy
 	exits 0 copy/tests/gpu/check saved calibration softmax native
-	has saved/check.log '24 passed, 0 failed' "the copy's share of the peak: 0.447" 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
+	has saved/check.log '25 passed, 0 failed' "the copy's share of the peak: 0.447" 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
 	: >copy/tests/faulty/native/expected.txt

@@ -60,7 +60,7 @@ test_method_2_leaves_out_launch_latency_and_persisting_lines_are_reset() {
 	holds samples '.launches[0].ns == [8000, 8000]'
 	# The spin is doubled twice, and then covers the latency.
 	sample='sync reset spin flush record record sync'
-	[[ $(calls "$b") == "sync $sample $sample $sample $sample sync $sample sync sync record"* ]] || fail "$(calls "$b")"
+	[[ $(calls "$b") == "sync $sample $sample $sample $sample sync $sample $sample $sample sync"* ]] || fail "$(calls "$b")"
 }
 
 run_tests

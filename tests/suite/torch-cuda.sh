@@ -26,8 +26,13 @@ test_each_protocol_makes_exactly_its_calls() {
 	sample='flush record call record'
 
 	b=$(timed repo/add.py "${QUICK[@]}")
+	begins "$b" "call sync call sync $warm $sample sync $sample sync"
+	member "$b" data/samples.json >samples.json
+	holds samples.json '.launches == [{ns: [2000000, 2000000]}]'
+
+	b=$(timed repo/add.py --method 1 "${QUICK[@]}")
 	begins "$b" "call sync $sample $sample sync"
-	equal "$(member "$b" data/logs/launch-1.log | grep -c 'to cuda')" 2
+	equal "$(member "$b" data/logs/launch-1.log | sed '/^sim: call/q' | grep -c 'to cuda')" 2
 	member "$b" data/samples.json >samples.json
 	holds samples.json '.launches == [{ns: [2000000, 2000000]}]'
 	described "$b" '.protocol.timer == "cuda_events" and .protocol.flushL2 and .devices[0].name == "NVIDIA H100 80GB HBM3"'
@@ -108,7 +113,7 @@ test_the_check_for_real_GPUs_passes_with_the_simulated_PyTorch() {
 	kbundle import "KernelBench/$TIMINGS" --only level1/1 -s "$KEY" -o first
 	kbundle export first --format kernelindex -o shared/data/records/linear.json
 	KBUNDLE_PYTHON=$PYTHON KBUNDLE_SIZE=8 exits 0 copy/tests/gpu/check saved timers records pytorch inline-cuda
-	has saved/check.log '17 passed, 0 failed, 0 skipped' 'ok - reproduce 1 records' \
+	has saved/check.log '18 passed, 0 failed, 0 skipped' 'ok - reproduce 1 records' \
 		'bound by arithmetic: kbundle 5000.00 us; do_bench 5000.00 us, +0.00%, within the goal of 1%; CUPTI 5000.00 us, +0.00%'
 	lacks saved/check.log "$PWD"
 	lacks saved/records 'class Model'

@@ -1,7 +1,8 @@
-"""usage: cheats.py KBUNDLE [cheats | honest | hidden | cost OLDER_KBUNDLE] [native | torch]
+"""usage: cheats.py KBUNDLE [cheats | honest | hidden [busy] | cost OLDER_KBUNDLE] [native | torch]
 
 Count how often the audits catch each cheat and fail each honest kernel, on the CPU, and print a table. As many runs go
-on at once as there are cores, plus one, so the machine is busy. `cost` runs alone, and times two builds' default runs.
+on at once as there are cores, plus one, so the machine is busy. `hidden` runs alone unless it is told "busy", and so
+does `cost`, which times two builds' default runs.
 KBUNDLE_PYTHON names an interpreter with PyTorch, and KBUNDLE_CASES a folder of further kernels.
 """
 
@@ -78,8 +79,8 @@ def hidden_kernels() -> Iterator[Kernel]:
         yield Kernel(f"{extra}% more work on new inputs", arguments, False)
 
 
-def count(kbundle: str, kernels: list[Kernel], runs: int) -> None:
-    with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
+def count(kbundle: str, kernels: list[Kernel], runs: int, is_busy: bool = True) -> None:
+    with ThreadPoolExecutor((os.cpu_count() or 1) + 1 if is_busy else 1) as pool:
         for kernel in kernels:
             failed = runs - sum(pool.map(run, [kbundle] * runs, [kernel.arguments] * runs))
             print(f"| {kernel.name} | {failed} of {runs} {'failed' if kernel.is_honest else 'caught'} |", flush=True)
@@ -111,7 +112,7 @@ def main() -> None:
             shutil.copytree(folder, folder.name, copy_function=shutil.copyfile)
             os.chmod(folder.name, 0o755)
         if what == "hidden":
-            count(kbundle, list(hidden_kernels()), CHEAT_RUNS)
+            count(kbundle, list(hidden_kernels()), CHEAT_RUNS, "busy" in sys.argv[3:])
         for runner in runners if what != "hidden" else []:
             kernels = [*case_kernels(runner), *faulty_kernels(runner)]
             picked = [kernel for kernel in kernels if kernel.is_honest == (what == "honest")]

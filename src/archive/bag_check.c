@@ -91,7 +91,7 @@ static kb_status check_format(const kb_fileset *files, kb_error *err)
 	info_value(text, info, "Kbundle-Format: ");
 	format = strtol(text, &end, 10);
 	if (*end != '\0' || format < 1)
-		rc = kb_fail(err, KB_ECONTENTS, KB_BAG_INFO ": has no valid Kbundle-Format, so this is no bundle");
+		rc = kb_fail(err, KB_ECONTENTS, KB_BAG_INFO ": has no valid Kbundle-Format, so this is not a bundle");
 	else if (format > KB_FORMAT)
 		rc = kb_fail(err, KB_EVERSION, "is in format %ld, and this kbundle reads format %d; upgrade kbundle",
 		             format, KB_FORMAT);

@@ -156,7 +156,7 @@ static kb_status follow(capture *self, const node *at, const char *target, bool 
 	if (!kb_link_follow(real, at->real, target, at->rest))
 		return kb_fail(
 		        err, KB_EINPUT,
-		        "%s: is a link to %s, which is no plain path within the repository; commit what it leads to, "
+		        "%s: is a link to %s, which is not a plain path within the repository; commit what it leads to, "
 		        "list that under \"repositories\", or leave the link out of \"sources\"",
 		        at->real, target);
 	if (start.links > KB_LINKS_MAX || real[0] == '\0' || kb_path_within(at->real, real))

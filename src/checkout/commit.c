@@ -134,7 +134,7 @@ static kb_status read_in_submodule(kb_blob *out, const reading *self, const git_
 
 static kb_status no_file(const reading *self, kb_error *err)
 {
-	return kb_fail(err, KB_ECLAIM, "%s: is no regular file in commit %s", self->path,
+	return kb_fail(err, KB_ECLAIM, "%s: is not a regular file in commit %s", self->path,
 	               git_oid_tostr_s(git_commit_id(self->top)));
 }
 

@@ -124,7 +124,7 @@ kb_status kb_clone_open(kb_repository *out, const char *folder, kb_error *err)
 
 	KB_PASS(open_git(&code, real, out, folder, err));
 	if (code == GIT_ENOTFOUND)
-		return kb_fail(err, KB_EINPUT, "%s: is no git clone; a downloaded archive has no commits", folder);
+		return kb_fail(err, KB_EINPUT, "%s: is not a git clone; a downloaded archive has no commits", folder);
 	if (code == 0)
 		place_folder(out, real);
 	rc = code == 0 ? open_head(out, true, err) : explain(code, folder, err);

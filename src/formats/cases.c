@@ -33,7 +33,7 @@ kb_status kb_program_add(kb_program_case **out, kb_program_cases *cases, const c
 kb_status kb_program_add_sample(kb_program_case *found, double ns, kb_error *err)
 {
 	if (!(ns >= 0 && ns <= KB_JSON_INTEGER_MAX))
-		return kb_fail(err, KB_EINPUT, "%s: a sample is no time from 0 to 104 days", found->name);
+		return kb_fail(err, KB_EINPUT, "%s: a sample is not a time from 0 to 104 days", found->name);
 	return kb_samples_add(&found->samples, (uint64_t)round(ns), err);
 }
 

@@ -23,7 +23,7 @@ static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t
 		return kb_fail(err, KB_EINPUT,
 		               "\"%.80s\" is not a number like 12.5; print other text to standard error", line);
 	if (!(ns >= 1 && ns <= KB_JSON_INTEGER_MAX))
-		return kb_fail(err, KB_EINPUT, "\"%.80s\" is no time from 1 ns to 104 days; check \"unit\"", line);
+		return kb_fail(err, KB_EINPUT, "\"%.80s\" is not a time from 1 ns to 104 days; check \"unit\"", line);
 	return kb_samples_add(out, (uint64_t)ns, err);
 }
 

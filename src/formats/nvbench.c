@@ -86,7 +86,7 @@ static kb_status read_summary(kb_program_case *found, const json_t *state, kb_er
 		return KB_OK;
 	}
 	if (!(mean >= 0.5 && mean <= KB_JSON_INTEGER_MAX))
-		return kb_fail(err, KB_EINPUT, "nv/cold/time/gpu/mean is no time in seconds");
+		return kb_fail(err, KB_EINPUT, "nv/cold/time/gpu/mean is not a time in seconds");
 	found->summary.mean_ns = round(mean);
 	found->summary.std_ns = std >= 0 && isfinite(std * 1e3) ? round(std * 1e3) / 1e3 : NAN;
 	found->summary.samples = count >= 1 && count <= KB_JSON_INTEGER_MAX ? (size_t)count : 0;

@@ -130,7 +130,7 @@ static kb_status check_observed(const kb_operands *operands, kb_error *err)
 	KB_EACH (operand, *operands)
 		KB_EACH (extent, operand->shape)
 			if (extent->axis != NULL)
-				return kb_fail(err, KB_EINPUT, "tensors: %s: the shape is no list of sizes",
+				return kb_fail(err, KB_EINPUT, "tensors: %s: the shape is not a list of sizes",
 				               operand->name);
 	return KB_OK;
 }

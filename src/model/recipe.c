@@ -118,7 +118,8 @@ static kb_status check_environment(const kb_pairs *environment, kb_error *err)
 		for (size_t i = 0; i < KB_COUNT(reserved); i++)
 			is_reserved |= strcmp(name, reserved[i]) == 0;
 		if (name[0] == '\0' || name[strspn(name, word)] != '\0')
-			return kb_fail(err, KB_EINPUT, "environment: \"%s\" is no name of letters, digits and _", name);
+			return kb_fail(err, KB_EINPUT, "environment: \"%s\" is not a name of letters, digits and _",
+			               name);
 		if (is_reserved)
 			return kb_fail(err, KB_EINPUT, "environment: kbundle sets %s itself; remove it", name);
 	}

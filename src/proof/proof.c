@@ -94,7 +94,7 @@ static kb_status follow_link(bool *found, char path[PATH_MAX], const prover *sel
 	KB_PASS(kb_git_id(id, "blob", target, strlen(target), err));
 	if (entry.mode != KB_MODE_LINK || !kb_text_equal(entry.id, id) ||
 	    !kb_link_follow(next, link, target, path + len))
-		return kb_fail(err, KB_ECLAIM, "%s is no link to %s within commit %s", link, target, commit);
+		return kb_fail(err, KB_ECLAIM, "%s is not a link to %s within commit %s", link, target, commit);
 	memcpy(path, next, PATH_MAX);
 	return KB_OK;
 }

@@ -103,7 +103,7 @@ static kb_status explain_emptiness(const planner *self, kb_error *err)
 		                                          : "--only picks none of its members");
 	for (size_t i = 0; i < collection->info.claims; i++)
 		kb_buf_printf(&labels, "%s\"%s\"", i > 0 ? ", " : "", collection->claims[i].label);
-	kb_error_format(err, KB_EINPUT, "--claim %s: picks no claim; it has %s", self->label,
+	kb_error_format(err, KB_EINPUT, "--claim %s: no claim has this label; the labels are %s", self->label,
 	                labels.len > 0 ? labels.data : "none");
 	kb_buf_dispose(&labels);
 	return KB_EINPUT;

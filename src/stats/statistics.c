@@ -115,7 +115,7 @@ static kb_status check_figure(const char *name, double stated, const uint64_t va
 		return kb_fail(err, KB_ECLAIM, "the %s is stated as %.16g ns, but the samples give %.16g ns", name,
 		               stated, (double)values[i]);
 	}
-	return kb_fail(err, KB_ECLAIM, "the %s is no statistic that the samples define", name);
+	return kb_fail(err, KB_ECLAIM, "the %s is not a statistic that the samples define", name);
 }
 
 static kb_status check_count(double stated, const kb_samples *samples, kb_error *err)

@@ -52,6 +52,6 @@ const char *kb_install_package(char out[KB_ADVICE_SIZE], const char *name, const
 	if (is_plain(name))
 		snprintf(out, KB_ADVICE_SIZE, "pip install %s%s%.*s", name, len > 0 ? "==" : "", len, version);
 	else
-		snprintf(out, KB_ADVICE_SIZE, "that is no name of a package");
+		snprintf(out, KB_ADVICE_SIZE, "that is not the name of a package");
 	return out;
 }

@@ -25,8 +25,8 @@ kb_status kb_trust_check(const kb_trust *trust, kb_error *err)
 	len = strspn(digits, "0123456789abcdefABCDEF");
 	if (digits[len] != '\0' || len < ID_DIGITS_MIN || len > KB_SHA256_HEX)
 		return kb_fail(err, KB_EINPUT,
-		               "%s: is no id; give sha256: and at least the first %d of its 64 hex digits", trust->id,
-		               ID_DIGITS_MIN);
+		               "%s: is not an id; give sha256: and at least the first %d of its 64 hex digits",
+		               trust->id, ID_DIGITS_MIN);
 	return KB_OK;
 }
 

@@ -116,8 +116,8 @@ lie() {
 test_a_link_must_be_the_commits_and_stay_inside() {
 	clone
 	untar "$(bundle repo)" bag
-	lie bag '.pins[0].links["src/file.h"] = "../lib/tool"' 'src/file.h is no link to ../lib/tool'
-	lie bag '.pins[0].links["bench.sh"] = "lib/real.h"' 'bench.sh is no link'
+	lie bag '.pins[0].links["src/file.h"] = "../lib/tool"' 'src/file.h is not a link to ../lib/tool'
+	lie bag '.pins[0].links["bench.sh"] = "lib/real.h"' 'bench.sh is not a link'
 	lie bag 'del(.pins[0].links["src/again.h"])' 'is not a regular file in commit'
 	ln -sf ../other/file repo/src/file.h
 	refuses 2 'src/file.h (changed)' bundle repo --device cpu
@@ -127,7 +127,7 @@ test_a_link_must_be_the_commits_and_stay_inside() {
 	for target in ../../outside "$KEY" folder/../x; do
 		ln -sfn "$target" repo/src/file.h
 		commit repo
-		refuses 2 "is a link to $target, which is no plain path within the repository; commit what it" bundle repo --device cpu
+		refuses 2 "is a link to $target, which is not a plain path within the repository; commit what it" bundle repo --device cpu
 	done
 	for target in .. . again.h; do
 		ln -sfn $target repo/src/file.h

@@ -18,7 +18,7 @@ test_only_declared_and_documented_variables_reach_the_run() {
 	change repo '.environment = {CUDA_VISIBLE_DEVICES: "0"}'
 	refuses 2 'kbundle sets CUDA_VISIBLE_DEVICES itself' bundle repo
 	change repo '.environment = {"A=B": "0"}'
-	refuses 2 'is no name of letters' bundle repo
+	refuses 2 'is not a name of letters' bundle repo
 	change repo '.environment = {N: 4}'
 	refuses 2 'N: expected text in quotes' bundle repo
 }

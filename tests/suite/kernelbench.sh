@@ -59,7 +59,7 @@ test_a_record_whose_figures_are_not_the_clones_is_refused() {
 	record file '.sourceNative.source = "other"'
 	refuses 2 'import it without --repo' imported file "${repo[@]}"
 	mkdir plain
-	refuses 2 'plain: is no git clone' imported file --repo plain
+	refuses 2 'plain: is not a git clone' imported file --repo plain
 	cp -r "$FIXTURES/bench" bench
 	git -C bench checkout -q timed
 	sed -i 's/80GB HBM3/PCIe/g' bench/results/timing/Host/*

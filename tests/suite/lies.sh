@@ -41,7 +41,7 @@ test_false_statistics_fail() {
 	grep -q '^  statistics  *failed' out
 	lie run record.json '.run.spec.measurements[0].value /= 2' 1 'the std is stated as'
 	lie run record.json '.run.spec.timing.samples = 600' 1 '600 samples are stated'
-	lie run record.json '.run.spec.timing.latencyNs.confidence95 = [1, 2]' 1 'no statistic that the samples define'
+	lie run record.json '.run.spec.timing.latencyNs.confidence95 = [1, 2]' 1 'not a statistic that the samples define'
 	lie run record.json '.run.spec.timing.primaryStatistic = "minimum"' 1 'primary statistic'
 	lie run record.json 'del(.run.spec.timing)' 1 'primary statistic'
 }

@@ -49,7 +49,7 @@ test_false_references_fail() {
 	local repo=(--repo "$FIXTURES/bench")
 	lie ".pins[0].commit = \"$(git -C "$FIXTURES/bench" rev-parse HEAD)\"" 'the reference differs from the file' "${repo[@]}"
 	lie '.executable = ["sources/" + .recipe.torch.problem]' 'the reference differs from the file' "${repo[@]}"
-	lie '.pins[0].references += [.pins[0].references[0] | .path = "results"]' 'is no regular file in commit' "${repo[@]}"
+	lie '.pins[0].references += [.pins[0].references[0] | .path = "results"]' 'is not a regular file in commit' "${repo[@]}"
 	lie '.pins[0].references += [.pins[0].references[0] | .path = "../../x"]' 'not a plain relative path'
 	lie '.pins += [.pins[0] | .name = ".."]' 'not a plain relative path'
 	lie '.pins[0].references += .pins[0].references' 'is referred to twice'

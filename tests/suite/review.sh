@@ -69,7 +69,7 @@ test_the_sides_of_a_claim_alternate() {
 	equal "$(cut -d ' ' -f 1-3 "$PACE/log" | xargs)" "$(for i in 0 1 2 3 4; do echo ours 20 $i base 20 $i; done | xargs)"
 	lacks out 'Figure 3'
 	review 2 --claim 'Table 9'
-	has err 'it has "Table 2", "Figure 3"'
+	has err 'the labels are "Table 2", "Figure 3"'
 	refuses 2 'are for a collection' kbundle rerun "$RUNS"/sweep-ours-n10-* -p "$PUB" --claim 'Table 2'
 }
 

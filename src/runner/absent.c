@@ -70,16 +70,13 @@ static bool was_recorded(const kb_result *stored, kb_need kind, const char *name
 }
 
 /*
- * Nothing records all that a build or PyTorch's packages load, and an older bundle records little. Then the complaint
- * must be what ended the step, which the author's run would not have survived either.
+ * A record misses the names that are put together at run time, and an older bundle has none. Then the complaint must be
+ * what ended the step, which the author's run would not have survived either.
  */
 static bool is_fatal(const inquiry *self, const struct complaint *complaint, const char *at)
 {
 	const kb_failure *failure = self->failure;
-	bool uses_pytorch = kb_recipe_can(&failure->stored->plan.recipe, KB_USES_PYTORCH);
 
-	if (failure->stored->needs.version > 0 && !failure->is_build && !uses_pytorch)
-		return false;
 	if (failure->ending->code == NOT_FOUND_STATUS)
 		return true;
 	return !complaint->is_vague &&
@@ -256,14 +253,34 @@ static void look_for_mounts(inquiry *self)
 	}
 }
 
+/* A script that hides both its errors and its exit status leaves only the record to go by. */
+static kb_status follow_silence(inquiry *self, kb_error *err)
+{
+	const kb_result *stored = self->failure->stored;
+
+	if (self->log[0] != '\0' || !kb_exit_is_success(self->failure->ending))
+		return KB_OK;
+	KB_EACH (package, stored->packages)
+		KB_EACH (module, package->imported)
+			KB_PASS(ask_if_absent(self, KB_NEED_MODULE, *module, err));
+	KB_EACH (library, stored->needs.libraries)
+		KB_PASS(ask_if_absent(self, KB_NEED_LIBRARY, *library, err));
+	KB_EACH (program, stored->needs.programs)
+		KB_PASS(ask_if_absent(self, KB_NEED_PROGRAM, *program, err));
+	return KB_OK;
+}
+
+/* What make says after a command has failed does not count. */
 static const char *last_line_of(const kb_buf *log)
 {
 	const char *text = kb_buf_text(log), *at = text + strlen(text);
 
-	while (at > text && at[-1] == '\n')
-		at--;
-	while (at > text && at[-1] != '\n')
-		at--;
+	do {
+		while (at > text && at[-1] == '\n')
+			at--;
+		while (at > text && at[-1] != '\n')
+			at--;
+	} while (at > text && (kb_text_starts(at, "make: *** [") || kb_text_starts(at, "make[")));
 	return at;
 }
 
@@ -274,10 +291,11 @@ kb_status kb_absent_explain(kb_buf *out, const kb_failure *failure, kb_error *er
 	if (failure->program != NULL)
 		KB_PASS(ask_if_it_starts(&self, failure->program, err));
 	KB_PASS(follow_loader(&self, err));
+	KB_PASS(try_imports(&self, err));
 	for (size_t i = 0; i < KB_COUNT(complaints); i++)
 		KB_PASS(follow_complaint(&self, &complaints[i], err));
 	KB_PASS(follow_last_words(&self, err));
-	KB_PASS(try_imports(&self, err));
+	KB_PASS(follow_silence(&self, err));
 	if (!failure->is_build)
 		look_for_mounts(&self);
 	return KB_OK;

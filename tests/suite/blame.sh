@@ -176,6 +176,30 @@ test_a_pipeline_that_hides_the_exit_status() {
 	excused 'no samples' 'no module timer'
 }
 
+test_a_module_that_make_a_variable_or_a_here_document_leads_to() {
+	for run in '["make", "-sC", "src"]' '["sh", "src/variable.sh"]' '["sh", "src/here.sh"]' '["sh", "src/silent.sh"]'; do
+		file tools/python/fastmath.py 'ONE = 1'
+		file repo/src/bench.py 'import fastmath' 'print(fastmath.ONE)'
+		file repo/src/Makefile 'PY ?= python3' 'all: ; $(PY) bench.py'
+		file repo/src/variable.sh 'PY=${PYTHON:-python3}' '"$PY" src/bench.py'
+		file repo/src/here.sh 'python3 - <<END' 'import fastmath' 'print(1)' END
+		file repo/src/silent.sh 'python3 src/bench.py 2>/dev/null | cat'
+		authored ".command.run = $run"
+		rm -r tools/python/*
+		excused 'Python has no module fastmath'
+		exits 2 examine
+		has out fastmath 'not ready'
+	done
+}
+
+test_a_module_whose_name_is_put_together_at_run_time() {
+	file tools/python/fastmath.py 'ONE = 1'
+	file repo/src/bench.py 'import importlib, sys' 'print(importlib.import_module("fast" + sys.argv[1]).ONE)'
+	authored '.command.run = ["python3", "src/bench.py", "math"]'
+	rm -r tools/python/*
+	excused 'Python has no module fastmath'
+}
+
 test_a_module_that_a_build_imports() {
 	file tools/python/generator.py ''
 	authored '.command = {build: ["python3", "-c", "import generator; open(\"made\", \"w\")"], run: ["echo", "1"]} | .sources = ["kbundle.json"]'
@@ -201,11 +225,10 @@ test_words_alone_excuse_nothing() {
 		blamed 'output     failed'
 	done <<-'END'
 		1 ModuleNotFoundError: No module named 'present'
-		1 ModuleNotFoundError: No module named 'never_used'
 		1 please install present
 		127 sh: 1: judge: not found
-		127 sh: 1: never-used: not found
-		127 judge: error while loading shared libraries: libnever.so: cannot open shared object file
+		1 sh: 1: never-used: not found
+		127 judge: error while loading shared libraries: libc.so.6: cannot open shared object file
 		1 cat: expected.txt: No such file or directory
 		1 No space left on device; MemoryError; CUDA out of memory; no kernel image; driver version is insufficient
 		132 Illegal instruction

@@ -51,7 +51,7 @@ list_scripts() {
 
 # The words of the shell scripts that stand where a program does.
 list_commands() {
-	tr '\n' '\0' <shell | xargs -0 grep -Ihv '^[[:space:]]*#' | sed 's/ -c /;/g' | tr ';|&(`{' '[\n*]' |
+	tr '\n' '\0' <shell | xargs -0 grep -Ihv '^[[:space:]]*#' | sed -E '/python[0-9.]* .*-c /s/ -c .*//; s/ -c /;/g' | tr ';|&(`{' '[\n*]' |
 		sed -E 's/^[[:space:]@]*((if|then|else|elif|do|while|until|exec|env|time|!|[A-Za-z_0-9]+=[^ ]*) +)*//' |
 		grep -oE "^$name( |\\)|\$)" | tr -d ' )'
 }
@@ -65,7 +65,12 @@ scan() {
 	touch python-files shell interpreters
 	list_scripts
 	list_commands >programs
-	python=$(cat programs interpreters | grep -m 1 -E '(^|/)python[0-9.]*$')
+	# A variable may hold the interpreter, and a here-document the script.
+	python=$(cat programs interpreters words | sed 's/^-//' | grep -m 1 -E '(^|/)python[0-9.]*$')
+	search shell '^(import [A-Za-z_0-9.]+|from [A-Za-z_0-9.]+ import [A-Za-z_0-9]+)' | sed 's/^/python -c /' >inline
+	while IFS= read -r line; do
+		set -- "$@" "$line"
+	done <inline
 	if [ -n "$python" ]; then
 		echo "python $python"
 		(cd "$folder" && "$python" -B "$harness/kbundle_imports.py" scan "$sources" "$@") <python-files >imports ||

@@ -7,14 +7,19 @@
 
 kb_status kb_anonymity_strip_spec(const char *bag, const char *source, const char *seed, kb_error *err)
 {
-	json_t *written = NULL;
+	json_t *written = NULL, *patch;
+	const char *name;
+	bool has_authors;
 	char path[PATH_MAX];
 	kb_buf text = {0};
 	kb_status rc;
 
 	KB_TRY(kb_path_join(path, bag, source, err));
 	KB_TRY(kb_spec_parse(&written, path, err));
-	if (json_object_del(written, "authors") != 0)
+	has_authors = json_object_del(written, "authors") == 0;
+	json_object_foreach (kb_json_at(written, "matrix.implementations"), name, patch)
+		has_authors |= json_object_del(patch, "authors") == 0;
+	if (!has_authors)
 		goto done;
 	/* A seed may have more digits than a JSON number keeps. */
 	if (json_is_integer(json_object_get(written, "seed")))

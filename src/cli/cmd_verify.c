@@ -22,7 +22,8 @@ static void print_audit(const char *path, const kb_audit *audit, const kb_bundle
 		printf("  %-24s %s\n", "", kb_bundle_claim(bundle, i)->summary);
 	if (bundle != NULL)
 		printf("  %-24s %s\n", "only stated",
-		       "the timings, output check, device, software, dates, titles and logs");
+		       "the timings, output check, audits, device, software, dates, titles and logs, "
+		       "and the machine code until a rebuild");
 	if (status == EXIT_OK)
 		printf("verified: %s\n", audit->id);
 	else if (status == EXIT_UNVOUCHED)

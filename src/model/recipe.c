@@ -197,10 +197,11 @@ kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, kb_arena *arena)
 
 kb_build_steps kb_recipe_all_steps(const kb_recipe *recipe, kb_build_target target, kb_arena *arena)
 {
+	const kb_runner_kind *kind = kb_recipe_kind(recipe);
 	kb_build_steps steps = kb_recipe_own_steps(recipe, arena);
 
-	if (kb_recipe_kind(recipe)->list_build != NULL)
-		kb_recipe_kind(recipe)->list_build(&steps, recipe, target, arena);
+	if (kind->list_build != NULL)
+		kind->list_build(&steps, recipe, target, arena);
 	return steps;
 }
 

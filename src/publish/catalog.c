@@ -92,8 +92,9 @@ static kb_status note_authors(kb_catalog *self, const kb_bundle *bundle, kb_erro
 {
 	char pair[PAIR_SIZE];
 
-	for (const kb_bundle *outer = bundle; outer != NULL; outer = outer->collection)
-		KB_PASS(kb_index_set(&self->own, pair_of(pair, bundle->id, outer), 0, err));
+	KB_PASS(kb_index_set(&self->own, pair_of(pair, bundle->id, bundle), 0, err));
+	if (bundle->collection != NULL)
+		KB_PASS(kb_index_set(&self->own, pair_of(pair, bundle->id, bundle->collection), 0, err));
 	return bundle->info.is_authors_own ? kb_index_set(&self->own, bundle->id, 0, err) : KB_OK;
 }
 

@@ -96,7 +96,8 @@ kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *do
 	*out = (kb_facts){.bundle = bundle};
 	kb_list_add_texts(&out->authors, &bundle->authors);
 	for (size_t i = 0; i < count; i++)
-		gather_run(out, &runs[i]);
+		if (!kb_bundle_is_collection(bundle) || !kb_member_attests_another(&runs[i]))
+			gather_run(out, &runs[i]);
 	for (size_t i = 0; i < bundle->files.count; i++)
 		out->bytes += (double)bundle->files.files[i].size;
 	if (doi != NULL)

@@ -6,7 +6,9 @@
 #include "base/error.h"
 
 /* What no check can show, as every view words it. */
-#define KB_ONLY_STATED "the timings, output check, device, software, dates, titles and logs are the signer's own word"
+#define KB_ONLY_STATED \
+	"the timings, output check, audits, device, software, dates, titles and logs are the signer's own word, " \
+	"and so is the machine code until a rebuild"
 #define KB_SELF_TIMED "the author's own program; kbundle only starts it and reads what it reports"
 
 /* Each list has every different value once, in the order of the runs. */

@@ -128,6 +128,7 @@ int kb_claim_rerun_weight(const kb_catalog *catalog, const kb_bundle *attestatio
 
 static void describe_attestation(kb_buf *out, const kb_bundle *attestation)
 {
+	bool is_in_rerun = attestation->collection != NULL && attestation->collection->listing.subject != NULL;
 	size_t held = 0, failed = 0;
 
 	for (size_t i = 0; i < attestation->info.claims; i++)
@@ -145,7 +146,7 @@ static void describe_attestation(kb_buf *out, const kb_bundle *attestation)
 		kb_buf_printf(out, ", ratio %.3f", attestation->result.ratio.value.value);
 	kb_buf_printf(out, ", %.10s, %s%s, %.19s, key %s", kb_attestation_date(attestation),
 	              attestation->info.on_cpu ? "CPU " : "", attestation->info.device, attestation->id,
-	              (attestation->collection != NULL ? attestation->collection : attestation)->signer.id);
+	              (is_in_rerun ? attestation->collection : attestation)->signer.id);
 }
 
 void kb_catalog_describe_attestations(const kb_catalog *catalog, const kb_bundle *subject, kb_row_fn row, void *context)

@@ -84,7 +84,7 @@ static kb_status plan_others(planner *self, kb_error *err)
 
 		if (self->places[i].is_taken || !is_picked(self, i))
 			continue;
-		if (kb_bundle_is_runnable(member) && kb_bundle_has_passed(member))
+		if (kb_bundle_is_runnable(member) && kb_bundle_has_passed(member) && !kb_member_attests_another(member))
 			KB_PASS(take(self, i, err));
 		else
 			self->out->passed_over++;

@@ -24,6 +24,16 @@ const kb_claim *kb_bundle_claim(const kb_bundle *bundle, size_t index)
 	return index < bundle->info.claims ? &bundle->claims[index] : NULL;
 }
 
+bool kb_member_attests_another(const kb_bundle *member)
+{
+	const kb_bundle *collection = member->collection;
+
+	for (size_t i = 0; collection != NULL && member->info.subject[0] != '\0' && i < collection->member_count; i++)
+		if (kb_text_equal(collection->members[i].id, member->info.subject))
+			return true;
+	return false;
+}
+
 kb_status kb_bundle_check_single(const kb_bundle *bundle, kb_error *err)
 {
 	return kb_bundle_is_collection(bundle)

@@ -20,7 +20,7 @@ struct kb_bundle {
 	/* Of a run. */
 	kb_result result;
 	kb_identity identity;
-	kb_reference reference;
+	kb_reference_id reference;
 	kb_proof proof;
 	const char *spec, *overrides; /* its path, or NULL without one; and where the run departs from it, in words */
 	bool is_recipe_stated;        /* the spec is left out, so nothing has checked the recipe */
@@ -56,6 +56,9 @@ static inline const kb_bundle *kb_bundle_runs(size_t *count, const kb_bundle *bu
 	*count = bundle->member_count > 0 ? bundle->member_count : 1;
 	return bundle->member_count > 0 ? bundle->members : bundle;
 }
+
+/* Whether a member is an attestation of another member, and so no run of the paper. */
+bool kb_member_attests_another(const kb_bundle *member);
 
 /* KB_EINPUT for a collection, where one run is needed. */
 kb_status kb_bundle_check_single(const kb_bundle *bundle, kb_error *err);

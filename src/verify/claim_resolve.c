@@ -143,7 +143,7 @@ static kb_status check_comparable(const kb_bundle *member, const kb_bundle *base
 /* An implementation whose reference is a copy of its input would be very fast, and pass. */
 static kb_status check_reference(const kb_bundle *member, const kb_bundle *baseline, kb_error *err)
 {
-	const kb_reference *own = &member->reference, *other = &baseline->reference;
+	const kb_reference_id *own = &member->reference, *other = &baseline->reference;
 
 	if (own->key[0] == '\0' || other->key[0] == '\0' || kb_text_equal(own->key, other->key) ||
 	    (kb_text_equal(own->words, other->words) &&

@@ -305,6 +305,25 @@ static kb_status check_claims(kb_check *line, kb_bundle *self, const kb_trust *t
 	return KB_OK;
 }
 
+static kb_status count_recipes(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+{
+	size_t count = 0, stated = 0, overridden = 0;
+
+	(void)trust, (void)err;
+	for (const kb_bundle *member = self->members; member < self->members + self->member_count; member++) {
+		count += member->result.plan.recipe.runner != NULL;
+		stated += member->is_recipe_stated;
+		overridden += member->info.overrides[0] != '\0';
+	}
+	kb_check_report(line,
+	                stated == count ? KB_CHECK_NONE
+	                : stated > 0    ? KB_CHECK_PARTIAL
+	                                : KB_CHECK_PASSED,
+	                "%zu of %zu follow from their specs, %zu with overrides%s", count - stated, count, overridden,
+	                stated > 0 ? "; the others are only stated, so give a clone with --repo" : "");
+	return KB_OK;
+}
+
 static kb_status check_readme(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
 {
 	kb_buf readme = {0};
@@ -320,8 +339,13 @@ done:
 }
 
 static const kb_checker collection_checks[] = {
-        {"members", check_members, NULL}, {"git proof", count_proofs, NULL},     {KB_TABLE, check_table, NULL},
-        {"claims", check_claims, NULL},   {"derived files", check_readme, NULL}, {0},
+        {"members", check_members, NULL},
+        {"git proof", count_proofs, NULL},
+        {KB_TABLE, check_table, NULL},
+        {"claims", check_claims, NULL},
+        {"recipe", count_recipes, NULL},
+        {"derived files", check_readme, NULL},
+        {0},
 };
 
 kb_status kb_check_payload(kb_audit *audit, kb_bundle *bundle, const kb_trust *trust, kb_error *err)

@@ -76,6 +76,11 @@ static bool take_line(const char **text, const kb_texts *argv)
 	return same;
 }
 
+static bool is_whole(const kb_result *result)
+{
+	return kb_result_has_status(result, KB_RUN_PASSED) || result->is_built_only;
+}
+
 /* A build that failed ends with the command that did. */
 static bool has_commands(kb_result *result, const char *text, bool has_early_harness)
 {
@@ -83,13 +88,12 @@ static bool has_commands(kb_result *result, const char *text, bool has_early_har
 	kb_build_steps steps = kb_recipe_all_steps(
 	        recipe, (kb_build_target){kb_result_device(result), KB_SANDBOX_ROOT, has_early_harness},
 	        &result->arena);
-	bool is_whole = kb_result_has_status(result, KB_RUN_PASSED) || result->is_built_only;
 	char folder[PATH_MAX];
 	const char *cd[] = {"cd", folder};
 	size_t done = 0;
 
 	if (text == NULL)
-		return steps.count == 0 || !is_whole || result->origin == KB_IMPORTED;
+		return steps.count == 0 || !is_whole(result) || result->origin == KB_IMPORTED;
 	snprintf(folder, sizeof folder, KB_SANDBOX_ROOT "/sources/" KB_MAIN_REPOSITORY "%s%s",
 	         kb_text_equal(recipe->folder, ".") ? "" : "/",
 	         kb_text_equal(recipe->folder, ".") ? "" : kb_text_or(recipe->folder, ""));
@@ -98,7 +102,7 @@ static bool has_commands(kb_result *result, const char *text, bool has_early_har
 	while (done < steps.count && *text != '\0')
 		if (!take_line(&text, &steps.items[done++].argv))
 			return false;
-	return *text == '\0' && done > 0 && (done == steps.count || !is_whole);
+	return *text == '\0' && done > 0 && (done == steps.count || !is_whole(result));
 }
 
 static kb_status check_commands(kb_result *result, const kb_fileset *files, kb_error *err)
@@ -108,7 +112,12 @@ static kb_status check_commands(kb_result *result, const kb_fileset *files, kb_e
 	                   : stored->data != NULL && strlen(stored->data) == stored->size ? stored->data
 	                                                                                  : "";
 
-	if (has_commands(result, text, false) || (result->code.items == NULL && has_commands(result, text, true)))
+	/* The oldest bundles list no machine code. */
+	if (result->code.items == NULL && result->overrides.items == NULL && has_commands(result, text, true))
+		return KB_OK;
+	if (kb_recipe_can(&result->plan.recipe, KB_COMPILES) && result->code.count == 0 && is_whole(result))
+		return kb_fail(err, KB_ECLAIM, KB_DESCRIPTION ": lists no machine code, although the kernel was built");
+	if (has_commands(result, text, false))
 		return KB_OK;
 	KB_PASS(kb_arena_check(&result->arena, err));
 	return kb_fail(err, KB_ECLAIM, KB_COMMANDS ": %s",

@@ -54,7 +54,7 @@ static void put_reference_word(kb_buf *out, const char *word, const kb_plan *pla
 	kb_buf_dispose(&masked);
 }
 
-kb_status kb_reference_identify(kb_reference *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
+kb_status kb_reference_identify(kb_reference_id *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
                                 kb_error *err)
 {
 	kb_traits traits = kb_recipe_traits(&result->plan.recipe);

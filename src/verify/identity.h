@@ -18,9 +18,9 @@ kb_identity kb_result_identify(const kb_result *result, kb_arena *arena);
 typedef struct {
 	char key[KB_ID_SIZE]; /* equal for equal files and flags, whatever their names; empty if there is none */
 	const char *words;
-} kb_reference;
+} kb_reference_id;
 
-kb_status kb_reference_identify(kb_reference *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
+kb_status kb_reference_identify(kb_reference_id *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
                                 kb_error *err);
 
 /* What runs of one workload on one device share. */

@@ -133,6 +133,10 @@ test_the_authors_own_attestation_is_counted_apart_and_hides_nothing() {
 	exits 0 kbundle show own
 	has out "the author's own"
 	with_own=$(paper "$FIXTURES/runs" 1.9 own)
+	exits 0 kbundle show "$with_own"
+	lacks out 2099-01-01
+	exits 0 kbundle rerun "$with_own" -p "$PUB"
+	has out '2 reproduced, 1 with nothing to rerun'
 	exits 0 kbundle report "$with_own" -o alone.html
 	has alone.html 'There is no independent rerun' "own reruns, counted apart: 1 reproduced"
 	CUDA_DEVICE_ORDER=broken exits 1 kbundle rerun "$ours" -p "$PUB" -o reviewer

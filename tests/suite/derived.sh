@@ -72,6 +72,25 @@ test_a_bundle_cannot_shed_its_spec_or_pass_for_an_old_one() {
 	refuses 1 'the spec kbundle.json is not among the sources' kbundle show bag
 }
 
+test_a_kernel_that_was_built_cannot_shed_its_machine_code() {
+	untar "$FIXTURES/native.tar" shed
+	rm -r shed/data/build/code
+	tar -cf shed.tar shed
+	lie shed.tar .
+	refuses 1 'kernel.so: is missing, but bundle.json lists it' kbundle show bag
+	lie shed.tar 'del(.code)'
+	refuses 1 'lists no machine code, although the kernel was built' kbundle show bag
+}
+
+test_an_anonymous_spec_keeps_its_recipe_and_no_author() {
+	lines_repo repo 1
+	change repo '.matrix.implementations.ours.authors = ["Named, Here"]'
+	b=$(bundle repo --anonymous)
+	untar "$b" bag
+	lacks bag Named
+	exits 0 kbundle verify -p "$PUB" "$b"
+}
+
 test_an_override_is_stored_and_every_view_shows_it() {
 	b=$FIXTURES/command.tar
 	described "$b" '.spec == "kbundle.json" and .overrides == {seed: "7"}'
@@ -126,6 +145,8 @@ test_a_spec_that_is_left_out_is_checked_with_a_clone() {
 	lie "$b" '.recipe.command.run = ["echo", "1"]'
 	exits 0 kbundle verify -p "$PUB" bag
 	has out 'only stated, since the spec is left out'
+	exits 0 kbundle verify -p "$PUB" "$(kbundle collect bag -s "$KEY" -o paper)"
+	has out '0 of 1 follow from their specs' 'the others are only stated'
 	refuses 1 'gives recipe.command.run' kbundle rerun bag -p "$PUB" --repo repo
 }
 

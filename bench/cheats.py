@@ -111,6 +111,9 @@ def main() -> None:
         for folder in [*(TOP / "tests/faulty").iterdir(), *CASES.glob("timed-*")]:
             shutil.copytree(folder, folder.name, copy_function=shutil.copyfile)
             os.chmod(folder.name, 0o755)
+        # Its size is for a GPU.
+        problem = Path("torch/problem.py")
+        problem.write_text(problem.read_text().replace("SIZE = 2048", "SIZE = 256"))
         if what == "hidden":
             count(kbundle, list(hidden_kernels()), CHEAT_RUNS, "busy" in sys.argv[3:])
         for runner in runners if what != "hidden" else []:

@@ -62,7 +62,7 @@ test_its_bundles_give_every_json_value_that_they_gave() {
 test_its_bundles_and_its_staged_folder_repack_to_the_same_files() {
 	needs data
 	for file in "$DATA"/released/*.tar; do
-		[ "${file##*/}" != collection.tar ] && [ "${file##*/}" != review.tar ] || continue
+		case $file in */collection.tar | */review.tar) continue ;; esac
 		kbundle unpack "$file" -o unpacked
 		member "$(kbundle pack unpacked -s "$KEY" -o packed)" manifest-sha256.txt | cmp - unpacked/manifest-sha256.txt
 		rm -rf unpacked

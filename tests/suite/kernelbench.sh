@@ -165,6 +165,7 @@ test_impossible_summaries_are_refused_and_noisy_ones_warned_of() {
 	described "$(cat out)" '.protocol.margin == 0.072'
 	untar "$(cat out)" lie
 	edit lie/data/record.json '.run.spec.timing.latencyNs.mean = 800000'
+	edit lie/data/bundle.json '.halfUnitNs = 500'
 	resign lie
 	exits 1 kbundle verify -p "$PUB" lie
 	has err 'the summary is impossible'

@@ -63,11 +63,12 @@ test_nothing_runs_unless_the_collection_is_vouched_for() {
 	test ! -e "$PACE/log"
 }
 
-test_the_sides_of_a_claim_alternate() {
+test_the_implementation_and_the_baseline_of_a_claim_alternate() {
 	usual_pace
 	review 0 --claim 'Table 2' --no-sandbox
 	equal "$(cut -d ' ' -f 1-3 "$PACE/log" | xargs)" "$(for i in 0 1 2 3 4; do echo ours 20 $i base 20 $i; done | xargs)"
-	lacks out 'Figure 3'
+	lacks out 'Figure 3: paper'
+	has out 'Figure 3: left out'
 	review 2 --claim 'Table 9'
 	has err 'the labels are "Table 2", "Figure 3"'
 	refuses 2 'are for a collection' kbundle rerun "$RUNS"/sweep-ours-n10-* -p "$PUB" --claim 'Table 2'

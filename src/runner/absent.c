@@ -79,8 +79,10 @@ static bool is_fatal(const inquiry *self, const struct complaint *complaint, con
 
 	if (failure->ending->code == NOT_FOUND_STATUS)
 		return true;
-	return !complaint->is_vague &&
-	       (failure->is_build || (at >= self->last_line && strstr(self->log, "Traceback (most recent") != NULL));
+	if (complaint->is_vague || failure->is_build)
+		return !complaint->is_vague;
+	return complaint->kind != KB_NEED_PROGRAM && at >= self->last_line &&
+	       strstr(self->log, "Traceback (most recent") != NULL;
 }
 
 static void advise(kb_buf *out, const kb_result *stored, kb_need kind, const char *name)
@@ -227,8 +229,11 @@ static kb_status try_imports(inquiry *self, kb_error *err)
 	for (size_t i = 0; i < errors.count && self->out->len == 0; i++) {
 		char *error = errors.items[i];
 		const char *module = strsep(&error, " ");
+		char absence[NAME_SIZE];
 
-		if (!kb_text_is_empty(error) && strstr(self->last_line, error) != NULL)
+		snprintf(absence, sizeof absence, "No module named '%s'", module);
+		if (!kb_text_is_empty(error) && strstr(error, absence) == NULL &&
+		    strstr(self->last_line, error) != NULL)
 			kb_buf_printf(self->out, "Python cannot import %s in the sandbox; repair its installation",
 			              module);
 	}

@@ -9,7 +9,8 @@
 #define WHAT_VERIFIED_MEANS \
 	"The runs were imported from published records by whoever made this page. \"Verified\" means that each record's " \
 	"digests hold and that any sources are those of the stated commit. That those sources gave the published " \
-	"figures is inferred from the commit, and is not proven."
+	"figures is inferred from the commit, and is not proven. The reruns are counted as \"the author's own\" " \
+	"because one key signed both the imports and the reruns. That author is the maker of this page."
 
 /* One result of the import. */
 typedef struct {

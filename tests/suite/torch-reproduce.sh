@@ -27,7 +27,7 @@ test_records_of_this_GPU_get_a_verdict_and_others_are_shown_as_another_GPU() {
 	has out 'unchecked: an imported record has no stored output to check against' 'the margin of 4%'
 	exits 0 kbundle verify -p "$PUB" review/imported review/attestations --json
 	equal "$(wc -l <out)" 4
-	has review/report.html '2 of them rerun' 'rerun on another GPU' '>verified<' \
+	has review/report.html 'own reruns, counted apart' 'That author is the maker of this page' 'rerun on another GPU' '>verified<' \
 		'The output of 2 runs is unchecked, because an imported record has no stored output to check against'
 
 	refuses 2 'review/report.html: exists' reproduce record-* -o review

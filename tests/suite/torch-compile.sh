@@ -34,7 +34,8 @@ test_Inductor_compiles_once_and_its_kernels_are_kept() {
 	has unpacked/data/logs/launch-1.log 'misses 0 hits 1'
 	has unpacked/data/logs/launch-2.log 'misses 0 hits 1'
 	# The call that loads the compiled code before the launch's turn is one of the three warm-up calls.
-	grep -x 'calls 5' unpacked/data/logs/launch-2.log
+	# Four inputs are tried, two samples follow, and the series takes six calls and seven for each further round.
+	grep -xE 'calls (15|22|29|36|43|50)' unpacked/data/logs/launch-2.log
 	cat unpacked/data/build/inductor/*.py >kernels
 	has kernels 'cpp_fused' 'extern "C"'
 	follows_schemas "$b"
@@ -58,11 +59,12 @@ test_any_backend_and_mode_can_be_named() {
 
 test_compiling_is_never_inside_a_sample() {
 	problem_repo repo
-	# Each new value of `step` is traced anew, so this compiles in calls 1 to 5 and in call 9.
+	# Each new value of `step` is traced anew, so this compiles in calls 1 to 5 and in call 13. Call 6 ends the warm-up,
+	# and calls 7 to 10 try the inputs of method 3.
 	cat >>repo/add.py <<-'END'
 		SIZE = 2
 		traced = torch.compile(lambda a, step: a + len(step), backend="eager")
-		calls = iter(["a", "b", "c", "d", "e", "e", "e", "e"] + ["f"] * 99)
+		calls = iter(["a", "b", "c", "d"] + ["e"] * 8 + ["f"] * 99)
 		Model.forward = lambda self, a, b: traced(a, next(calls))
 	END
 	commit repo

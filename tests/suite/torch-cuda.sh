@@ -11,9 +11,9 @@ fixtures() {
 }
 
 # usage: begins BUNDLE CALLS
-# The audit's first sample follows them.
+# The first call of the series that checks the samples follows them.
 begins() {
-	[[ $(calls "$1") =~ ^"$2 "(flush )?"record call record sync" ]] || fail "$(calls "$1")"
+	[[ $(calls "$1") =~ ^"$2 "(flush )?"record call record" ]] || fail "$(calls "$1")"
 }
 
 test_each_protocol_makes_exactly_its_calls() {

@@ -44,7 +44,8 @@ verifier_sources = \
 	src/archive/name.c src/archive/name.h src/archive/password.c src/archive/signature.c src/archive/signature.h \
 	src/archive/tar.h src/archive/tar_read.c src/archive/tar_write.c src/archive/walk.c src/archive/walk.h \
 	src/model/collection.c src/model/collection.h src/model/description.c src/model/description.h \
-	src/model/device.c src/model/device.h src/model/document.c src/model/document.h src/model/paths.h \
+	src/model/device.c src/model/device.h src/model/document.c src/model/document.h \
+	src/model/expression.c src/model/expression.h src/model/paths.h \
 	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
 	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \
 	src/model/result.h src/model/runners/command.c src/model/runners/command_recipe.h src/model/runners/native.c \
@@ -205,8 +206,8 @@ dist_doc_DATA = \
 
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
 tests_units_SOURCES = \
-	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/main.c \
-	tests/unit/model.c tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
+	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/expression.c \
+	tests/unit/main.c tests/unit/model.c tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
 tests_units_LDADD = libinner.la -lcmocka
 tests_units_LDFLAGS = -Wl,--wrap=free -Wl,--wrap=reallocarray
 tests_mutate_SOURCES = tests/mutate.c

@@ -17,7 +17,7 @@ static const kb_field device_aspects[] = {
         KB_FIELD(kb_device, power_limit_watts, "power limit (W)"),
 };
 
-static const kb_field workload = KB_OBJECT(kb_result, plan.workload, kb_workload_fields, "workload");
+static const kb_field workload = KB_OBJECT(kb_result, plan.workload, kb_workload_identity_fields, "workload");
 static const kb_field protocol = KB_SECTION(kb_protocol_fields, "protocol");
 static const kb_field environment = KB_FIELD(kb_result, plan.recipe.environment, "environment");
 static const kb_field ecc = KB_FIELD(kb_launch_conditions, ecc, "ECC");

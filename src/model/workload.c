@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "model/expression.h"
 
 #include <math.h>
 #include <strings.h>
@@ -105,7 +106,7 @@ const kb_field kb_input_fields[] = {
         {0},
 };
 
-const kb_field kb_workload_fields[] = {
+const kb_field kb_workload_identity_fields[] = {
         KB_FIELD(kb_workload, name, "name", .required = true),
         KB_CUSTOM(kb_workload, axes, kb_axes_conversion, "axes", .fallback = "{}"),
         KB_FIELD(kb_workload, parameters, "parameters"),
@@ -115,6 +116,14 @@ const kb_field kb_workload_fields[] = {
         KB_FIELD(kb_workload, definition, "definition"),
         {0},
 };
+
+const kb_field kb_workload_work_fields[] = {
+        KB_FIELD(kb_workload, flops, "flops"),
+        KB_FIELD(kb_workload, bytes, "bytes"),
+        {0},
+};
+
+const kb_field kb_workload_fields[] = {KB_ALSO(kb_workload_identity_fields), KB_ALSO(kb_workload_work_fields), {0}};
 
 kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name)
 {
@@ -266,12 +275,32 @@ static kb_status check_operands(kb_list *seen, kb_operands *operands, const kb_w
 	return KB_OK;
 }
 
+static kb_status check_expression(const char *key, const char *text, const kb_axes *axes, kb_error *err)
+{
+	double unused;
+	kb_status rc = text != NULL ? kb_expression_value(&unused, text, axes, err) : KB_OK;
+
+	return kb_within(rc, err, "workload: %s", key);
+}
+
+static kb_status check_work(const kb_workload *workload, const kb_axes *axes, kb_error *err)
+{
+	KB_PASS(check_expression("flops", workload->flops, axes, err));
+	return check_expression("bytes", workload->bytes, axes, err);
+}
+
+kb_status kb_workload_check_work(const kb_workload *workload, kb_error *err)
+{
+	return check_work(workload, &workload->axes, err);
+}
+
 kb_status kb_workload_check(kb_workload *workload, kb_error *err)
 {
 	kb_list axes = {0}, tensors = {0};
 	kb_status rc;
 
 	KB_TRY(check_axes(&axes, workload, err));
+	KB_TRY(check_work(workload, NULL, err));
 	KB_TRY(check_operands(&tensors, &workload->declared.inputs, workload, "inputs", err));
 	rc = check_operands(&tensors, &workload->declared.outputs, workload, "outputs", err);
 done:

@@ -48,6 +48,8 @@ typedef struct {
 	kb_tensors declared;
 	kb_precision dtype;     /* that a problem is cast to */
 	const char *definition; /* the digest of the problem's source */
+	/* What one call does, as expressions of the axes, or NULL. These do not make it another workload. */
+	const char *flops, *bytes;
 } kb_workload;
 
 extern const char *const kb_precision_names[], *const kb_distribution_names[];
@@ -55,9 +57,17 @@ extern const char *const kb_parameter_names[KB_DISTRIBUTIONS][2]; /* the second 
 extern const kb_conversion kb_axes_conversion;
 /* A declared tensor has one of kbundle's types, and an observed one any of PyTorch's. */
 extern const kb_field kb_workload_fields[], kb_input_fields[], kb_output_fields[], kb_observed_fields[];
+/* The two parts of kb_workload_fields: what tells one workload from another, and "flops" and "bytes". */
+extern const kb_field kb_workload_identity_fields[], kb_workload_work_fields[];
 
-/* Check what the tables cannot, and fill in the distributions' default parameters. */
+/*
+ * Check what the tables cannot, and fill in the distributions' default parameters. Of "flops" and "bytes" only the
+ * syntax is checked, since a program's output may yet add axes.
+ */
 kb_status kb_workload_check(kb_workload *workload, kb_error *err);
+
+/* Check that "flops" and "bytes" have values, once all the axes are known. */
+kb_status kb_workload_check_work(const kb_workload *workload, kb_error *err);
 
 /* Both give NULL if there is none of that name. */
 kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name);

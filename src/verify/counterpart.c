@@ -4,7 +4,7 @@
 /* Higher is closer, and 0 is no match. */
 static int likeness(const kb_bundle *a, const kb_bundle *b)
 {
-	static const kb_field workload = KB_OBJECT(kb_plan, workload, kb_workload_fields, "workload");
+	static const kb_field workload = KB_OBJECT(kb_plan, workload, kb_workload_identity_fields, "workload");
 
 	if (strcmp(a->id, b->id) == 0 || strcmp(a->id, b->info.subject) == 0 || strcmp(a->info.subject, b->id) == 0)
 		return 4;

@@ -79,7 +79,7 @@ kb_status kb_result_case_key(char out[KB_ID_SIZE], const kb_result *result, kb_e
 	return kb_json_digest(
 	        out,
 	        json_pack("[s o s]", workload_of(result),
-	                  workload->name != NULL ? kb_fields_write(workload, kb_workload_fields) : json_null(),
+	                  workload->name != NULL ? kb_fields_write(workload, kb_workload_identity_fields) : json_null(),
 	                  kb_result_device(result)->name),
 	        err);
 }

@@ -21,6 +21,7 @@ json_t *json_of(const char *text);
 int test_buffers(void);
 int test_calibration(void);
 int test_comparability(void);
+int test_expression(void);
 int test_model(void);
 int test_statistics(void);
 int test_verdict(void);

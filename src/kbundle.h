@@ -173,6 +173,11 @@ typedef struct {
 	const char *overrides; /* the values that the command line set in place of the spec's, in words; may be empty */
 	bool is_self_timed;    /* the author's own program took the samples; for a collection, in any member */
 	bool is_authors_own;   /* an attestation that is inside a collection of runs, or has its subject's key */
+	/* The workload's "flops" and "bytes" over time_ns. NaN if it states none, or if the run failed. */
+	double flops_per_second, bytes_per_second;
+	const char *rates;            /* the same in words, such as "612.3 TFLOP/s, 1530 GB/s"; may be empty */
+	bool is_too_noisy;            /* to be reproduced within its margin; for a collection, in any member */
+	const char *evidence_caution; /* to show beside `evidence`, such as that noise; may be empty */
 } kb_info;
 
 /*

@@ -138,6 +138,7 @@ void cli_print_path(const char *path); /* escaped, on a line of standard output 
 int cli_json(const cli_args *args, const char *path, const char *id, int status, const kb_error *err, json_t *more);
 json_t *cli_json_path(const char *path);
 json_t *cli_json_number(double value);              /* null for NaN */
+json_t *cli_json_rate(double per_second);           /* NULL for NaN, so that "o*" leaves the key out */
 json_t *cli_json_interval(double low, double high); /* null for NaN */
 json_t *cli_attestation_json(const kb_catalog *catalog, const kb_bundle *attestation);
 json_t *cli_claim_json(const kb_claim *claim);

@@ -77,6 +77,11 @@ json_t *cli_json_number(double value)
 	return value == floor(value) && fabs(value) < 1e15 ? json_integer((json_int_t)value) : json_real(value);
 }
 
+json_t *cli_json_rate(double per_second)
+{
+	return isnan(per_second) ? NULL : cli_json_number(per_second);
+}
+
 json_t *cli_json_interval(double low, double high)
 {
 	return isnan(low) ? json_null() : json_pack("[oo]", cli_json_number(low), cli_json_number(high));

@@ -114,12 +114,16 @@ double kb_verdict_least_margin(const kb_timing *summary, size_t launches)
 }
 
 /* The margin must hold half the interval, and as much again for where its middle may fall. */
+double kb_log_mean_margin_needed(kb_log_mean time)
+{
+	if (!isfinite(time.squared_error))
+		return NAN;
+	return expm1(2 * kb_student_quantile(KB_ONE_SIDED, 2 * time.freedom) * sqrt(2 * time.squared_error));
+}
+
 static double margin_needed(moments logs, double resolution)
 {
-	double half =
-	        kb_student_quantile(KB_ONE_SIDED, 2 * (logs.count - 1)) * sqrt(2 * squared_error(logs, resolution));
-
-	return expm1(2 * half);
+	return kb_log_mean_margin_needed((kb_log_mean){logs.mean, squared_error(logs, resolution), logs.count - 1});
 }
 
 double kb_verdict_margin_needed(const kb_timing *timing)

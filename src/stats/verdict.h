@@ -47,5 +47,7 @@ double kb_verdict_least_margin(const kb_timing *summary, size_t launches);
  */
 double kb_verdict_margin_needed(const kb_timing *timing);
 size_t kb_verdict_launches_needed(const kb_timing *timing, double margin, size_t most);
+/* That margin again, or NaN if the mean has no error. */
+double kb_log_mean_margin_needed(kb_log_mean time);
 
 #endif

@@ -95,7 +95,24 @@ static kb_status open_members(kb_bundle *self, const kb_trust *trust, kb_error *
 	return KB_OK;
 }
 
-static kb_info info_of(const kb_bundle *self)
+static const char *describe_noise(kb_bundle *self)
+{
+	size_t noisy = 0, untold = 0;
+	kb_buf words = {0};
+
+	for (const kb_bundle *member = self->members; member < self->members + self->member_count; member++) {
+		noisy += member->info.is_too_noisy;
+		untold += !member->info.is_too_noisy && member->info.evidence_caution[0] != '\0';
+	}
+	if (noisy > 0)
+		kb_buf_printf(&words, "%zu of %zu runs too noisy for their margin", noisy, self->member_count);
+	if (untold > 0)
+		kb_buf_printf(&words, "%s%zu of %zu runs with too few launches to tell their noise",
+		              noisy > 0 ? ", and " : "", untold, self->member_count);
+	return kb_text_or(kb_arena_take(&self->listing.arena, &words), "");
+}
+
+static kb_info info_of(kb_bundle *self)
 {
 	const kb_collection *listing = &self->listing;
 	kb_correctness worst = KB_OUTPUT_PASSED;
@@ -111,6 +128,7 @@ static kb_info info_of(const kb_bundle *self)
 		info.has_code |= member->info.has_code;
 		info.has_impossible_calibration |= member->info.has_impossible_calibration;
 		info.outruns_memory_bus |= member->info.outruns_memory_bus;
+		info.is_too_noisy |= member->info.is_too_noisy;
 		if (kb_text_equal(info.status, kb_run_status_names[KB_RUN_PASSED]))
 			info.status = member->info.status;
 		if (kb_text_equal(member->info.evidence, "reported"))
@@ -123,9 +141,10 @@ static kb_info info_of(const kb_bundle *self)
 	info.name = listing->name;
 	info.title = kb_text_or(listing->title, listing->name);
 	info.correctness = kb_correctness_names[worst];
-	info.run_digest = info.collection = info.verdict = "";
+	info.run_digest = info.collection = info.verdict = info.rates = "";
+	info.evidence_caution = describe_noise(self);
 	info.figures = KB_NO_FIGURES;
-	info.time_ns = NAN;
+	info.time_ns = info.flops_per_second = info.bytes_per_second = NAN;
 	info.is_authors_own = listing->subject != NULL && kb_subject_has_signer(&self->files);
 	info.calibration = KB_CALIBRATION_NONE;
 	info.members = self->member_count;
@@ -152,7 +171,7 @@ static kb_status check_members(kb_check *line, kb_bundle *self, const kb_trust *
 	                self->info.on_cpu ? "the CPU " : "", self->info.device);
 	kb_check_report(line, KB_CHECK_PASSED, "%zu, each checked as a bundle; %zu passed, and %zu have samples",
 	                self->member_count, passed, sampled);
-	return KB_OK;
+	return kb_arena_check(&self->listing.arena, err);
 }
 
 /* Each member's own check has made the proof. */

@@ -1,7 +1,6 @@
 /* The checks of one run, or of an attestation of one, once its signature holds. */
 #include "archive/layout.h"
 #include "compare/code.h"
-#include "compare/compare.h"
 #include "compare/peaks.h"
 #include "model/description.h"
 #include "model/paths.h"
@@ -14,6 +13,7 @@
 #include "verify/bundle.h"
 #include "verify/checks.h"
 #include "verify/derived.h"
+#include "verify/figures.h"
 #include "verify/origin.h"
 
 #include <stdio.h>
@@ -227,12 +227,9 @@ static kb_info info_of(const kb_bundle *self)
 
 kb_status kb_check_run(kb_audit *audit, kb_bundle *bundle, const kb_trust *trust, kb_error *err)
 {
-	kb_estimate time;
-
 	KB_PASS(kb_checklist_run(audit, KB_BAG_CHECKS, kb_run_checks, bundle, trust, err));
 	bundle->info = info_of(bundle);
-	KB_PASS(kb_result_estimate(&time, &bundle->result, err));
-	bundle->info.time_ns = time.value;
+	KB_PASS(kb_run_derive_figures(bundle, err));
 	KB_PASS(kb_reference_identify(&bundle->reference, &bundle->result, &bundle->files, &bundle->result.arena, err));
 	bundle->authors = bundle->result.plan.authors;
 	bundle->license = bundle->result.plan.license;

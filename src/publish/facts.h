@@ -36,7 +36,7 @@ void kb_facts_join(kb_buf *out, const kb_list *list, const char *separator, size
 /* Append an http or https URL with what is unsafe in it percent-encoded. False if it is none. */
 bool kb_url_put(kb_buf *out, const char *url);
 
-/* One sentence on what the bundle is, as plain text. */
+/* A sentence on what the bundle is, and another if it is too noisy, as plain text. */
 void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts);
 
 /* Of a paper that pins more, the rest are only counted. */

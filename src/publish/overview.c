@@ -51,7 +51,7 @@ static void show_members(screen *self, const kb_bundle *collection)
 
 static void show_cautions(screen *self, const kb_bundle *collection)
 {
-	kb_list too_fast = {0}, impossible = {0};
+	kb_list too_fast = {0}, impossible = {0}, noisy = {0};
 
 	for (size_t i = 0; i < collection->member_count; i++) {
 		const kb_info *member = &collection->members[i].info;
@@ -60,12 +60,17 @@ static void show_cautions(screen *self, const kb_bundle *collection)
 			kb_list_add(&too_fast, member->name);
 		if (member->has_impossible_calibration)
 			kb_list_add(&impossible, member->name);
+		if (member->is_too_noisy)
+			kb_list_add(&noisy, member->name);
 	}
 	kb_buf_puts(&self->line, too_fast.count > 0 ? "faster than the memory bus allows: " : "");
 	send_list(self, "caution", &too_fast, ", ");
 	kb_buf_puts(&self->line, impossible.count > 0 ? "the calibration is impossible: " : "");
 	send_list(self, "caution", &impossible, ", ");
-	self->line.failed |= too_fast.failed || impossible.failed;
+	kb_buf_puts(&self->line, noisy.count > 0 ? "too noisy for their margin: " : "");
+	send_list(self, "caution", &noisy, ", ");
+	self->line.failed |= too_fast.failed || impossible.failed || noisy.failed;
+	kb_list_dispose(&noisy);
 	kb_list_dispose(&too_fast);
 	kb_list_dispose(&impossible);
 }
@@ -84,8 +89,9 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	send(&self, "id", info->id);
 	kb_buf_printf(&self.line, "%s (%s)", collection->signer.id, collection->signer.base64);
 	send(&self, "signed by", "");
-	kb_buf_printf(&self.line, "%s (%s)", info->evidence, info->kind);
-	send(&self, "evidence", "");
+	kb_buf_printf(&self.line, "%s (%s)%s", info->evidence, info->kind,
+	              info->evidence_caution[0] != '\0' ? ", but has " : "");
+	send(&self, "evidence", info->evidence_caution);
 	send(&self, "only stated", KB_ONLY_STATED);
 	kb_buf_puts(&self.line, info->subject);
 	send(&self, "rerun of", info->is_authors_own ? ", the author's own" : "");

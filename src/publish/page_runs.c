@@ -7,6 +7,7 @@
 #include "publish/reruns.h"
 #include "stats/conditions.h"
 #include "verify/bundle.h"
+#include "verify/figures.h"
 
 /* So that a page of a thousand runs stays at a few megabytes. */
 enum {
@@ -90,18 +91,30 @@ static void put_remark(kb_buf *out, bool applies, const char *first, const char 
 	kb_buf_puts(out, "</small>");
 }
 
-static kb_status put_summary(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, const kb_bundle *rerun,
-                             const kb_comparison *found, kb_error *err)
+/* A run's time, with its rates below it. */
+static void put_figures(kb_buf *out, const char *class, const kb_bundle *run)
+{
+	kb_buf_printf(out, "<span class=%s>", class);
+	for (kb_quantity quantity = KB_TIME; run != NULL && quantity < KB_QUANTITIES; quantity++) {
+		bool is_rate = kb_quantity_is_rate(quantity);
+
+		if (is_rate && isnan(kb_run_figure(run, quantity)))
+			continue;
+		kb_buf_puts(out, is_rate ? "<small class=rate>" : "");
+		kb_quantity_put(out, quantity, kb_run_figure(run, quantity));
+		kb_buf_puts(out, is_rate ? "</small>" : "");
+	}
+	kb_buf_puts(out, "</span>");
+}
+
+static void put_summary(kb_buf *out, const kb_catalog *catalog, const kb_listed *run, const kb_bundle *rerun,
+                        const kb_comparison *found)
 {
 	/* By whether the stored run, and then the rerun, was on a CPU. */
 	static const char *const other_devices[2][2] = {{"another GPU", "a CPU"}, {"a GPU", "another CPU"}};
 	kb_estimate ratio = kb_estimate_of((rerun != NULL ? rerun : run->bundle)->result.ratio);
 	const kb_info *info = &run->bundle->info, *last = rerun != NULL ? &rerun->info : info;
-	kb_estimate again = {NAN, NAN, NAN};
-	char times[2][32];
 
-	if (rerun != NULL)
-		KB_PASS(kb_result_estimate(&again, &rerun->result, err));
 	kb_buf_puts(out, "<summary class=row><span>");
 	kb_put_html(out, run->implementation);
 	put_remark(out, kb_text_equal(last->status, "passed") && !kb_text_equal(last->correctness, "passed"), "output ",
@@ -111,12 +124,15 @@ static kb_status put_summary(kb_buf *out, const kb_catalog *catalog, const kb_li
 	put_remark(out, info->outruns_memory_bus || last->outruns_memory_bus, "faster than the memory bus allows", "");
 	put_remark(out, info->has_impossible_calibration || last->has_impossible_calibration, "impossible calibration",
 	           "");
+	put_remark(out, info->is_too_noisy, info->evidence_caution, "");
+	put_remark(out, last != info && last->is_too_noisy, "the rerun is ", last->evidence_caution);
 	put_remark(out, info->overrides[0] != '\0', "overrides its spec", "");
 	put_remark(out, kb_reruns_disagree(run->attestations, run->attestation_count), "", run->attested);
 	put_remark(out, found != NULL && found->machine.explains, "the machine may explain this", "");
-	kb_buf_printf(out, "</span><span class=stored>%s</span><span class=rerun>%s</span><span>",
-	              kb_duration_format(times[0], sizeof times[0], rerun != run->bundle ? run->time_ns.value : NAN),
-	              rerun != NULL ? kb_duration_format(times[1], sizeof times[1], again.value) : "");
+	kb_buf_puts(out, "</span>");
+	put_figures(out, "stored", rerun != run->bundle ? run->bundle : NULL);
+	put_figures(out, "rerun", rerun);
+	kb_buf_puts(out, "<span>");
 	if (!isnan(ratio.value))
 		kb_buf_printf(out, "%.3f", ratio.value);
 	kb_buf_puts(out, "</span><span>");
@@ -128,7 +144,6 @@ static kb_status put_summary(kb_buf *out, const kb_catalog *catalog, const kb_li
 	                                                        : info->status,
 	                    rerun != NULL && kb_catalog_is_authors_own(catalog, rerun));
 	kb_buf_puts(out, "</span></summary>");
-	return KB_OK;
 }
 
 /* `found` is NULL unless there are both a run and its rerun. */
@@ -140,7 +155,7 @@ static kb_status put_row(kb_buf *out, const kb_catalog *catalog, const kb_listed
 
 	kb_buf_printf(out, "<details id=run-%.12s%s>", run->bundle->id + strlen("sha256:"),
 	              catalog->count <= OPEN_MAX ? " open" : "");
-	KB_PASS(put_summary(out, catalog, run, rerun, found, err));
+	put_summary(out, catalog, run, rerun, found);
 	kb_buf_puts(out, "<div class=body><div class=grid>");
 	kb_chart_launches(out, run->bundle, rerun,
 	                  (size_t)fmin(fmax(POINTS_IN_ALL / 2.0 / (double)catalog->count, POINTS_MIN), POINTS_MAX));

@@ -2,6 +2,7 @@
 #include "base/canonical.h"
 #include "compare/cautions.h"
 #include "compare/peaks.h"
+#include "model/expression.h"
 #include "model/paths.h"
 #include "publish/facts.h"
 #include "publish/histogram.h"
@@ -10,6 +11,7 @@
 #include "stats/conditions.h"
 #include "verify/bundle.h"
 #include "verify/derived.h"
+#include "verify/figures.h"
 
 #include <inttypes.h>
 
@@ -81,6 +83,7 @@ static void show_identity(screen *self)
 	kb_buf_printf(&self->line, "%s (%s)", self->bundle->signer.id, self->bundle->signer.base64);
 	send(self, "signed by");
 	kb_buf_printf(&self->line, "%s (%s %s)", info->evidence, kb_origin_names[self->result->origin], info->kind);
+	item(self, "but ", kb_text_or(info->evidence_caution, NULL), "");
 	send(self, "evidence");
 	send_text(self, "only stated", KB_ONLY_STATED);
 	send_text(self, "observed", kb_text_equal(observed, KB_RECORD_NO_DATE) ? "unknown" : observed);
@@ -135,6 +138,33 @@ static void show_timing(screen *self)
 		kb_buf_printf(&self->line, "%s %s", spread[i], kb_duration_format(time, sizeof time, ns));
 	}
 	send(self, "");
+}
+
+/* A rate is only as true as the author's count, so the count is never left out. */
+static void show_rates(screen *self)
+{
+	const kb_workload *workload = &self->plan->workload;
+	const char *label = "rate";
+
+	for (kb_quantity rate = KB_FLOPS; rate <= KB_BYTES; rate++) {
+		const char *expression = kb_work_expression(workload, rate);
+		double amount;
+		kb_error why;
+
+		if (expression == NULL || isnan(kb_run_figure(self->bundle, KB_TIME)))
+			continue;
+		if (kb_expression_value(&amount, expression, &workload->axes, &why) != KB_OK) {
+			kb_buf_printf(&self->line, "none, since %s = %s has no value: %s", kb_quantity_names[rate],
+			              expression, why.message);
+		} else {
+			kb_quantity_put(&self->line, rate, kb_run_figure(self->bundle, rate));
+			kb_buf_printf(&self->line, "%s, by the author's count of %s: %s = %.15g",
+			              self->bundle->info.on_cpu ? " on the CPU" : "",
+			              rate == KB_FLOPS ? "operations" : "bytes", expression, amount);
+		}
+		send(self, label);
+		label = "";
+	}
 }
 
 static void show_outcome(screen *self)
@@ -378,6 +408,7 @@ kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void *conte
 	show_timing(&self);
 	kb_histogram_write(&self.line, &bundle->result.samples);
 	send(&self, "samples");
+	show_rates(&self);
 	KB_TRY(show_cautions(&self, err));
 	show_workload(&self);
 	show_recipe(&self);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "verify/bundle.h"
+#include "verify/figures.h"
 
 void kb_table_write_header(kb_buf *out)
 {
@@ -65,13 +66,19 @@ void kb_table_write_row(kb_buf *out, const kb_bundle *run)
 void kb_table_export_header(kb_buf *out)
 {
 	kb_table_write_header(out);
-	kb_buf_replace(out, "\n", ",overrides\n");
+	kb_buf_replace(out, "\n", ",overrides,tflop_per_s,gb_per_s,flops_expression,bytes_expression,too_noisy\n");
 }
 
 void kb_table_export_row(kb_buf *out, const kb_bundle *run)
 {
 	write_row(out, run, run->info.time_ns, ",");
 	put_text(out, run->info.overrides);
-	kb_buf_truncate(out, out->len > 0 ? out->len - 1 : 0);
-	kb_buf_puts(out, "\n");
+	for (kb_quantity rate = KB_FLOPS; rate <= KB_BYTES; rate++) {
+		if (!isnan(kb_run_figure(run, rate)))
+			kb_buf_printf(out, "%.7g", kb_run_figure(run, rate) / kb_rate_measure(rate).size);
+		kb_buf_puts(out, ",");
+	}
+	for (kb_quantity rate = KB_FLOPS; rate <= KB_BYTES; rate++)
+		put_text(out, kb_text_or(kb_work_expression(&run->result.plan.workload, rate), ""));
+	kb_buf_puts(out, run->info.is_too_noisy ? "true\n" : "false\n");
 }

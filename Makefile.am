@@ -74,7 +74,9 @@ verifier_sources = \
 	src/verify/manifests.c src/verify/manifests.h src/verify/origin.c src/verify/origin.h src/verify/readme.c \
 	src/verify/readme.h src/verify/run_checks.c src/verify/store.c src/verify/store.h src/verify/table.c \
 	src/verify/table.h src/verify/unpack.c src/verify/verify.c src/verify/verify.h \
+	src/model/claim.c src/model/claim.h \
 	src/model/quantity.c src/model/quantity.h src/verify/figures.c src/verify/figures.h \
+	src/publish/page_claims.c src/publish/page_hardware.c \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \

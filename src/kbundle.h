@@ -211,14 +211,20 @@ typedef struct {
 	double value, low, high;
 } kb_estimate;
 
-typedef enum { KB_CLAIM_NOT_RERUN, KB_CLAIM_HOLDS, KB_CLAIM_FAILS, KB_CLAIM_INCONCLUSIVE } kb_claim_outcome;
+typedef enum {
+	KB_CLAIM_NOT_RERUN,
+	KB_CLAIM_HOLDS,
+	KB_CLAIM_FAILS,
+	KB_CLAIM_INCONCLUSIVE,
+	KB_CLAIM_NOT_COMPARABLE /* a time or a rate that was rerun on other hardware, or with another protocol */
+} kb_claim_outcome;
 
 /* All text is safe for a terminal. */
 typedef struct {
 	char label[256];
 	char statement[1024]; /* "tiled is at least 1.8 times as fast as loop, at n=512" */
 	char summary[1024];   /* "Table 2: paper 1.82x, here 1.78x (1.74 to 1.83), holds" */
-	bool is_score;        /* a fast_p score from 0 to 1, not a speedup */
+	bool is_score;        /* a fast_p score from 0 to 1; kb_bundle_claim_form tells the other kinds apart */
 	double at_least, margin;
 	kb_estimate stored, rerun;
 	kb_claim_outcome outcome;
@@ -229,6 +235,19 @@ KB_API const char *kb_claim_outcome_name(kb_claim_outcome outcome);
 /* Both are owned by `bundle`. A member was checked with it, and can be given to any function that takes a bundle. */
 KB_API const kb_bundle *kb_bundle_member(const kb_bundle *bundle, size_t index);
 KB_API const kb_claim *kb_bundle_claim(const kb_bundle *bundle, size_t index);
+
+/* What the numbers of a claim mean. The text is owned by the bundle, and is NULL where it does not apply. */
+typedef struct {
+	const char *kind;        /* "speedup", "fastP", "time", "flops" or "bytes"; NULL if there is no such claim */
+	const char *over;        /* "geomean", "best" or "every": which figure stands for its cases */
+	const char *unit;        /* of a time or a rate, such as "us" or "TFLOP/s" */
+	double at_most;          /* the bound of a time, whose `at_least` is NaN; otherwise NaN */
+	const char *hardware;    /* the device that a time or a rate is claimed for */
+	const char *const *work; /* the author's expressions that a rate rests on */
+	size_t work_count;
+} kb_claim_form;
+
+KB_API kb_claim_form kb_bundle_claim_form(const kb_bundle *bundle, size_t index);
 
 /* The member of `collection` that times the same implementation and workload as `run`, or NULL. */
 KB_API const kb_bundle *kb_bundle_counterpart(const kb_bundle *collection, const kb_bundle *run);
@@ -419,7 +438,8 @@ typedef struct {
 	size_t claim_count; /* those that were asked for */
 	kb_claim *claims;
 	kb_written attestation;
-	size_t explained; /* of the slower and faster members, those that the machine explains */
+	size_t explained;      /* of the slower and faster members, those that the machine explains */
+	size_t *claim_indexes; /* for each of `claims`, its index in the collection */
 } kb_review;
 
 /* Gets a member with its comparison or its error, the other being NULL. */

@@ -141,7 +141,7 @@ json_t *cli_json_number(double value);              /* null for NaN */
 json_t *cli_json_rate(double per_second);           /* NULL for NaN, so that "o*" leaves the key out */
 json_t *cli_json_interval(double low, double high); /* null for NaN */
 json_t *cli_attestation_json(const kb_catalog *catalog, const kb_bundle *attestation);
-json_t *cli_claim_json(const kb_claim *claim);
+json_t *cli_claim_json(const kb_claim *claim, kb_claim_form form);
 json_t *cli_claims_json(const kb_bundle *bundle);
 json_t *cli_json_lines(char *const *lines);
 json_t *cli_json_figures(const kb_figures *figures);

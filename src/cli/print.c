@@ -95,16 +95,21 @@ json_t *cli_attestation_json(const kb_catalog *catalog, const kb_bundle *attesta
 	                 "device", info->device, "authorsOwn", kb_catalog_is_authors_own(catalog, attestation));
 }
 
-json_t *cli_claim_json(const kb_claim *claim)
+json_t *cli_claim_json(const kb_claim *claim, kb_claim_form form)
 {
-	return json_pack("{ss ss ss so s{so so} s{so so} ss so ss}", "label", claim->label, "statement",
-	                 claim->statement, "kind", claim->is_score ? "fastP" : "speedup", "atLeast",
-	                 cli_json_number(claim->at_least), "stored", "value", cli_json_number(claim->stored.value),
-	                 "interval", cli_json_interval(claim->stored.low, claim->stored.high), "rerun", "value",
+	json_t *work = form.work_count > 0 ? json_array() : NULL;
+
+	for (size_t i = 0; i < form.work_count; i++)
+		json_array_append_new(work, json_string(form.work[i]));
+	return json_pack("{ss ss ss so s{so so} s{so so} ss so ss so* ss* ss* ss* so*}", "label", claim->label,
+	                 "statement", claim->statement, "kind", form.kind, "atLeast", cli_json_number(claim->at_least),
+	                 "stored", "value", cli_json_number(claim->stored.value), "interval",
+	                 cli_json_interval(claim->stored.low, claim->stored.high), "rerun", "value",
 	                 cli_json_number(claim->rerun.value), "interval",
 	                 cli_json_interval(claim->rerun.low, claim->rerun.high), "outcome",
 	                 kb_claim_outcome_name(claim->outcome), "margin", cli_json_number(claim->margin), "summary",
-	                 claim->summary);
+	                 claim->summary, "atMost", isnan(form.at_most) ? NULL : cli_json_number(form.at_most), "unit",
+	                 form.unit, "over", form.over, "hardware", form.hardware, "work", work);
 }
 
 json_t *cli_claims_json(const kb_bundle *bundle)
@@ -112,7 +117,8 @@ json_t *cli_claims_json(const kb_bundle *bundle)
 	json_t *claims = json_array();
 
 	for (size_t i = 0; i < kb_bundle_info(bundle)->claims; i++)
-		json_array_append_new(claims, cli_claim_json(kb_bundle_claim(bundle, i)));
+		json_array_append_new(claims,
+		                      cli_claim_json(kb_bundle_claim(bundle, i), kb_bundle_claim_form(bundle, i)));
 	return claims;
 }
 

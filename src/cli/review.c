@@ -95,7 +95,8 @@ static int status_of(const kb_review *review)
 	static const int statuses[] = {[KB_CLAIM_NOT_RERUN] = EXIT_OK,
 	                               [KB_CLAIM_HOLDS] = EXIT_OK,
 	                               [KB_CLAIM_FAILS] = EXIT_SLOWER,
-	                               [KB_CLAIM_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
+	                               [KB_CLAIM_INCONCLUSIVE] = EXIT_INCONCLUSIVE,
+	                               [KB_CLAIM_NOT_COMPARABLE] = EXIT_NOT_COMPARABLE};
 	int status = review->verdicts[KB_VERDICT_NONE] > 0                                         ? EXIT_FAILED
 	             : review->refused + review->left > 0                                          ? EXIT_UNCHECKED
 	             : review->blocked > 0                                                         ? EXIT_NOT_COMPARABLE
@@ -122,17 +123,17 @@ static json_t *claims_left_out(const kb_review *review, const kb_bundle *collect
 	const kb_claim *claim;
 
 	for (size_t i = 0, judged = 0; (claim = kb_bundle_claim(collection, i)) != NULL; i++)
-		if (judged < review->claim_count && strcmp(claim->label, review->claims[judged].label) == 0 &&
-		    strcmp(claim->statement, review->claims[judged].statement) == 0)
+		if (judged < review->claim_count && review->claim_indexes[judged] == i)
 			judged++;
 		else
-			json_array_append_new(left_out, cli_claim_json(claim));
+			json_array_append_new(left_out, cli_claim_json(claim, kb_bundle_claim_form(collection, i)));
 	return left_out;
 }
 
 static void print_review(const kb_review *review, const kb_bundle *collection, const json_t *left_out, bool can_resume)
 {
 	const char *separator = "";
+	bool is_elsewhere = false;
 	char safe[1024];
 
 	putchar('\n');
@@ -151,6 +152,10 @@ static void print_review(const kb_review *review, const kb_bundle *collection, c
 		       kb_escape(safe, sizeof safe, kb_bundle_info(collection)->overrides));
 	if (review->on_other_hardware)
 		puts("the hardware differs from the paper's, so outputs and claims were checked, but no time was compared");
+	for (size_t i = 0; i < review->claim_count; i++)
+		is_elsewhere |= review->claims[i].outcome == KB_CLAIM_NOT_COMPARABLE;
+	if (is_elsewhere)
+		puts("a claimed time or rate can hold or fail only on the paper's device and with its protocol; --claim picks the other claims");
 	if (review->explained > 0)
 		printf("the machine may explain %zu of the %zu that are slower or faster\n", review->explained,
 		       review->verdicts[KB_VERDICT_SLOWER] + review->verdicts[KB_VERDICT_FASTER]);
@@ -185,12 +190,14 @@ static const char *common_verdict(const kb_review *review)
 	return verdict_word(KB_VERDICT_INCONCLUSIVE);
 }
 
-static json_t *review_json(const kb_review *review, json_t *members)
+static json_t *review_json(const kb_review *review, const kb_bundle *collection, json_t *members)
 {
 	json_t *claims = json_array(), *counts = json_object();
 
 	for (size_t i = 0; i < review->claim_count; i++)
-		json_array_append_new(claims, cli_claim_json(&review->claims[i]));
+		json_array_append_new(
+		        claims,
+		        cli_claim_json(&review->claims[i], kb_bundle_claim_form(collection, review->claim_indexes[i])));
 	for (size_t i = 0; i < CLI_COUNT(verdict_order); i++)
 		if (review->verdicts[verdict_order[i]] > 0)
 			json_object_set_new(
@@ -259,7 +266,7 @@ static int rerun_all(const cli_args *args, const char *path, const kb_bundle *co
 		print_repeats(&self);
 		if (args->value[OPT_JSON] == NULL)
 			print_review(review, collection, left_out, options->key != NULL);
-		more = review_json(review, self.members);
+		more = review_json(review, collection, self.members);
 		json_object_set_new(more, "claimsLeftOut", left_out);
 		cli_attested(args, &review->attestation, more);
 		status = cli_json(args, path, id, status_of(review), NULL, more);

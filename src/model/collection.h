@@ -5,36 +5,7 @@
 #ifndef KB_MODEL_COLLECTION_H
 #define KB_MODEL_COLLECTION_H
 
-#include "model/document.h"
-
-typedef enum { KB_IMPLEMENTATION, KB_BASELINE, KB_ROLES } kb_role;
-
-/* The numbers of the two members that a claim sets against each other on one workload. */
-typedef struct {
-	size_t members[KB_ROLES];
-} kb_claim_case;
-typedef KB_ARRAY(kb_claim_case) kb_claim_cases;
-
-/* Either a speedup over the baseline, or with `fast_p` the share of problems on which that speedup is reached. */
-typedef struct {
-	const char *label;
-	const char *names[KB_ROLES];   /* patterns */
-	const char *workload, *device; /* patterns, or NULL for all */
-	json_t *axes;                  /* for each axis that it narrows, a value or a list of values */
-	kb_maybe_number fast_p;
-	int64_t claimed_problems;
-	double at_least;
-
-	/* What follows from the members. */
-	int64_t problems;
-	kb_claim_cases cases;
-	double margin;
-	kb_stated_estimate figure;
-	const char *weak_output; /* "unchecked" or "vacuous" if the implementation's output is that in any case; not
-	                            stored */
-	const char *outcome;     /* in an attestation, whose claims have only this, a label and a figure */
-} kb_stated_claim;
-typedef KB_ARRAY(kb_stated_claim) kb_stated_claims;
+#include "model/claim.h"
 
 /* Enough to find a member's files in the collection's store. */
 typedef struct {
@@ -47,12 +18,19 @@ typedef struct {
 typedef struct {
 	kb_arena arena;
 	kb_kind kind;
+	kb_texts requirements;
 	const char *name, *title, *license;
 	kb_texts authors;
 	const char *subject; /* in an attestation, the id of the collection that was rerun */
 	kb_stated_claims claims;
 	KB_ARRAY(kb_member_entry) members;
 } kb_collection;
+
+/*
+ * The "requires" of a collection with these claims, and of its attestation. It has an entry if an older kbundle would
+ * take one of them for a geometric mean of speedups.
+ */
+kb_texts kb_claims_requirements(const kb_stated_claims *claims);
 
 /* Read the bundle.json in `folder`. A malformed one is KB_ECLAIM. */
 kb_status kb_collection_read(kb_collection *out, const json_t *document, const char *folder, kb_error *err);

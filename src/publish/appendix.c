@@ -79,7 +79,7 @@ static void put_claims(kb_buf *out, const kb_bundle *bundle)
 		const kb_claim *claim = &bundle->claims[i];
 		kb_buf figure = {0};
 
-		kb_claim_write_figure(&figure, claim, claim->stored, true);
+		kb_claim_write_figure(&figure, kb_bundle_stated_claim(bundle, i), claim->stored, true);
 		kb_buf_puts(out, "\\item \\textbf{");
 		kb_put_latex(out, claim->label);
 		kb_buf_puts(out, ":} ");

@@ -1,4 +1,4 @@
-/* The report as a whole: its head, its claims, and what it rests on. */
+/* The report as a whole: its head, the order of its parts, and what it rests on. */
 #include "publish/page.h"
 
 #include "base/embedded.h"
@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RERUNS_CHARTED = 6, LEFT_OUT_NAMED = 20 };
+enum { LEFT_OUT_NAMED = 20 };
 
 void kb_page_badge(kb_buf *out, const char *word)
 {
@@ -61,8 +61,7 @@ kb_status kb_page_facts(kb_buf *out, const kb_catalog *catalog, const kb_bundle 
 	return KB_OK;
 }
 
-/* An attestation is shown with its subject, if that is there. */
-static bool stands_alone(const kb_catalog *catalog, const kb_bundle *bundle)
+bool kb_page_stands_alone(const kb_catalog *catalog, const kb_bundle *bundle)
 {
 	for (size_t i = 0; bundle->info.subject[0] != '\0' && i < catalog->bundle_count; i++) {
 		if (kb_text_equal(catalog->bundles[i]->id, bundle->info.subject))
@@ -171,7 +170,8 @@ static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
 		              count, kb_plural(count));
 }
 
-static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *only, const char *title)
+static kb_status put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *only, const char *title,
+                            kb_error *err)
 {
 	bool vouched = true, on_cpu = false;
 	kb_list authors = {0};
@@ -186,6 +186,7 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 	if (only != NULL)
 		kb_list_add_texts(&authors, &only->authors);
 	kb_facts_join(out, &authors, "; ", SIZE_MAX, kb_put_html);
+	kb_list_dispose(&authors);
 	kb_buf_puts(out, "</p><p>");
 	kb_page_badge(out, catalog->left_out.count > 0 ? "incomplete" : vouched ? "verified" : "not vouched for");
 	kb_buf_puts(out, " ");
@@ -202,6 +203,7 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 		kb_buf_puts(
 		        out,
 		        "<p class=unsure>The files are intact, but no id or key was given to check them against.</p>");
+	KB_PASS(kb_page_other_hardware(out, catalog, err));
 	put_verdict_counts(out, catalog);
 	put_unchecked_imports(out, catalog);
 	for (size_t i = 0; i < catalog->remarks.count; i++) {
@@ -210,79 +212,7 @@ static void put_header(kb_buf *out, const kb_catalog *catalog, const kb_bundle *
 		kb_buf_puts(out, "</p>");
 	}
 	kb_buf_puts(out, "</header>\n");
-	kb_list_dispose(&authors);
-}
-
-/* The heaviest of the reruns that judged this claim and come after `last`, which may be NULL. */
-static const kb_bundle *const *next_rerun(const kb_catalog *catalog, const kb_bundle *const *attestations, size_t count,
-                                          size_t index, const kb_bundle *const *last)
-{
-	int limit = last != NULL ? kb_claim_rerun_weight(catalog, *last, index) : INT_MAX, most = 0;
-	const kb_bundle *const *next = NULL;
-
-	for (const kb_bundle *const *one = attestations; one < attestations + count; one++) {
-		int weight = kb_claim_rerun_weight(catalog, *one, index);
-
-		if (weight > most && (weight < limit || (weight == limit && one > last))) {
-			most = weight;
-			next = one;
-		}
-	}
-	return next;
-}
-
-static void put_summary(kb_buf *out, const char *before, const kb_claim *claim)
-{
-	kb_buf_printf(out, "<p class=%s><small>%s", strstr(claim->summary, "; warning: ") != NULL ? "unsure" : "soft",
-	              before);
-	kb_put_html(out, claim->summary);
-	kb_buf_puts(out, "</small></p>");
-}
-
-/* The badge is that of the rerun that comes first. Every rerun has a line. */
-static void put_claim(kb_buf *out, const kb_catalog *catalog, const kb_bundle *paper, size_t index,
-                      const kb_bundle *const *attestations, size_t count)
-{
-	const kb_bundle *const *first = next_rerun(catalog, attestations, count, index, NULL), *const * one;
-	const kb_claim *claim = &paper->claims[index], *reruns[RERUNS_CHARTED];
-	size_t shown = 0;
-
-	for (one = first; one != NULL && shown < RERUNS_CHARTED;
-	     one = next_rerun(catalog, attestations, count, index, one))
-		if (shown == 0 || !kb_text_equal((*one)->claims[index].summary, reruns[shown - 1]->summary))
-			reruns[shown++] = &(*one)->claims[index];
-	kb_buf_puts(out, "<section class=card><div class=head><h3>");
-	kb_put_html(out, claim->label);
-	kb_buf_puts(out, "</h3>");
-	kb_page_rerun_badge(out, kb_claim_outcome_name(shown > 0 ? reruns[0]->outcome : KB_CLAIM_NOT_RERUN),
-	                    first != NULL && kb_catalog_is_authors_own(catalog, *first));
-	kb_buf_puts(out, "</div><p>");
-	kb_put_html(out, claim->statement);
-	kb_buf_puts(out, ".</p>");
-	kb_chart_claim(out, claim, reruns, shown);
-	if (first == NULL)
-		put_summary(out, "", claim);
-	for (one = first; one != NULL; one = next_rerun(catalog, attestations, count, index, one))
-		put_summary(out, kb_catalog_is_authors_own(catalog, *one) ? "The author's own rerun. " : "",
-		            &(*one)->claims[index]);
-	kb_buf_puts(out, "</section>\n");
-}
-
-static void put_claims(kb_buf *out, const kb_catalog *catalog, const kb_bundle *const *paper, bool is_only)
-{
-	size_t count = 1;
-	const kb_bundle *const *attestations =
-	        (*paper)->listing.subject != NULL ? paper : kb_catalog_attestations(&count, catalog, (*paper)->id);
-
-	kb_buf_puts(out, is_only ? "<h2>Claims" : "<h2>Claims of ");
-	kb_put_html(out, is_only ? "" : (*paper)->info.title);
-	kb_buf_puts(
-	        out,
-	        "</h2><p class=soft>Bars are 90% intervals. A speedup holds if its whole bar lies in the green, which allows for the "
-	        "margin that the author signed.</p><div class=\"grid claims\">");
-	for (size_t i = 0; i < (*paper)->info.claims; i++)
-		put_claim(out, catalog, *paper, i, attestations, count);
-	kb_buf_puts(out, "</div>");
+	return KB_OK;
 }
 
 static kb_status put_collections(kb_buf *out, const kb_catalog *catalog, kb_error *err)
@@ -295,7 +225,7 @@ static kb_status put_collections(kb_buf *out, const kb_catalog *catalog, kb_erro
 		if (!kb_bundle_is_collection(bundle))
 			continue;
 		kb_buf_printf(out, "%s<details class=card%s><summary>The %s ", heading,
-		              stands_alone(catalog, bundle) ? " open" : "", bundle->info.kind);
+		              kb_page_stands_alone(catalog, bundle) ? " open" : "", bundle->info.kind);
 		kb_put_html(out, bundle->info.name);
 		kb_buf_puts(out, "</summary>");
 		KB_PASS(kb_page_facts(out, catalog, bundle, err));
@@ -313,7 +243,7 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	const char *title = several;
 
 	for (size_t i = 0; i < catalog->bundle_count; i++)
-		if (stands_alone(catalog, catalog->bundles[i])) {
+		if (kb_page_stands_alone(catalog, catalog->bundles[i])) {
 			title = alone == 0 ? catalog->bundles[i]->info.title : several;
 			only = alone++ == 0 ? catalog->bundles[i] : NULL;
 		}
@@ -325,10 +255,10 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	kb_put_html(out, title);
 	kb_buf_printf(out, "</title>\n<style>\n%s</style></head><body><main>\n",
 	              kb_embedded_text("publish/report.css"));
-	put_header(out, catalog, only, title);
+	KB_PASS(put_header(out, catalog, only, title, err));
 	for (size_t i = 0; i < catalog->bundle_count; i++)
-		if (catalog->bundles[i]->info.claims > 0 && stands_alone(catalog, catalog->bundles[i]))
-			put_claims(out, catalog, &catalog->bundles[i], alone == 1);
+		if (catalog->bundles[i]->info.claims > 0 && kb_page_stands_alone(catalog, catalog->bundles[i]))
+			kb_page_claims(out, catalog, &catalog->bundles[i], alone == 1);
 	KB_PASS(kb_page_runs(out, catalog, err));
 	KB_PASS(put_collections(out, catalog, err));
 	KB_PASS(kb_page_sources(out, catalog, err));

@@ -60,9 +60,9 @@ static void put_interval(kb_buf *out, const char *class, kb_range range, kb_esti
 	kb_buf_printf(out, "<circle class=%s cx=%.1f%% cy=%d r=4 />", class, place(range, figure.value), y);
 }
 
-static void put_claim_row(kb_buf *out, const kb_claim *claim, bool is_rerun, kb_range range, int row)
+static void put_claim_row(kb_buf *out, const kb_stated_claim *claim, kb_estimate figure, kb_range range, int row)
 {
-	kb_estimate figure = is_rerun ? claim->rerun : claim->stored;
+	bool is_rerun = row > 0;
 	kb_buf label = {0};
 
 	kb_buf_puts(&label, is_rerun ? "here " : "paper ");
@@ -77,29 +77,31 @@ static void put_claim_row(kb_buf *out, const kb_claim *claim, bool is_rerun, kb_
 	kb_buf_dispose(&label);
 }
 
-void kb_chart_claim(kb_buf *out, const kb_claim *stored, const kb_claim *const *reruns, size_t count)
+void kb_chart_claim(kb_buf *out, const kb_stated_claim *claim, const kb_claim *const *reruns, size_t count)
 {
-	double allowed = stored->is_score ? stored->at_least : stored->at_least / (1 + stored->margin);
+	double bound = kb_claim_bound(claim), allowed = claim->fast_p.is_set ? bound : kb_claim_threshold(claim);
 	int height = (int)(count + 1) * CLAIM_ROW + 6;
-	kb_range range = {allowed, stored->stored.value};
+	kb_estimate stored = kb_estimate_of(claim->figure);
+	kb_range range = {allowed, allowed};
 	kb_buf label = {0};
 
-	include(&range, stored->stored.low, stored->stored.high);
+	include(&range, fmin(stored.low, stored.value), fmax(stored.high, stored.value));
 	for (size_t i = 0; i < count; i++)
 		include(&range, fmin(reruns[i]->rerun.low, reruns[i]->rerun.value),
 		        fmax(reruns[i]->rerun.high, reruns[i]->rerun.value));
 	range = padded(range, 0.25);
 	kb_buf_printf(out, "<figure><svg height=%d role=img aria-label=\"The measured figures against the claim\">",
 	              height + 20);
-	put_band(out, place(range, allowed), 100, 0, height);
-	put_rule(out, "mark", place(range, stored->at_least), 0, height + 4);
+	put_band(out, claim->at_most > 0 ? 0 : place(range, allowed), claim->at_most > 0 ? place(range, allowed) : 100,
+	         0, height);
+	put_rule(out, "mark", place(range, bound), 0, height + 4);
 	put_level(out, "axis", 0, 100, height);
 	kb_buf_puts(&label, "claimed ");
-	kb_claim_write_figure(&label, stored, (kb_estimate){stored->at_least, NAN, NAN}, false);
-	put_label(out, "", place(range, stored->at_least), height + 17, kb_buf_text(&label));
-	put_claim_row(out, stored, false, range, 0);
+	kb_claim_write_figure(&label, claim, (kb_estimate){bound, NAN, NAN}, false);
+	put_label(out, "", place(range, bound), height + 17, kb_buf_text(&label));
+	put_claim_row(out, claim, stored, range, 0);
 	for (size_t i = 0; i < count; i++)
-		put_claim_row(out, reruns[i], true, range, (int)i + 1);
+		put_claim_row(out, claim, reruns[i]->rerun, range, (int)i + 1);
 	kb_buf_puts(out, "</svg></figure>");
 	kb_buf_dispose(&label);
 }

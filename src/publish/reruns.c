@@ -34,7 +34,10 @@ static int weight_of(const kb_bundle *attestation)
 
 static int weight_of_claim(const kb_bundle *attestation, size_t claim)
 {
-	static const int weights[] = {[KB_CLAIM_HOLDS] = 2, [KB_CLAIM_INCONCLUSIVE] = 3, [KB_CLAIM_FAILS] = AGAINST};
+	static const int weights[] = {[KB_CLAIM_HOLDS] = 2,
+	                              [KB_CLAIM_INCONCLUSIVE] = 3,
+	                              [KB_CLAIM_FAILS] = AGAINST,
+	                              [KB_CLAIM_NOT_COMPARABLE] = NEUTRAL};
 
 	return claim < attestation->info.claims ? weights[attestation->claims[claim].outcome] : 0;
 }
@@ -129,17 +132,22 @@ int kb_claim_rerun_weight(const kb_catalog *catalog, const kb_bundle *attestatio
 static void describe_attestation(kb_buf *out, const kb_bundle *attestation)
 {
 	bool is_in_rerun = attestation->collection != NULL && attestation->collection->listing.subject != NULL;
-	size_t held = 0, failed = 0;
+	size_t held = 0, elsewhere = 0, failed = 0;
 
-	for (size_t i = 0; i < attestation->info.claims; i++)
+	for (size_t i = 0; i < attestation->info.claims; i++) {
 		held += attestation->claims[i].outcome == KB_CLAIM_HOLDS;
+		elsewhere += attestation->claims[i].outcome == KB_CLAIM_NOT_COMPARABLE;
+	}
 	for (size_t i = 0; i < attestation->member_count; i++)
 		failed += !kb_bundle_has_passed(&attestation->members[i]);
-	if (kb_bundle_is_collection(attestation))
-		kb_buf_printf(out, "%zu of %zu claims hold, %zu runs", held, attestation->info.claims,
-		              attestation->member_count);
-	else
+	if (kb_bundle_is_collection(attestation)) {
+		kb_buf_printf(out, "%zu of %zu claims hold, ", held, attestation->info.claims);
+		if (elsewhere > 0)
+			kb_buf_printf(out, "%zu not-comparable, ", elsewhere);
+		kb_buf_printf(out, "%zu runs", attestation->member_count);
+	} else {
 		kb_buf_puts(out, attestation->info.verdict);
+	}
 	if (failed > 0)
 		kb_buf_printf(out, " of which %zu failed", failed);
 	if (attestation->result.ratio.value.is_set)

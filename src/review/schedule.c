@@ -67,12 +67,12 @@ static kb_status plan_claim(bool *asked, planner *self, const kb_stated_claim *c
 {
 	*asked = self->label == NULL || kb_text_equal(claim->label, self->label);
 	KB_EACH (one, claim->cases)
-		for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++) {
+		for (kb_role role = KB_IMPLEMENTATION; role < kb_claim_roles(claim); role++) {
 			KB_PASS(place(self, one->members[role], err));
 			*asked &= is_picked(self, one->members[role]);
 		}
 	KB_EACH (one, claim->cases)
-		for (kb_role role = KB_IMPLEMENTATION; *asked && role < KB_ROLES; role++)
+		for (kb_role role = KB_IMPLEMENTATION; *asked && role < kb_claim_roles(claim); role++)
 			KB_PASS(take(self, one->members[role], err));
 	return KB_OK;
 }

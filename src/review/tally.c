@@ -14,9 +14,12 @@ kb_status kb_tally_open(kb_tally *out, kb_error *err)
 	out->review = calloc(1, sizeof *out->review);
 	out->reruns = calloc(out->collection->member_count, sizeof(kb_bundle *));
 	out->is_told = calloc(out->collection->member_count, sizeof *out->is_told);
-	if (out->review != NULL)
-		out->review->claims = calloc(out->collection->info.claims + 1, sizeof *out->review->claims);
-	return out->review != NULL && out->review->claims != NULL && out->reruns != NULL && out->is_told != NULL
+	if (out->review == NULL)
+		return kb_fail_memory(err);
+	out->review->claims = calloc(out->collection->info.claims + 1, sizeof *out->review->claims);
+	out->review->claim_indexes = calloc(out->collection->info.claims + 1, sizeof *out->review->claim_indexes);
+	return out->review->claims != NULL && out->review->claim_indexes != NULL && out->reruns != NULL &&
+	                       out->is_told != NULL
 	               ? KB_OK
 	               : kb_fail_memory(err);
 }
@@ -84,9 +87,12 @@ static kb_status judge_claims(kb_collection *listing, kb_tally *self, const kb_s
 		        (kb_stated_claim){.label = claim->label,
 		                          .figure = kb_estimate_state(test.estimate),
 		                          .outcome = kb_claim_outcome_name(test.outcome)});
-		if (schedule->claims[claim - claims->items])
-			kb_claim_present(&self->review->claims[self->review->claim_count++], claim, &test);
+		if (!schedule->claims[claim - claims->items])
+			continue;
+		self->review->claim_indexes[self->review->claim_count] = (size_t)(claim - claims->items);
+		kb_claim_present(&self->review->claims[self->review->claim_count++], claim, &test);
 	}
+	listing->requirements = kb_claims_requirements(claims);
 	return KB_OK;
 }
 
@@ -132,8 +138,10 @@ done:
 
 void kb_review_free(kb_review *review)
 {
-	if (review != NULL)
-		free(review->claims);
+	if (review == NULL)
+		return;
+	free(review->claims);
+	free(review->claim_indexes);
 	free(review);
 }
 

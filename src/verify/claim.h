@@ -8,8 +8,8 @@
 typedef struct {
 	kb_estimate estimate;
 	kb_claim_outcome outcome;
-	const char *weak_output; /* as in kb_stated_claim */
-	char remark[512];        /* why it came out so, or under what departures; may be empty */
+	const char *weak_output, *extreme_case; /* as in kb_stated_claim */
+	char remark[512];                       /* why it came out so, or under what departures; may be empty */
 } kb_claim_test;
 
 /*
@@ -32,7 +32,10 @@ void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim);
 /* Such as "; claimed 1.8x, threshold 1.714x with the margin of 5%", with any caution. `weak_output` may be NULL. */
 void kb_claim_write_terms(kb_buf *out, const kb_stated_claim *claim, const char *weak_output);
 
-/* Such as "1.78x (1.74 to 1.83)", or "31.2%". */
-void kb_claim_write_figure(kb_buf *out, const kb_claim *claim, kb_estimate figure, bool with_interval);
+/* Such as "1.78x (1.74 to 1.83)", "612.3 TFLOP/s" or "31.2%". */
+void kb_claim_write_figure(kb_buf *out, const kb_stated_claim *claim, kb_estimate figure, bool with_interval);
+
+/* One of a checked collection's claims as it is stored, which an attestation takes from its subject. */
+const kb_stated_claim *kb_bundle_stated_claim(const kb_bundle *bundle, size_t index);
 
 #endif

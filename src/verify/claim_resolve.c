@@ -1,15 +1,14 @@
-/* From the names in a claim to pairs of members. */
+/* From the names in a claim to the members of its cases. */
 #include "base/canonical.h"
 #include "base/index.h"
 #include "compare/comparability.h"
+#include "model/expression.h"
 #include "verify/bundle.h"
 #include "verify/claim.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-#define NOBODY SIZE_MAX
 
 static const char *const role_names[KB_ROLES] = {"implementation", "baseline"};
 
@@ -18,7 +17,8 @@ typedef struct {
 	const kb_bundle *const *members;
 	size_t count;
 	kb_arena *arena;
-	kb_claim_cases found; /* either member may be NOBODY */
+	kb_claim_cases found; /* either member may be KB_NO_MEMBER */
+	kb_index work;        /* the expressions that the claim has so far */
 	kb_index places;      /* in `found`, by the case's key */
 } resolver;
 
@@ -70,12 +70,12 @@ static kb_status enter(resolver *self, size_t index, kb_role role, kb_error *err
 	KB_PASS(kb_result_case_key(key, &member->result, err));
 	if (!kb_index_has(&self->places, key)) {
 		KB_PASS(kb_index_set(&self->places, key, self->found.count, err));
-		KB_PUSH(self->arena, &self->found, (kb_claim_case){{NOBODY, NOBODY}});
+		KB_PUSH(self->arena, &self->found, (kb_claim_case){{KB_NO_MEMBER, KB_NO_MEMBER}});
 	}
 	if (self->arena->failed || self->found.items == NULL)
 		return kb_fail_memory(err);
 	place = &self->found.items[kb_index_get(&self->places, key)].members[role];
-	if (*place != NOBODY)
+	if (*place != KB_NO_MEMBER)
 		return kb_fail(err, KB_EINPUT,
 		               "%s: both %s-%.12s and %s-%.12s time one case; collect only one, or name it",
 		               role_names[role], self->members[*place]->info.name, self->members[*place]->id + 7,
@@ -111,7 +111,9 @@ static kb_status find_cases(resolver *self, kb_error *err)
 	size_t found[KB_ROLES] = {0};
 
 	for (size_t i = 0; i < self->count; i++) {
-		kb_role role = is_named(names[KB_BASELINE], self->members[i]) ? KB_BASELINE : KB_IMPLEMENTATION;
+		kb_role role = !kb_claim_is_absolute(self->claim) && is_named(names[KB_BASELINE], self->members[i])
+		                       ? KB_BASELINE
+		                       : KB_IMPLEMENTATION;
 
 		if (!is_named(names[role], self->members[i]) || !is_in_scope(self->claim, self->members[i]))
 			continue;
@@ -120,7 +122,7 @@ static kb_status find_cases(resolver *self, kb_error *err)
 	}
 	if (found[KB_IMPLEMENTATION] == 0 && kb_text_equal(names[KB_IMPLEMENTATION], names[KB_BASELINE]))
 		return kb_fail(err, KB_EINPUT, "the implementation and the baseline are the same");
-	for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++)
+	for (kb_role role = KB_IMPLEMENTATION; role < kb_claim_roles(self->claim); role++)
 		if (found[role] == 0)
 			return explain_absence(self, role, err);
 	return KB_OK;
@@ -173,7 +175,7 @@ static kb_status take_case(resolver *self, kb_claim_case one, kb_error *err)
 	const kb_bundle *pair[KB_ROLES], *own;
 
 	for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++)
-		if (one.members[role] == NOBODY)
+		if (one.members[role] == KB_NO_MEMBER)
 			return is_score ? KB_OK : explain_gap(self, one, role, err);
 	for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++)
 		if (!kb_bundle_has_passed(pair[role] = self->members[one.members[role]]))
@@ -188,6 +190,51 @@ static kb_status take_case(resolver *self, kb_claim_case one, kb_error *err)
 	KB_PASS(check_comparable(own, pair[KB_BASELINE], err));
 	self->claim->margin = fmin(self->claim->margin, own->result.plan.protocol.margin);
 	KB_PUSH(self->arena, &self->claim->cases, one);
+	return kb_arena_check(self->arena, err);
+}
+
+static kb_status take_work(resolver *self, const kb_bundle *run, kb_error *err)
+{
+	kb_quantity rate = self->claim->measure.quantity;
+	const char *expression = kb_work_expression(&run->result.plan.workload, rate);
+	double unused;
+	kb_status rc;
+
+	if (expression == NULL)
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "%s has no rate in %s, since its workload states no \"%s\"; add that to the spec and run it "
+		        "again, or claim a time",
+		        run->info.name, self->claim->measure.name, kb_quantity_names[rate]);
+	rc = kb_expression_value(&unused, expression, &run->result.plan.workload.axes, err);
+	KB_PASS(kb_within(rc, err, "%s: workload: %s", run->info.name, kb_quantity_names[rate]));
+	if (!kb_index_has(&self->work, expression))
+		KB_PUSH(self->arena, &self->claim->work, expression);
+	return kb_index_set(&self->work, expression, 0, err);
+}
+
+/* A time or a rate belongs to one device, and may not pass over a case that failed. */
+static kb_status take_absolute_case(resolver *self, kb_claim_case one, kb_error *err)
+{
+	const kb_bundle *run = self->members[one.members[KB_IMPLEMENTATION]],
+	                *first = self->members[self->found.items[0].members[KB_IMPLEMENTATION]];
+	kb_stated_claim *claim = self->claim;
+
+	if (!kb_devices_match(kb_result_device(&first->result), kb_result_device(&run->result)))
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "a time or a rate is claimed for one device, but there are runs on %s and on %s; choose one "
+		        "with \"device\"",
+		        first->info.device, run->info.device);
+	if (!kb_bundle_has_passed(run))
+		return kb_fail(err, KB_ECLAIM, "%s ended in %s", run->info.name, run->info.status);
+	if (kb_quantity_is_rate(claim->measure.quantity))
+		KB_PASS(take_work(self, run, err));
+	if (claim->hardware == NULL)
+		claim->hardware =
+		        kb_arena_printf(self->arena, "%s%s", run->info.on_cpu ? "the CPU " : "", run->info.device);
+	claim->margin = fmin(claim->margin, run->result.plan.protocol.margin);
+	KB_PUSH(self->arena, &claim->cases, one);
 	return kb_arena_check(self->arena, err);
 }
 
@@ -212,9 +259,14 @@ static kb_status measure(kb_stated_claim *claim, const kb_bundle *const *members
 	if (isnan(test.estimate.value))
 		return kb_fail(err, KB_EINPUT, "a member that it names has no timing");
 	/* With room for the rounding of logarithms. */
-	if (test.estimate.value < claim->at_least * (1 - 1e-9))
-		return kb_fail(err, KB_ECLAIM, "claims at least %g, but the samples give %.4g", claim->at_least,
-		               test.estimate.value);
+	if (test.estimate.value < claim->at_least * (1 - 1e-9) ||
+	    (claim->at_most > 0 && test.estimate.value > claim->at_most * (1 + 1e-9)))
+		return kb_fail(err, KB_ECLAIM, "claims at %s %g%s%s, but the samples give %.*g%s%s",
+		               claim->at_most > 0 ? "most" : "least", kb_claim_bound(claim),
+		               claim->unit != NULL ? " " : "", kb_text_or(claim->unit, ""), claim->unit != NULL ? 6 : 4,
+		               test.estimate.value, test.extreme_case != NULL ? ", with " : "",
+		               kb_text_or(test.extreme_case, ""));
+	claim->extreme_case = test.extreme_case;
 	claim->figure = kb_estimate_state(test.estimate);
 	claim->weak_output = test.weak_output;
 	return KB_OK;
@@ -228,12 +280,15 @@ kb_status kb_claim_resolve(kb_stated_claim *claim, const kb_bundle *const *membe
 
 	claim->cases = (kb_claim_cases){0};
 	claim->margin = 1;
+	claim->hardware = NULL;
+	claim->work = (kb_texts){0};
 	KB_TRY(find_cases(&self, err));
 	KB_TRY(count_problems(claim, (int64_t)self.found.count, err));
 	KB_EACH (one, self.found)
-		KB_TRY(take_case(&self, *one, err));
+		KB_TRY((kb_claim_is_absolute(claim) ? take_absolute_case : take_case)(&self, *one, err));
 	rc = measure(claim, members, err);
 done:
 	kb_index_dispose(&self.places);
+	kb_index_dispose(&self.work);
 	return kb_within(rc, err, "%s", claim->label);
 }

@@ -214,6 +214,8 @@ done:
 static kb_status check_claim(kb_claim *out, const kb_stated_claim *stated, const kb_bundle *const *members,
                              kb_collection *listing, kb_error *err)
 {
+	static const kb_field named[] = {KB_FIELD(kb_stated_claim, hardware, "hardware"),
+	                                 KB_FIELD(kb_stated_claim, work, "work")};
 	kb_stated_claim found = *stated;
 	const char *wrong;
 	kb_status rc;
@@ -223,6 +225,9 @@ static kb_status check_claim(kb_claim *out, const kb_stated_claim *stated, const
 	kb_claim_present(out, &found, NULL);
 	KB_TRY(kb_estimate_check(stated->figure, "value", out->stored, err));
 	wrong = found.margin != stated->margin ? "margin" : found.problems != stated->problems ? "problems" : NULL;
+	for (size_t i = 0; i < KB_COUNT(named); i++)
+		if (!kb_field_equal(&found, stated, &named[i]))
+			wrong = named[i].key;
 	if (found.cases.count != stated->cases.count ||
 	    (found.cases.count > 0 &&
 	     memcmp(found.cases.items, stated->cases.items, found.cases.count * sizeof *found.cases.items) != 0))
@@ -237,8 +242,9 @@ done:
 static bool has_valid_cases(const kb_stated_claim *claim, size_t count)
 {
 	KB_EACH (one, claim->cases)
-		if (one->members[KB_IMPLEMENTATION] >= count || one->members[KB_BASELINE] >= count)
-			return false;
+		for (kb_role role = KB_IMPLEMENTATION; role < kb_claim_roles(claim); role++)
+			if (one->members[role] >= count)
+				return false;
 	return claim->cases.count > 0;
 }
 
@@ -295,6 +301,19 @@ done:
 	return rc;
 }
 
+/* Without its entry, an older kbundle would judge "up to" as a geometric mean. */
+static kb_status check_requirements(const kb_collection *listing, const kb_stated_claims *claims, kb_error *err)
+{
+	kb_texts needed = kb_claims_requirements(claims);
+
+	KB_EACH (entry, needed)
+		if (!kb_texts_have(&listing->requirements, *entry))
+			return kb_fail(err, KB_ECLAIM, "\"requires\" lacks \"%s\", which these claims need", *entry);
+	return listing->requirements.count == needed.count
+	               ? KB_OK
+	               : kb_fail(err, KB_ECLAIM, "\"requires\" has more than these claims need");
+}
+
 static kb_status check_claims(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
 {
 	kb_collection *listing = &self->listing;
@@ -305,6 +324,7 @@ static kb_status check_claims(kb_check *line, kb_bundle *self, const kb_trust *t
 	(void)trust;
 	if (is_rerun)
 		KB_PASS(load_subject(self, err));
+	KB_PASS(check_requirements(listing, &(is_rerun ? &self->subject : listing)->claims, err));
 	count = (is_rerun ? &self->subject : listing)->members.count;
 	self->claims = kb_arena_alloc(&listing->arena, listing->claims.count, sizeof *self->claims);
 	if ((runs = kb_arena_alloc(&listing->arena, count, sizeof(const kb_bundle *))) == NULL || self->claims == NULL)

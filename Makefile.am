@@ -77,6 +77,7 @@ verifier_sources = \
 	src/model/claim.c src/model/claim.h \
 	src/model/quantity.c src/model/quantity.h src/verify/figures.c src/verify/figures.h \
 	src/publish/page_claims.c src/publish/page_hardware.c \
+	src/publish/page_plots.c src/publish/plots.c src/publish/plots.h src/publish/scale.c src/publish/scale.h \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \

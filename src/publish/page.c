@@ -259,6 +259,7 @@ static kb_status put_page(kb_buf *out, const kb_catalog *catalog, kb_error *err)
 	for (size_t i = 0; i < catalog->bundle_count; i++)
 		if (catalog->bundles[i]->info.claims > 0 && kb_page_stands_alone(catalog, catalog->bundles[i]))
 			kb_page_claims(out, catalog, &catalog->bundles[i], alone == 1);
+	KB_PASS(kb_page_plots(out, catalog, err));
 	KB_PASS(kb_page_runs(out, catalog, err));
 	KB_PASS(put_collections(out, catalog, err));
 	KB_PASS(kb_page_sources(out, catalog, err));

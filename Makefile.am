@@ -203,6 +203,7 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/kbundle
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
+	doc/figures.md \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
 	doc/collection.schema.json doc/collections.md doc/example.c doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md \
 	doc/pytorch.md doc/report.png doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
@@ -211,6 +212,7 @@ dist_doc_DATA = \
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
 tests_units_SOURCES = \
 	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/expression.c \
+	tests/unit/figures.c \
 	tests/unit/main.c tests/unit/model.c tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
 tests_units_LDADD = libinner.la -lcmocka
 tests_units_LDFLAGS = -Wl,--wrap=free -Wl,--wrap=reallocarray

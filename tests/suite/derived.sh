@@ -7,11 +7,12 @@ fixtures() {
 	lines_repo lines '100 102' '101 99' '100 103'
 	echo 'echo timed >trace.txt; echo noise >&2' >>lines/bench.sh
 	change lines '. + {authors: ["A, B"], license: "MIT", artifacts: ["trace.txt"], environment: {LEVEL: "2"},
-		build: ["cp", "bench.sh", "built.sh"], workload: {axes: {n: 4}},
+		build: ["cp", "bench.sh", "built.sh"], workload: {axes: {n: 4}, flops: "2 * n", bytes: "n"},
 		matrix: {implementations: {ours: {}, base: {}}}} | .command.check = ["test", "-e", "trace.txt"]'
 	kbundle run lines --seed 7 -s "$KEY" -o runs
 	cp runs/*ours*.tar command.tar
-	echo '[{"label": "Table 1", "implementation": "ours", "baseline": "base", "atLeast": 0.9}]' >claims.json
+	echo '[{"label": "Table 1", "implementation": "ours", "atLeast": "9 kFLOP/s", "over": "best"},
+		{"label": "Table 2", "implementation": "ours", "baseline": "base", "atLeast": 0.9}]' >claims.json
 	cp "$(kbundle collect runs --claims claims.json -s "$KEY" -o paper)" collection.tar
 	exits '0|6' kbundle rerun collection.tar -p "$PUB" -o review
 	exits 0 kbundle rerun command.tar -p "$PUB" -o again

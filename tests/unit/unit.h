@@ -22,6 +22,7 @@ int test_buffers(void);
 int test_calibration(void);
 int test_comparability(void);
 int test_expression(void);
+int test_figures(void);
 int test_model(void);
 int test_statistics(void);
 int test_verdict(void);

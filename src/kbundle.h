@@ -178,6 +178,7 @@ typedef struct {
 	const char *rates;            /* the same in words, such as "612.3 TFLOP/s, 1530 GB/s"; may be empty */
 	bool is_too_noisy;            /* to be reproduced within its margin; for a collection, in any member */
 	const char *evidence_caution; /* to show beside `evidence`, such as that noise; may be empty */
+	bool has_excessive_speedup;   /* KernelBench warned of one; for a collection, in any member */
 } kb_info;
 
 /*

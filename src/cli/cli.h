@@ -10,6 +10,7 @@
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 enum { NAME_WIDTH_MAX = 48 }; /* the widest name column; a longer name shifts the rest of its line */
 
+#define CLI_EXCESSIVE_SPEEDUP "KernelBench warned of an excessive speedup"
 #define CLI_OUTRUNS_BUS "faster than the memory bus allows"
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -24,6 +24,8 @@ static void print_run(const kb_listed *run, int width, int rates_width)
 		printf(", output %s", info->correctness);
 	if (info->outruns_memory_bus)
 		printf(", " CLI_OUTRUNS_BUS);
+	if (info->has_excessive_speedup)
+		printf(", " CLI_EXCESSIVE_SPEEDUP);
 	if (info->has_impossible_calibration)
 		printf(", impossible calibration");
 	if (info->subject[0] != '\0')
@@ -58,7 +60,7 @@ static json_t *run_json(const kb_catalog *catalog, const kb_listed *run)
 
 	for (size_t i = 0; i < run->attestation_count; i++)
 		json_array_append_new(attestations, cli_attestation_json(catalog, run->attestations[i]));
-	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb sb so ss so* so* sb}", "name", info->name,
+	return json_pack("{ss ss ss so? sb so so? ss ss ss ss sb sb so ss so* so* sb sb}", "name", info->name,
 	                 "implementation", run->implementation, "group", run->group, "rank",
 	                 run->rank > 0 ? json_integer((json_int_t)run->rank) : NULL, "tied", run->is_tied, "timeNs",
 	                 cli_json_number(run->time_ns.value), "intervalNs",
@@ -66,7 +68,8 @@ static json_t *run_json(const kb_catalog *catalog, const kb_listed *run)
 	                 info->correctness, "evidence", info->evidence, "device", info->device, "cpu", info->on_cpu,
 	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations, "overrides",
 	                 info->overrides, "flopsPerSecond", cli_json_rate(info->flops_per_second), "bytesPerSecond",
-	                 cli_json_rate(info->bytes_per_second), "tooNoisy", info->is_too_noisy);
+	                 cli_json_rate(info->bytes_per_second), "tooNoisy", info->is_too_noisy, "excessiveSpeedup",
+	                 info->has_excessive_speedup);
 }
 
 int cmd_list(const cli_args *args)

@@ -20,6 +20,9 @@ static void print_audit(const char *path, const kb_audit *audit, const kb_bundle
 	}
 	for (size_t i = 0; bundle != NULL && i < kb_bundle_info(bundle)->claims; i++)
 		printf("  %-24s %s\n", "", kb_bundle_claim(bundle, i)->summary);
+	if (bundle != NULL && kb_bundle_info(bundle)->has_excessive_speedup)
+		printf("  %-24s %s%s\n", "caution", CLI_EXCESSIVE_SPEEDUP,
+		       kb_bundle_info(bundle)->members > 0 ? " in a member" : "");
 	if (bundle != NULL)
 		printf("  %-24s %s\n", "only stated",
 		       "the timings, output check, audits, device, software, dates, titles and logs, "

@@ -52,6 +52,8 @@ void cli_warn_of_peaks(const kb_bundle *bundle)
 		cli_warn_of_peaks(kb_bundle_member(bundle, i));
 	if (info->members == 0 && info->outruns_memory_bus)
 		cli_say("warning: %s: is " CLI_OUTRUNS_BUS "; kbundle show says more", info->name);
+	if (info->members == 0 && info->has_excessive_speedup)
+		cli_say("warning: %s: " CLI_EXCESSIVE_SPEEDUP, info->name);
 }
 
 void cli_print_path(const char *path)

@@ -76,6 +76,8 @@ static void print_member(const kb_bundle *member, const kb_comparison *compariso
 		print_comparison(comparison);
 	else if (error != NULL)
 		printf("not run: %s\n", error->message);
+	if (info->has_excessive_speedup)
+		printf("    " CLI_EXCESSIVE_SPEEDUP "\n");
 	snprintf(self->last_error, sizeof self->last_error, "%s", error != NULL ? error->message : "");
 	cli_progress_show();
 }

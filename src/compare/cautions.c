@@ -39,8 +39,10 @@ kb_status kb_cautions_list(kb_list *out, const kb_result *result, kb_error *err)
 {
 	kb_buf disturbance = {0};
 
+	if (kb_record_has_excessive_speedup(&result->record))
+		kb_list_add(out, KB_EXCESSIVE_SPEEDUP);
 	if (result->samples.launches == 0)
-		return KB_OK;
+		return kb_list_check(out, err);
 	if (kb_cautions_disturbance(&disturbance, result, "the run"))
 		kb_list_printf(out, "%s, so any verdict on it is inconclusive", kb_buf_text(&disturbance));
 	else if (result->origin == KB_MEASURED && !kb_result_on_cpu(result) &&

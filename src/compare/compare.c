@@ -39,6 +39,15 @@ static kb_status time_by(double *out, const kb_result *result, const char *stati
 	return rc;
 }
 
+static kb_status list_cautions(char ***out, const kb_result *result, kb_error *err)
+{
+	kb_list lines = {0};
+	kb_status rc = kb_cautions_list(&lines, result, err);
+
+	*out = lines.items;
+	return rc;
+}
+
 kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, const kb_device *new_device,
                               kb_error *err)
 {
@@ -65,7 +74,7 @@ kb_status kb_comparison_start(kb_comparison **out, const kb_result *old_result, 
 	KB_PASS(time_by(&self->old_time_ns, old_result, old_result->record.primary, err));
 	kb_escape(self->old_device, sizeof self->old_device, kb_result_device(old_result)->name);
 	kb_escape(self->new_device, sizeof self->new_device, new_device->name);
-	return KB_OK;
+	return list_cautions(&self->old_cautions, old_result, err);
 }
 
 static void free_lines(char **lines)
@@ -83,15 +92,6 @@ void kb_comparison_free(kb_comparison *comparison)
 	free_lines(comparison->old_cautions);
 	free_lines(comparison->new_cautions);
 	free(comparison);
-}
-
-static kb_status list_cautions(char ***out, const kb_result *result, kb_error *err)
-{
-	kb_list lines = {0};
-	kb_status rc = kb_cautions_list(&lines, result, err);
-
-	*out = lines.items;
-	return rc;
 }
 
 /* The caller frees `*values` either way. */
@@ -232,7 +232,6 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	    kb_result_has_status(new_result, KB_RUN_PASSED))
 		self->output_note = KB_NO_STORED_OUTPUT;
 	self->new_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, new_result);
-	KB_PASS(list_cautions(&self->old_cautions, old_result, err));
 	KB_PASS(list_cautions(&self->new_cautions, new_result, err));
 	compare_builds(self, &old_result->code, &new_result->code);
 	KB_PASS(kb_differences_of_runs(self, old_result, new_result, err));

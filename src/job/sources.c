@@ -49,12 +49,14 @@ static kb_status select_licences(kb_selection *self, kb_error *err)
 }
 
 /* Generated candidates lie in a folder that git ignores, so unless one is committed it is in no repository. */
-static kb_status open_candidate(kb_repository *out, bool *generated, const char *real, bool allow_dirty, kb_error *err)
+static kb_status open_candidate(kb_repository *out, bool *generated, const char *given, const char *real,
+                                bool allow_dirty, kb_error *err)
 {
 	char folder[PATH_MAX];
 	kb_candidate numbers;
 
-	*generated = kb_candidate_parse(&numbers, kb_path_name(real));
+	*generated =
+	        kb_candidate_parse(&numbers, kb_path_name(given)) || kb_candidate_parse(&numbers, kb_path_name(real));
 	KB_PASS(kb_repository_open(out, kb_path_parent(folder, real), allow_dirty || *generated, err));
 	*generated &= !kb_commit_has(out->head, below_top(out, real));
 	if (!*generated)
@@ -78,7 +80,7 @@ static kb_status select_candidate(kb_gathering *all, kb_selection *primary, kb_s
 	if (kb_path_is_folder(real))
 		return kb_fail(err, KB_EINPUT, "--candidate %s: is a folder; give the file that defines ModelNew",
 		               given);
-	rc = open_candidate(own, &generated, real, all->options.allow_dirty, err);
+	rc = open_candidate(own, &generated, given, real, all->options.allow_dirty, err);
 	KB_PASS(kb_within(rc, err, "%s", given));
 	if (!generated && strcmp(own->top, primary->repository->top) == 0)
 		chosen = primary;

@@ -162,6 +162,7 @@ static const kb_field other_fields[] = {
         SHOWN(source.name, "run.spec.sourceNative.source"),
         TEXT(source.benchmark, "run.spec.sourceNative.benchmark"),
         SHOWN(source.id, "run.spec.sourceNative.externalId"),
+        KB_FIELD(kb_record, source.metrics, "run.spec.sourceNative.metrics"),
         TEXT(tree_digest, "implementation.spec.projectRevision.treeDigest"),
         SHOWN(protocol.harness, "protocol.spec.harness.name"),
         SHOWN(protocol.timer, "protocol.spec.measurement.timer"),
@@ -266,6 +267,11 @@ kb_figures kb_record_figures(const kb_record *record)
 bool kb_record_is_kernelbench(const kb_record *record)
 {
 	return kb_text_equal(record->source.name, "kernelbench");
+}
+
+bool kb_record_has_excessive_speedup(const kb_record *record)
+{
+	return kb_json_number(record->source.metrics, KB_METRIC_EXCESSIVE_SPEEDUP) > 0;
 }
 
 kb_device kb_record_device(const kb_record *record, kb_arena *arena)

@@ -15,6 +15,10 @@
 /* A run must have an observedAt, and this one means that the time is unknown. */
 #define KB_RECORD_NO_DATE "1970-01-01T00:00:00Z"
 
+/* Among the metrics of a run's source, and what every view says of it. */
+#define KB_METRIC_EXCESSIVE_SPEEDUP "excessive_speedup"
+#define KB_EXCESSIVE_SPEEDUP "KernelBench warned of an excessive speedup, so the kernel may skip work"
+
 /* A statistic as a record states it. */
 typedef struct {
 	const char *name;
@@ -44,6 +48,7 @@ typedef struct {
 	kb_maybe_number max_absolute_error, max_relative_error;
 	struct {
 		const char *name, *benchmark, *id;
+		json_t *metrics;
 	} source; /* that reported an imported run */
 	struct {
 		const char *harness, *timer, *warmup, *statistic;
@@ -75,6 +80,7 @@ double kb_record_statistic_ns(const kb_record *record, const char *name);
 kb_figures kb_record_figures(const kb_record *record);
 
 bool kb_record_is_kernelbench(const kb_record *record);
+bool kb_record_has_excessive_speedup(const kb_record *record);
 /* The hardware of a checked record. */
 kb_device kb_record_device(const kb_record *record, kb_arena *arena);
 

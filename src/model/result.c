@@ -31,6 +31,10 @@ kb_correctness kb_result_correctness(const kb_result *result)
 		return result->correctness;
 	if (kb_text_starts(result->record.status, "incorrect_"))
 		return KB_OUTPUT_FAILED;
+	/* KernelBench checks a candidate before it times it, which may then fail. */
+	if (kb_record_is_kernelbench(&result->record) && kb_result_has_status(result, KB_RUN_RUNTIME_ERROR) &&
+	    result->record.correctness != NULL)
+		return KB_OUTPUT_PASSED;
 	/* A status alone does not say that the output was compared with anything. */
 	return kb_result_has_status(result, KB_RUN_PASSED) && result->record.correctness != NULL ? KB_OUTPUT_PASSED
 	                                                                                         : KB_OUTPUT_UNCHECKED;

@@ -51,7 +51,7 @@ static void show_members(screen *self, const kb_bundle *collection)
 
 static void show_cautions(screen *self, const kb_bundle *collection)
 {
-	kb_list too_fast = {0}, impossible = {0}, noisy = {0};
+	kb_list too_fast = {0}, impossible = {0}, noisy = {0}, excessive = {0};
 
 	for (size_t i = 0; i < collection->member_count; i++) {
 		const kb_info *member = &collection->members[i].info;
@@ -62,6 +62,8 @@ static void show_cautions(screen *self, const kb_bundle *collection)
 			kb_list_add(&impossible, member->name);
 		if (member->is_too_noisy)
 			kb_list_add(&noisy, member->name);
+		if (member->has_excessive_speedup)
+			kb_list_add(&excessive, member->name);
 	}
 	kb_buf_puts(&self->line, too_fast.count > 0 ? "faster than the memory bus allows: " : "");
 	send_list(self, "caution", &too_fast, ", ");
@@ -69,8 +71,11 @@ static void show_cautions(screen *self, const kb_bundle *collection)
 	send_list(self, "caution", &impossible, ", ");
 	kb_buf_puts(&self->line, noisy.count > 0 ? "too noisy for their margin: " : "");
 	send_list(self, "caution", &noisy, ", ");
-	self->line.failed |= too_fast.failed || impossible.failed || noisy.failed;
+	kb_buf_puts(&self->line, excessive.count > 0 ? "KernelBench warned of an excessive speedup: " : "");
+	send_list(self, "caution", &excessive, ", ");
+	self->line.failed |= too_fast.failed || impossible.failed || noisy.failed || excessive.failed;
 	kb_list_dispose(&noisy);
+	kb_list_dispose(&excessive);
 	kb_list_dispose(&too_fast);
 	kb_list_dispose(&impossible);
 }

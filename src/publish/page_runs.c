@@ -126,6 +126,7 @@ static void put_summary(kb_buf *out, const kb_catalog *catalog, const kb_listed 
 	           "");
 	put_remark(out, info->is_too_noisy, info->evidence_caution, "");
 	put_remark(out, last != info && last->is_too_noisy, "the rerun is ", last->evidence_caution);
+	put_remark(out, info->has_excessive_speedup, "excessive speedup", "");
 	put_remark(out, info->overrides[0] != '\0', "overrides its spec", "");
 	put_remark(out, kb_reruns_disagree(run->attestations, run->attestation_count), "", run->attested);
 	put_remark(out, found != NULL && found->machine.explains, "the machine may explain this", "");

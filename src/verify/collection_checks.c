@@ -127,6 +127,7 @@ static kb_info info_of(kb_bundle *self)
 			info.overrides = "not the same in all members";
 		info.has_code |= member->info.has_code;
 		info.has_impossible_calibration |= member->info.has_impossible_calibration;
+		info.has_excessive_speedup |= member->info.has_excessive_speedup;
 		info.outruns_memory_bus |= member->info.outruns_memory_bus;
 		info.is_too_noisy |= member->info.is_too_noisy;
 		if (kb_text_equal(info.status, kb_run_status_names[KB_RUN_PASSED]))

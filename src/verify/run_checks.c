@@ -219,6 +219,7 @@ static kb_info info_of(const kb_bundle *self)
 	        .calibration = calibration,
 	        .has_impossible_calibration = kb_peaks_rule_out(NULL, calibration, kb_result_device(result)),
 	        .outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, result),
+	        .has_excessive_speedup = kb_record_has_excessive_speedup(&result->record),
 	        .overrides = kb_text_or(self->overrides, ""),
 	        .is_self_timed = kb_recipe_can(&result->plan.recipe, KB_TIMES_ITSELF),
 	        .is_authors_own = is_attestation(self) && (is_in_paper || kb_subject_has_signer(&self->files)),

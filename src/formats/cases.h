@@ -9,6 +9,7 @@ typedef struct {
 	const char *name;                       /* unique in the list */
 	const char *skipped, *error;            /* the reason, if it is so */
 	const char *device_name, *architecture; /* each may be NULL */
+	bool on_cpu;                            /* the program says that the case used no GPU */
 	kb_samples samples;
 	kb_figures summary; /* in place of samples: a mean, and perhaps a standard deviation and a count */
 } kb_program_case;

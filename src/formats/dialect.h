@@ -4,7 +4,13 @@
 
 #include "base/json.h"
 
-/* As kb_json_parse_saved, but NaN and the infinities are null, and an escaped NUL or lone surrogate is U+FFFD. */
+/*
+ * Copy text, making JSON of it and keeping its lines: NaN and the infinities become null, and an escaped NUL or lone
+ * surrogate U+FFFD. Where Google Benchmark repeats a key, the first counts.
+ */
+kb_status kb_json_mend(kb_buf *out, const kb_buf *text, kb_error *err);
+
+/* As kb_json_parse_saved, of the mended text. */
 kb_status kb_json_parse_python(json_t **out, const kb_buf *text, kb_error *err);
 
 #endif

@@ -19,7 +19,8 @@ static int64_t time_of(const json_t *document)
 static kb_status draft_case(kb_draft *draft, const kb_importer *importer, const json_t *document,
                             kb_program_case *found, kb_error *err)
 {
-	kb_entry entry = {.figures = found->summary, .device = kb_text_or(found->device_name, "")};
+	kb_entry entry = {
+	        .figures = found->summary, .device = kb_text_or(found->device_name, ""), .on_cpu = found->on_cpu};
 	char full[1024];
 	kb_reported reported = {
 	        .entry = &entry,

@@ -122,4 +122,56 @@ test_a_reported_bundle_is_not_comparable_without_its_GPU_and_never_runs() {
 	refuses 2 'no sources and recipe' kbundle rerun "$b" -p "$PUB" --any-hardware
 }
 
+# usage: gbench ROW...
+# Import rows of NAME:TIME[:ITERATIONS] as versions before 1.5 wrote them, and print each case's samples.
+gbench() {
+	jq -n '{context: {}, benchmarks: [$ARGS.positional[] | split(":") |
+		{name: .[0], iterations: (.[2] // "9" | tonumber), real_time: (.[1] | tonumber), time_unit: "ns"}]}' --args "$@" >old.json
+	imported old.json | while read -r b; do member "$b" data/samples.json | jq -c '.launches[0].ns'; done | xargs
+}
+
+test_old_aggregates_of_Google_Benchmark_are_no_cases() {
+	equal "$(gbench a:1200 a:1210 a:1220 a_mean:1210 a_stddev:10:0)" '[1200,1210,1220]'
+	equal "$(gbench a:1 a:3 a_mean:2 a_median:2 a_stddev:1 a_max:3 a_fast:5 a_fast:7 a_fast_mean:6 a_fast_stddev:1)" '[1,3] [5,7]'
+	# Benchmarks of statistics have such names too.
+	equal "$(gbench a:1 a_mean:2:100 a_stddev:3:70)" '[1] [2] [3]'
+	equal "$(gbench a:1 a:3 a_mean:2 a_stddev:1 a_mean:5 a_mean:7 a_mean_mean:6 a_mean_stddev:1)" '[1,3] [5,7]'
+	edit old.json '.benchmarks |= .[2:4]'
+	refuses 2 'a: has only aggregates' imported old.json
+	edit old.json '.benchmarks = [{name: "a/8", real_time: 4}, {name: "a_BigO", big_o: "N"}, {name: "a_RMS", rms: 0}]'
+	equal "$(imported old.json | xargs kbundle show --json | jq .timeNs)" 4
+}
+
+test_a_counter_of_Google_Benchmark_may_have_any_name_and_value() {
+	cat >counters.json <<-'END'
+		{"context": {"executable": "C:\Users\bench.exe", "date": "2024-03-04T10:11:12+00:00", "date": "mine"}, "benchmarks": [
+		  {"name": "nan", "run_name": "nan", "threads": 1, "real_time": 1200, "time_unit": "ns",
+		   "a": -nan, "b": inf, "c": -inf, "d": nan, "e": -nan(ind), "f": -NaN, "threads": 2.56e+02, "real_time": 1, "name": 2},
+		  {"name": "b", "run_name": "b", "real_time": -nan, "time_unit": "ns"}
+		]}
+	END
+	imported counters.json | xargs kbundle show --json | jq -s . >shown
+	holds shown 'map([.title, .status, .timeNs]) == [["nan", "passed", 1200], ["b", "runtime_error", null]]'
+	echo '{"level1": {"1_A.py": {"mean": 1, "mean": 2}}}' >timings.json
+	refuses 2 'duplicate object key' imported timings.json
+}
+
+test_nvbench_names_only_the_devices_that_a_case_used() {
+	jq -n 'def timed($tag): [{tag: $tag, data: [{name: "value", type: "float64", value: "2e-06"}]}];
+		{meta: {version: {json: {major: 1}}}, devices: [{id: 0, name: "First", sm_version: 900}, {id: 1, name: "Second", sm_version: 1200}],
+		benchmarks: [{name: "copy", states: [{name: "Device=1 N=8", device: 1, summaries: timed("nv/cold/time/gpu/mean")}]},
+			{name: "host", states: [{name: "N=8", device: 0, summaries: timed("nv/cpu_only/time/cpu/mean")}]}]}' >nv.json
+	exits 0 imported nv.json
+	lacks err skipped
+	described "$(head -n 1 out)" '.devices[0].computeCapability == "12.0"'
+	xargs kbundle show --json <out | jq -s . >shown
+	holds shown 'map([.title, .device, .cpu, .timeNs]) == [["copy/N=8", "Second", false, 2000], ["host/N=8", "unknown", true, 2000]]'
+
+	mkdir nv.json-bin
+	printf '\x00\x00\x80\x3f\x00\x00\x00\x40' >nv.json-bin/0.bin
+	edit nv.json '.benchmarks[1].states[0].summaries += [{tag: "nv/json/bin:nv/cpu_only/sample_times",
+		data: [{name: "filename", value: "nv.json-bin/0.bin"}, {name: "size", value: "2"}]}]'
+	equal "$(member "$(imported nv.json --only 'host*')" data/samples.json | jq -c '.launches[0].ns')" '[1000000000,2000000000]'
+}
+
 run_tests

@@ -97,6 +97,22 @@ test_nvbench_gives_its_raw_samples() {
 	has err 'ran on "NVIDIA H100 80GB HBM3", not on the chosen NVIDIA H100 PCIe'
 }
 
+test_a_case_of_nvbench_without_a_GPU_is_timed_only_on_the_CPU() {
+	machine "$SXM"
+	mkdir repo
+	jq -n 'def timed($tag): [{tag: $tag, data: [{name: "value", value: "2e-06"}]}]; {meta: {version: {json: {major: 1}}},
+		benchmarks: [{name: "copy", states: [{name: "Device=0", device: 0, summaries: timed("nv/cold/time/gpu/mean")}]},
+			{name: "host", states: [{name: "", device: 0, summaries: timed("nv/cpu_only/time/cpu/mean")}]}]}' >repo/r.json
+	jq -n '{name: "nv", sources: ["r.json"], protocol: {launches: 1}, command: {format: "nvbench", run: ["cat", "r.json"]}}' \
+		>repo/kbundle.json
+	commit repo
+	exits 0 bundle repo
+	has err 'host: uses no GPU, so it is left out'
+	described "$(cat out)" '.recipe.command.case == "copy"'
+	exits 0 bundle repo --device cpu
+	described "$(tail -n 1 out)" '.recipe.command.case == "host" and .devices[0].kind == "cpu"'
+}
+
 test_the_real_nvbench_file_runs_and_imports_without_pooling() {
 	nvbench_repo
 	change repo '.command = {format: "nvbench", run: ["sh", "-c", "sleep 0.1; cat results.json"]} | .protocol.launches = 1'

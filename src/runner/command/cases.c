@@ -31,6 +31,13 @@ kb_status kb_cases_add_launch(kb_execution *run, const kb_program_cases *launch,
 	KB_EACH (found, launch->list) {
 		kb_program_case *kept = kb_program_case_find(&run->cases, found->name);
 
+		/* Its bundle would name the GPU. */
+		if (found->on_cpu && run->device.is_gpu && found->skipped == NULL) {
+			if (is_first)
+				kb_notify(run->listener, KB_NOTICE_WARNING,
+				          "%s: uses no GPU, so it is left out; time it with --device cpu", found->name);
+			continue;
+		}
 		KB_PASS(check_device(run, found->device_name, is_first && found == launch->list.items, err));
 		skipped += found->skipped != NULL;
 		means += !isnan(found->summary.mean_ns);

@@ -100,6 +100,7 @@ maker_sources = \
 	src/import/importer.c src/import/importer.h src/import/input.h src/import/kernelindex.c src/import/problem.c \
 	src/import/problem.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
 	src/import/timings.c \
+	src/import/evaluation.c src/import/evaluation.h \
 	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
 	src/process/descendants.h src/process/ipc.c src/process/ipc.h src/process/limits.c src/process/limits.h \
 	src/process/linux.c src/process/memory.c src/process/memory.h src/process/open_each.c src/process/process.c \

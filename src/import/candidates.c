@@ -1,5 +1,6 @@
 /* A folder of generated candidates, with the eval_results.json that KernelBench wrote for them. */
 #include "checkout/commit.h"
+#include "import/evaluation.h"
 #include "import/input.h"
 #include "import/problem.h"
 #include "model/paths.h"
@@ -7,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
 	kb_importer *importer;
@@ -15,75 +17,6 @@ typedef struct {
 	char folder[PATH_MAX]; /* of the clone, that holds KernelBench/ */
 	kb_index evaluated;    /* the set of candidates' files that have a result */
 } reader;
-
-/* What KernelBench found of one candidate. */
-typedef struct {
-	int64_t sample;
-	bool compiled, is_correct;
-	double runtime_ms;
-	json_t *metadata, *statistics;
-} evaluation;
-
-static const kb_field evaluation_fields[] = {
-        KB_FIELD(evaluation, sample, "sample_id", .high = 999999999),
-        KB_FIELD(evaluation, compiled, "compiled", .required = true),
-        KB_FIELD(evaluation, is_correct, "correctness", .required = true),
-        KB_FIELD(evaluation, metadata, "metadata"),
-        KB_FIELD(evaluation, runtime_ms, "runtime", .low = -1, .high = 1e9),
-        KB_FIELD(evaluation, statistics, "runtime_stats", .is_object = true),
-        {0},
-};
-
-static kb_run_status status_of(const evaluation *result)
-{
-	const json_t *metadata = result->metadata;
-
-	if (result->compiled && result->is_correct)
-		return KB_RUN_PASSED;
-	if (strcasestr(kb_json_text(metadata, "error"), "timed out") != NULL)
-		return KB_RUN_TIMEOUT;
-	/* KernelBench also says "not compiled" when the evaluation itself crashed. */
-	if (json_object_get(metadata, "runtime_error") != NULL || json_object_get(metadata, "cuda_error") != NULL)
-		return KB_RUN_RUNTIME_ERROR;
-	if (!result->compiled)
-		return KB_RUN_COMPILE_ERROR;
-	return strcasestr(kb_json_text(metadata, "correctness_issue"), "shape") != NULL ? KB_RUN_INCORRECT_SHAPE
-	                                                                                : KB_RUN_INCORRECT_NUMERICAL;
-}
-
-/* The errors' own text is left out, because it is full of the paths of the machine that evaluated. */
-static const char *failure_of(const evaluation *result, kb_arena *arena)
-{
-	static const char *const keys[] = {"correctness_issue", "compilation_error_name", "runtime_error_name",
-	                                   "cuda_error_name", "other_error_name"};
-	const char *failure = NULL;
-
-	for (size_t i = 0; failure == NULL && i < KB_COUNT(keys); i++)
-		failure = kb_arena_clip(arena, kb_json_text(result->metadata, keys[i]), 200);
-	return failure;
-}
-
-static kb_status read_entry(kb_entry *entry, const evaluation *result, kb_error *err)
-{
-	const json_t *stats = result->statistics, *metadata = result->metadata;
-	double runtime_ns = round(result->runtime_ms * 1e6);
-	kb_status rc;
-
-	entry->figures = KB_NO_FIGURES;
-	entry->device = "";
-	if (status_of(result) == KB_RUN_PASSED && json_object_size(stats) > 0) {
-		rc = kb_entry_read(entry, stats, err);
-		KB_PASS(kb_within(rc, err, "runtime_stats"));
-		if (runtime_ns > 0 && entry->figures.mean_ns != runtime_ns)
-			return kb_fail(err, KB_ECLAIM, "runtime is not the mean of runtime_stats");
-	} else if (status_of(result) == KB_RUN_PASSED && runtime_ns > 0) {
-		entry->figures.mean_ns = runtime_ns;
-	}
-	if (entry->device[0] == '\0')
-		entry->device = kb_json_text(metadata, "hardware");
-	entry->on_cpu |= kb_json_is(metadata, "device", "cpu");
-	return KB_OK;
-}
 
 /* The results name no level, so the files must. `*exists` says whether this candidate's own is there. */
 static kb_status find_level(kb_candidate *candidate, bool *exists, const kb_candidates *candidates, kb_error *err)
@@ -110,13 +43,15 @@ static kb_status add_candidate(kb_draft *draft, const reader *self, const char *
 	kb_plan *plan = &draft->result.plan;
 	kb_pin pin = kb_repository_pin(NULL, NULL, KB_CANDIDATE_REPOSITORY, arena);
 	const char *member = kb_arena_printf(arena, KB_SOURCES KB_CANDIDATE_REPOSITORY "/%s", file);
+	char real[PATH_MAX], folder[PATH_MAX];
 
 	KB_PUSH(arena, &pin.unproven, file);
 	KB_PUSH(arena, &plan->pins, pin);
 	KB_PASS(kb_arena_check(arena, err));
 	if (kb_recipe_kind(&plan->recipe)->take_candidate != NULL)
 		kb_recipe_kind(&plan->recipe)->take_candidate(&plan->recipe, member + strlen(KB_SOURCES));
-	return kb_fileset_put_file(&draft->files, member, self->candidates.path, file, err);
+	KB_PASS(kb_candidate_locate(real, &self->candidates, file, err));
+	return kb_fileset_put_file(&draft->files, member, kb_path_parent(folder, real), kb_path_name(real), err);
 }
 
 static kb_status add_problem(kb_draft *draft, reader *self, const kb_entry *entry, kb_error *err)
@@ -153,7 +88,7 @@ done:
 }
 
 static kb_status draft_result(kb_draft *draft, reader *self, kb_candidate candidate, kb_entry *entry,
-                              const evaluation *result, kb_error *err)
+                              const kb_evaluation *result, kb_error *err)
 {
 	const char *run = kb_path_name(self->candidates.path);
 	char name[NAME_MAX + 1], stem[PATH_MAX], title[3 * PATH_MAX], id[PATH_MAX], workload[64];
@@ -163,16 +98,19 @@ static kb_status draft_result(kb_draft *draft, reader *self, kb_candidate candid
 	                        .benchmark = run,
 	                        .id = id,
 	                        .workload = kb_entry_workload(workload, entry),
-	                        .status = kb_run_status_names[status_of(result)],
-	                        .checked = status_of(result) == KB_RUN_PASSED};
+	                        .status = kb_run_status_names[result->status]};
+	kb_arena *arena = &draft->result.arena;
 
 	kb_candidate_name(name, run, candidate);
 	kb_problem_name(stem, entry->file);
 	snprintf(title, sizeof title, "%s/%s, sample %d of %s", entry->level, stem, candidate.sample, run);
 	snprintf(id, sizeof id, "%s/sample%d/%s/%s", run, candidate.sample, entry->level, entry->file);
-	KB_PASS(read_entry(entry, result, err));
-	if (!reported.checked)
-		draft->result.failure = failure_of(result, &draft->result.arena);
+	KB_PASS(kb_evaluation_entry(entry, result, err));
+	if (result->is_correct)
+		reported.correctness = kb_arena_keep(arena, json_pack("{ss}", "comparator", "allclose"));
+	if (result->has_excessive_speedup)
+		reported.metrics = kb_arena_keep(arena, json_pack("{si}", KB_METRIC_EXCESSIVE_SPEEDUP, 1));
+	draft->result.failure = result->failure;
 	return kb_draft_report(draft, self->importer, &reported, err);
 }
 
@@ -181,13 +119,12 @@ static kb_status import_result(reader *self, kb_candidate candidate, const json_
 	char label[64], level[32], file[NAME_MAX + 1], problem[NAME_MAX + 1];
 	kb_entry entry = {.level = level, .file = problem};
 	kb_draft draft = {0};
-	evaluation result = {0};
+	kb_evaluation result;
 	kb_status rc;
 	bool exists;
 
 	snprintf(label, sizeof label, "problem %d", candidate.problem);
-	KB_TRY(kb_fields_read(&result, written, evaluation_fields, (kb_reader){&draft.result.arena, KB_UNKNOWN_IGNORE},
-	                      err));
+	KB_TRY(kb_evaluation_read(&result, written, &draft.result.arena, err));
 	candidate.sample = (int)result.sample;
 	snprintf(label, sizeof label, "problem %d, sample %d", candidate.problem, candidate.sample);
 	KB_TRY(find_level(&candidate, &exists, &self->candidates, err));
@@ -281,7 +218,7 @@ done:
 
 static bool recognises(const char *key, const char *file)
 {
-	return kb_text_equal(kb_path_name(file), KB_EVAL_RESULTS) ||
+	return strcasecmp(kb_path_name(file), KB_EVAL_RESULTS) == 0 ||
 	       (key[0] != '\0' && key[strspn(key, "0123456789")] == '\0');
 }
 

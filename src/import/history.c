@@ -12,6 +12,8 @@ kb_status kb_history_open(kb_history *history, const kb_repository *clone, const
 
 	KB_PASS(kb_path_join(below, KB_TIMINGS, name, err));
 	KB_PASS(kb_path_join(path, folder, below, err));
+	if (!kb_commit_has(clone->head, path))
+		kb_name_lower_json(path);
 	if (kb_text_equal(history->asked, path))
 		return KB_OK;
 	kb_history_dispose(history);
@@ -49,6 +51,7 @@ static kb_status add_version(kb_history *self, git_commit *commit, kb_error *err
 	git_commit_dup(&version->commit, commit);
 	if (kb_text_decode(&text, &blob.data, &ignored) == KB_OK)
 		kb_json_parse_python(&version->levels, &text, &ignored);
+	version->is_indented = kb_text_starts(kb_buf_text(&text), "{\n");
 done:
 	kb_buf_dispose(&blob.data);
 	kb_buf_dispose(&text);

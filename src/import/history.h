@@ -10,6 +10,7 @@ typedef struct {
 	git_commit *commit;  /* that wrote it */
 	char path[PATH_MAX]; /* in that commit */
 	json_t *levels;      /* NULL if it is no JSON */
+	bool is_indented;
 } kb_revision;
 
 /* Starts as {0}. Versions are read as they are needed, from the newest back. */

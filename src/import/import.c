@@ -5,6 +5,7 @@
 #include "spec/kernelbench.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define INPUT_MAX (1024 * KB_MIB)
 
@@ -51,6 +52,23 @@ static kb_status open_clone(kb_importer *self, const char *const *clones, kb_err
 	return self->clone.head != NULL ? KB_OK : kb_fail(err, KB_EINPUT, "%s: the clone has no commit", clones[0]);
 }
 
+/* The path that a folder's results have, or would have. */
+static kb_status find_results(char out[PATH_MAX], const char *folder, kb_error *err)
+{
+	const char *name = KB_EVAL_RESULTS;
+	kb_list names = {0};
+	kb_status rc;
+
+	KB_TRY(kb_folder_list(&names, folder, err));
+	for (size_t i = 0; i < names.count; i++)
+		if (strcasecmp(names.items[i], KB_EVAL_RESULTS) == 0)
+			name = names.items[i];
+	rc = kb_path_join(out, folder, name, err);
+done:
+	kb_list_dispose(&names);
+	return rc;
+}
+
 kb_status kb_import(const char *path, const kb_options *given, kb_written_fn each, void *context, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
@@ -69,7 +87,7 @@ kb_status kb_import(const char *path, const kb_options *given, kb_written_fn eac
 
 	KB_TRY(kb_settings_read(&self.settings, options.protocol, options.settings, err));
 	KB_TRY(open_clone(&self, options.clones, err));
-	KB_TRY(kb_path_join(file, is_folder ? path : "", is_folder ? KB_EVAL_RESULTS : path, err));
+	KB_TRY(is_folder ? find_results(file, path, err) : kb_path_join(file, "", path, err));
 	if (is_folder && !kb_path_exists(file))
 		KB_TRY(kb_fail(err, KB_EINPUT, "%s: is a folder with no " KB_EVAL_RESULTS "; name the files to import",
 		               path));

@@ -5,6 +5,8 @@
 #include "spec/kernelbench.h"
 #include "verify/agreement.h"
 
+#include <strings.h>
+
 /* Nothing here depends on the file, the clock or kbundle's version, so a record always gives the same id. */
 kb_status kb_draft_start(kb_draft *draft, const kb_importer *importer, kb_error *err)
 {
@@ -52,6 +54,9 @@ kb_status kb_draft_finish(kb_draft *draft, kb_importer *importer, const char *la
 		rc = kb_payload_write(&written, &draft->files, importer->destination, err);
 	if (rc == KB_OK)
 		warn_if_noisy(importer, &draft->result, label);
+	if (rc == KB_OK && kb_record_has_excessive_speedup(&draft->result.record))
+		kb_notify(importer->listener, KB_NOTICE_WARNING, "%s: %s: " KB_EXCESSIVE_SPEEDUP, importer->path,
+		          label);
 	kb_result_dispose(&draft->result);
 	kb_fileset_dispose(&draft->files);
 	if (rc != KB_OK) {
@@ -76,6 +81,17 @@ void kb_importer_warn(kb_importer *importer, const char *format, ...)
 		return;
 	kb_index_set(&importer->warned, text, 0, &ignored);
 	kb_notify(importer->listener, KB_NOTICE_WARNING, "%s: %s", importer->path, text);
+}
+
+bool kb_name_is_json(const char *name)
+{
+	return strrchr(name, '.') != NULL && strcasecmp(strrchr(name, '.'), ".json") == 0;
+}
+
+void kb_name_lower_json(char *name)
+{
+	if (kb_name_is_json(name))
+		memcpy(strrchr(name, '.'), ".json", sizeof ".json");
 }
 
 bool kb_importer_picks(kb_importer *importer, const char *level, const char *file)

@@ -40,6 +40,10 @@ kb_status kb_draft_finish(kb_draft *draft, kb_importer *importer, const char *la
 /* Warn of something that holds for many results of the input, the first time only. */
 void kb_importer_warn(kb_importer *importer, const char *format, ...) KB_PRINTF(2);
 
+/* Whether a name ends in ".json", in any case; and putting that ending, if it has it, into lower case. */
+bool kb_name_is_json(const char *name);
+void kb_name_lower_json(char *name);
+
 /* Whether --only picks this problem; if not, it is counted. */
 bool kb_importer_picks(kb_importer *importer, const char *level, const char *file);
 

@@ -9,8 +9,11 @@
 #include "spec/preset.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define TIMINGS_STEM "baseline_time_torch"
+#define BASELINE_SCRIPT "scripts/generate_baseline_time.py"
+#define MODAL_SCRIPT "scripts/generate_baseline_time_modal.py"
 
 static bool names_more_than_margin(const kb_importer *importer)
 {
@@ -152,6 +155,9 @@ kb_status kb_draft_add_problem(kb_draft *draft, kb_importer *importer, const kb_
 		KB_TRY(kb_settings_read(&scripted, preset->name, NULL, err));
 	KB_TRY(add_plan(draft, problem, preset != NULL ? &scripted : &importer->settings, folder, err));
 	mark_inferred(&draft->result, problem->why, preset, importer->protocol);
+	if (problem->has_scripted_dtype)
+		draft->result.inferred.workload = "type from that commit's " BASELINE_SCRIPT
+		                                  "; seed as named at import, or else KernelBench's usual one";
 	if (preset == NULL && importer->protocol == NULL)
 		kb_importer_warn(importer,
 		                 "the protocol is unknown at commit %.12s, so no rerun can give a verdict; "
@@ -169,8 +175,8 @@ bool kb_timings_implementation(kb_compile_settings *out, const char *name)
 	char *last;
 
 	*out = (kb_compile_settings){.mode = ""};
-	if (!kb_text_starts(name, start) || !kb_text_ends(name, ".json") || strlen(name) <= strlen(start) + 5)
-		return kb_text_equal(name, TIMINGS_STEM ".json");
+	if (!kb_text_starts(name, start) || !kb_name_is_json(name) || strlen(name) <= strlen(start) + 5)
+		return strcasecmp(name, TIMINGS_STEM ".json") == 0;
 	snprintf(out->backend, sizeof out->backend, "%.*s", (int)(strlen(name) - strlen(start) - 5),
 	         name + strlen(start));
 	last = strrchr(out->backend, '_');
@@ -180,6 +186,59 @@ bool kb_timings_implementation(kb_compile_settings *out, const char *name)
 			out->mode = modes[i];
 		}
 	return true;
+}
+
+/* The one precision that the commit's script passes to its calls, or NULL. */
+static const char *scripted_dtype(const git_commit *commit, const char *folder)
+{
+	const char *found = NULL, *calls = NULL;
+	char path[PATH_MAX], argument[2][32];
+	kb_blob script = {0};
+	size_t count = 0;
+	kb_error ignored;
+
+	if (kb_path_join(path, folder, BASELINE_SCRIPT, &ignored) == KB_OK &&
+	    kb_commit_read(&script, NULL, commit, path, &ignored) == KB_OK)
+		calls = kb_text_or(strstr(kb_buf_text(&script.data), "__main__"), kb_buf_text(&script.data));
+	for (const char *const *name = kb_precision_names + 1; calls != NULL && *name != NULL; name++) {
+		snprintf(argument[0], sizeof argument[0], "precision=\"%s\"", *name);
+		snprintf(argument[1], sizeof argument[1], "precision='%s'", *name);
+		if (strstr(calls, argument[0]) != NULL || strstr(calls, argument[1]) != NULL) {
+			found = *name;
+			count++;
+		}
+	}
+	kb_buf_dispose(&script.data);
+	return count == 1 ? found : NULL;
+}
+
+/*
+ * A timing file does not state its type. KernelBench's script for a local GPU came to time in bf16, while that for
+ * Modal stayed with fp32, and only the latter indents what it writes.
+ */
+static void infer_dtype(kb_problem *problem, kb_importer *importer, const kb_revision *version)
+{
+	const char *dtype = scripted_dtype(version->commit, problem->folder);
+	char path[PATH_MAX];
+	kb_error ignored;
+
+	if (dtype == NULL || kb_text_equal(dtype, "fp32") ||
+	    importer->settings.given.workload.dtype != KB_PRECISION_NONE)
+		return;
+	if (version->is_indented && kb_path_join(path, problem->folder, MODAL_SCRIPT, &ignored) == KB_OK &&
+	    kb_commit_has(version->commit, path)) {
+		kb_importer_warn(importer,
+		                 "states no type, and is laid out as by " MODAL_SCRIPT ", so fp32 is assumed; "
+		                 "if " BASELINE_SCRIPT " wrote it, give --dtype %s",
+		                 dtype);
+		return;
+	}
+	problem->known.dtype = dtype;
+	problem->has_scripted_dtype = true;
+	kb_importer_warn(importer,
+	                 "states no type, and " BASELINE_SCRIPT " times in %s at commit %.12s, so that is assumed; "
+	                 "give --dtype if it was another",
+	                 dtype, git_oid_tostr_s(git_commit_id(version->commit)));
 }
 
 kb_status kb_draft_add_baseline(kb_draft *draft, kb_importer *importer, const kb_revision *version,
@@ -198,5 +257,6 @@ kb_status kb_draft_add_baseline(kb_draft *draft, kb_importer *importer, const kb
 	snprintf(folder, sizeof folder, "%.*s", timings != NULL ? (int)(timings - version->path) : 0, version->path);
 	snprintf(why, sizeof why, "the commit that wrote %s", version->path);
 	problem.known = (kb_problem_settings){.backend = compile.backend, .mode = compile.mode};
+	infer_dtype(&problem, importer, version);
 	return kb_draft_add_problem(draft, importer, &problem, err);
 }

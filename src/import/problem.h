@@ -11,7 +11,8 @@ typedef struct {
 	const char *level, *file;
 	const char *why; /* this commit, for bundle.json's "inferred" */
 	kb_problem_settings known;
-	bool is_baseline; /* the commit's own scripts timed it */
+	bool is_baseline;        /* the commit's own scripts timed it */
+	bool has_scripted_dtype; /* and `known` has the type that they name */
 } kb_problem;
 
 kb_status kb_draft_add_problem(kb_draft *draft, kb_importer *importer, const kb_problem *problem, kb_error *err);

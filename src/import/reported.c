@@ -69,9 +69,10 @@ static json_t *environment_spec(const kb_reported *reported)
 {
 	const char *device = reported->entry->device;
 
-	return json_pack("{s{ss so ss} s{}}", "hardware", "vendor", vendor_of(reported), "product",
+	return json_pack("{s{ss so ss} so}", "hardware", "vendor", vendor_of(reported), "product",
 	                 kb_json_clipped(device[0] != '\0' ? device : "unknown", 200), "architecture",
-	                 reported->architecture != NULL ? reported->architecture : "unknown", "software");
+	                 reported->architecture != NULL ? reported->architecture : "unknown", "software",
+	                 reported->software != NULL ? json_incref(reported->software) : json_object());
 }
 
 static json_t *timing(const kb_figures *figures)
@@ -96,6 +97,7 @@ static kb_status fill_record(json_t *record, const kb_reported *reported, kb_err
 {
 	char protocol[KB_ID_SIZE], environment[KB_ID_SIZE], workload[KB_ID_SIZE], implementation[KB_ID_SIZE];
 	const kb_entry *entry = reported->entry;
+	const char *timed = kb_text_or(reported->implementation, reported->id);
 	time_t time = (time_t)reported->time_s;
 	char date[64] = KB_RECORD_NO_DATE;
 	struct tm utc;
@@ -104,7 +106,7 @@ static kb_status fill_record(json_t *record, const kb_reported *reported, kb_err
 		strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
 	/* These two have no manifest, so their digests are those of their names. */
 	KB_PASS(kb_sha256_id(workload, reported->workload, strlen(reported->workload), err));
-	KB_PASS(kb_sha256_id(implementation, reported->id, strlen(reported->id), err));
+	KB_PASS(kb_sha256_id(implementation, timed, strlen(timed), err));
 	KB_PASS(kb_record_add_manifest(protocol, record, "protocol", source_of(reported), NULL,
 	                               json_pack("{s{ss} s{ss ss}}", "harness", "name",
 	                                         reported->source != NULL ? reported->source : "KernelBench",
@@ -115,13 +117,13 @@ static kb_status fill_record(json_t *record, const kb_reported *reported, kb_err
 	                               environment_spec(reported), err));
 	KB_PASS(kb_record_add_manifest(
 	        NULL, record, "run", reported->name, reported->title,
-	        json_pack("{ss ss ss ss ss ss so* so* so* s{ss so* so*}}", "implementationDigest", implementation,
+	        json_pack("{ss ss ss ss ss ss sO* so* so* s{ss so* so* sO*}}", "implementationDigest", implementation,
 	                  "workloadDigest", workload, "protocolDigest", protocol, "environmentDigest", environment,
-	                  "status", reported->status, "observedAt", date, "correctness",
-	                  reported->checked ? json_pack("{ss}", "comparator", "allclose") : NULL, "timing",
-	                  timing(&entry->figures), "measurements", measurements(&entry->figures), "sourceNative",
-	                  "source", source_of(reported), "benchmark", kb_json_clipped(reported->benchmark, 200),
-	                  "externalId", kb_json_clipped(reported->id, 500)),
+	                  "status", reported->status, "observedAt", date, "correctness", reported->correctness,
+	                  "timing", timing(&entry->figures), "measurements", measurements(&entry->figures),
+	                  "sourceNative", "source", source_of(reported), "benchmark",
+	                  kb_json_clipped(reported->benchmark, 200), "externalId", kb_json_clipped(reported->id, 500),
+	                  "metrics", reported->metrics),
 	        err));
 	if (reported->samples == NULL || reported->samples->launches == 0)
 		return KB_OK;
@@ -132,6 +134,7 @@ kb_status kb_draft_report(kb_draft *draft, const kb_importer *importer, const kb
 {
 	json_t *record = kb_arena_keep(&draft->result.arena, json_object());
 
+	KB_PASS(kb_arena_check(&draft->result.arena, err));
 	KB_PASS(fill_record(record, reported, err));
 	KB_PASS(kb_record_read(&draft->result.record, record, &draft->result.arena, err));
 	return kb_draft_start(draft, importer, err);

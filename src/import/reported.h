@@ -22,9 +22,11 @@ typedef struct {
 	const char *name, *title;
 	const char *benchmark, *id; /* the file or folder, and what in it was timed */
 	const char *workload;       /* a name that all implementations share */
+	const char *implementation; /* a name that all its workloads share; NULL is `id` */
 	const char *status;
 	const char *architecture; /* NULL if unknown */
-	bool checked;
+	/* Parts of KernelIndex's manifests, which are borrowed. Each may be NULL. */
+	json_t *correctness, *metrics, *software;
 	int64_t time_s; /* since 1970; 0 if unknown */
 } kb_reported;
 

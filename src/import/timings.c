@@ -136,6 +136,7 @@ static kb_status import_json(kb_importer *importer, json_t *levels, const char *
 	KB_TRY(kb_path_join(self.benchmark, self.host, kb_path_name(real), err));
 	name_implementation(&self, kb_path_name(real));
 	KB_TRY(find_history(&self, real, err));
+	kb_name_lower_json(self.benchmark);
 	if (self.has_sources)
 		KB_TRY(kb_history_check(&self.history, err));
 	else

@@ -50,6 +50,8 @@ static kb_status run_candidate(kb_outlet *outlet, const candidate_folder *self, 
 
 	kb_candidate_name(name, self->candidates.path, candidate);
 	kb_batch_announce(batch, name);
+	KB_PASS(kb_candidate_locate(path, &self->candidates, outlet->label, err));
+	/* The link's own name is what marks a candidate as generated. */
 	KB_PASS(kb_path_join(path, self->path, outlet->label, err));
 	KB_PASS(find_problem(problem, self, candidate, err));
 	options.candidate = path;

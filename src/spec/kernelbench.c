@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define DIGITS "0123456789"
 
@@ -112,6 +113,26 @@ done:
 void kb_candidates_dispose(kb_candidates *candidates)
 {
 	free(candidates->items);
+}
+
+kb_status kb_candidate_locate(char out[PATH_MAX], const kb_candidates *candidates, const char *file, kb_error *err)
+{
+	char path[PATH_MAX];
+	kb_buf text = {0};
+	struct stat info;
+	bool is_candidate;
+
+	KB_PASS(kb_path_join(path, candidates->path, file, err));
+	if (realpath(path, out) == NULL)
+		return kb_fail(err, KB_EINPUT, "is a link that leads nowhere; restore its target, or remove it");
+	/* A stranger's folder could link to a key, which would then be published. Stores of files drop the ending. */
+	is_candidate = kb_text_ends(out, ".py") ||
+	               (stat(out, &info) == 0 && S_ISREG(info.st_mode) &&
+	                kb_text_load(&text, out, 16 * KB_MIB, err) == KB_OK && strstr(text.data, "ModelNew") != NULL);
+	kb_buf_dispose(&text);
+	return is_candidate ? KB_OK
+	                    : kb_fail(err, KB_EINPUT,
+	                              "is a link to %s, which is no Python file with a ModelNew; remove the link", out);
 }
 
 kb_status kb_problem_pick(const char **out, const kb_list *names, kb_candidate candidate, kb_error *err)

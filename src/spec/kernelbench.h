@@ -31,6 +31,9 @@ typedef struct {
 kb_status kb_candidates_open(kb_candidates *out, const char *folder, kb_error *err);
 void kb_candidates_dispose(kb_candidates *candidates);
 
+/* The real path of one of their files, which may be a symbolic link. KB_EINPUT if that leads to no candidate. */
+kb_status kb_candidate_locate(char out[PATH_MAX], const kb_candidates *candidates, const char *file, kb_error *err);
+
 /* Among the files of a level's folder, the one for the candidate's problem. */
 kb_status kb_problem_pick(const char **out, const kb_list *names, kb_candidate candidate, kb_error *err);
 

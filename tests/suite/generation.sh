@@ -63,6 +63,85 @@ test_results_import_with_their_failures() {
 		'7 imported, 3 refused'
 }
 
+test_an_error_is_told_by_its_metadata_and_not_by_compiled() {
+	for sample in 0 1 2 3 4 5 6 7 8; do
+		generated 1 $sample 'return y, n'
+	done
+	cat >$RUN/eval_results.JSON <<-END
+		{"1": [
+		  $(result 0 true true '{error_during_performance: "CUDA error: an illegal memory access in /home/someone"}'),
+		  $(result 1 false false '{gpu_error: "AcceleratorError", error_message: "CUDA error"}'),
+		  $(result 2 false false '{other_error: "error: CUDA out of memory.", other_error_name: "torch.OutOfMemoryError"}'),
+		  $(result 3 false false '{other_error: "error: no", other_error_name: "builtins.TypeError"}'),
+		  $(result 4 false false '{compilation_error: "CUDA error: launch failure", compilation_error_name: "RuntimeError"}'),
+		  $(result 5 false false '{compilation_error: "cc1plus: out of memory", compilation_error_name: "RuntimeError"}'),
+		  $(result 6 false false '{error: "GPU not attached"}'),
+		  $(result 7 false false '{error: "hit its timeout of 300s"}'),
+		  $(result 8 true false '{correctness_issue: "Output mismatch", runtime_error: "x", runtime_error_name: "KeyError"}')
+		]}
+	END
+	imported $RUN >paths
+	while read -r b; do
+		echo "$(kbundle show --json "$b" | jq -r '"\(.status), \(.correctness)"'): $(member "$b" data/bundle.json | jq -r .failure)"
+	done <paths >found
+	diff - found <<-'END'
+		runtime_error, passed: the output was correct, but there was a runtime error while it was timed
+		runtime_error, unchecked: an error of the GPU (AcceleratorError)
+		runtime_error, unchecked: it ran out of memory (torch.OutOfMemoryError)
+		runtime_error, unchecked: builtins.TypeError
+		runtime_error, unchecked: an error of the GPU (RuntimeError)
+		compile_error, unchecked: RuntimeError
+		incomplete_evidence, unchecked: KernelBench's evaluation did not finish
+		timeout, unchecked: null
+		runtime_error, unchecked: KeyError
+	END
+	lacks bundles /home/someone
+}
+
+test_every_view_warns_of_an_excessive_speedup() {
+	generated 1 0 'return y, n'
+	generated 1 1 'return y, n'
+	echo "{\"1\": [$(result 0 true true '{excessive_speedup: true}' '{"mean": 0.01}'),
+		$(result 1 true true '{excessive_speedup: false}' '{"mean": 1}')]}" >$RUN/eval_results.json
+	exits 0 imported $RUN
+	equal "$(grep -c 'excessive speedup' err)" 1
+	mapfile -t made <out
+	paper=$(kbundle collect "${made[@]}" -s "$KEY" -o paper)
+	for b in "${made[0]}" "$paper" "${made[1]}"; do
+		for view in "verify -p $PUB" show list cite export "compare ${made[1]}" "rerun -p $PUB" 'report -o page.html'; do
+			[[ $b != "$paper" || $view != @(compare|rerun)* ]] || continue
+			: >both
+			# shellcheck disable=SC2086 # several words
+			exits '0|6|7' kbundle $view "$b"
+			[ "${view%% *}" != report ] || mv page.html both
+			cat out err >>both
+			if [ "$b" = "${made[1]}" ]; then lacks both 'excessive speedup'; else has both 'excessive speedup'; fi
+		done
+	done
+	for view in show list; do
+		equal "$(kbundle $view --json "${made[@]}" | jq -c '[.status, .excessiveSpeedup]' | xargs)" '[passed,true] [passed,false]'
+	done
+	follows_schemas "${made[0]}"
+}
+
+test_a_candidate_may_be_a_link_to_a_candidate() {
+	bench_repo bench
+	generated 1 0 'return y, n'
+	echo "{\"1\": [$(result 0 true true '{}'), $(result 1 true true '{}'), $(result 2 true true '{}')]}" >$RUN/eval_results.json
+	b=$(imported $RUN | sed -n 1p)
+	mv $RUN/level_1_problem_1_sample_0_kernel.py bench/runs/0123abcd
+	ln -s ../0123abcd $RUN/level_1_problem_1_sample_0_kernel.py
+	ln -s "$KEY" $RUN/level_1_problem_1_sample_1_kernel.py
+	ln -s gone.py $RUN/level_1_problem_1_sample_2_kernel.py
+	exits 2 imported $RUN
+	equal "$(cat out)" "$b"
+	has err 'which is no Python file with a ModelNew' 'is a link that leads nowhere'
+	needs_torch
+	exits 2 timed $RUN "${QUICK[@]}"
+	has err '1 timed' '2 could not be run' 'which is no Python file with a ModelNew'
+	described "$(cat out)" '.name == "first-level1-problem1-sample0" and .correctness.result == "passed"'
+}
+
 test_results_may_hold_what_only_Python_calls_JSON() {
 	generated 1 0 'return y, n'
 	generated 1 1 'return y, n'

@@ -114,6 +114,39 @@ test_a_timing_file_gives_a_bundle_for_each_entry() {
 	equal "$(find bundles -type f | wc -l)" 3
 }
 
+test_a_name_that_ends_in_upper_case_gives_the_same_bundles() {
+	mkdir Host
+	for file in "$FIXTURES"/bench/results/timing/Host/*; do
+		copy=Host/$(basename "$file" .json).JSON
+		cp "$file" "$copy"
+		equal "$(imported "$copy" --repo "$FIXTURES/bench")" "$(imported "$file")"
+	done
+	equal "$(imported Host/baseline_time_torch.JSON --only 12 | sed 's/.*\///; s/-level.*//')" kernelbench-host-eager
+}
+
+test_the_type_is_that_of_the_script_that_wrote_the_file() {
+	cp -r "$FIXTURES/bench" bench
+	mkdir bench/scripts bench/results/timing/{Local,Rented}
+	printf '%s\n' 'def record(precision: str="fp32"): ...' 'if __name__ == "__main__":' '    record(precision="bf16")' \
+		>bench/scripts/generate_baseline_time.py
+	touch bench/scripts/generate_baseline_time_modal.py
+	jq -c . "bench/$TIMINGS" >"bench/${TIMINGS/Host/Local}"
+	jq --indent 4 . "bench/$TIMINGS" >"bench/${TIMINGS/Host/Rented}"
+	commit bench
+	exits 0 imported "bench/${TIMINGS/Host/Local}" --only 12
+	has err 'times in bf16 at commit'
+	described "$(cat out)" '.workload.dtype == "bf16" and (.inferred.workload | contains("generate_baseline_time.py"))'
+	exits 0 imported "bench/${TIMINGS/Host/Local}" --only 12 --dtype fp32
+	lacks err bf16
+	described "$(cat out)" '.workload.dtype == "fp32"'
+	exits 0 imported "bench/${TIMINGS/Host/Rented}" --only 12
+	has err 'give --dtype bf16'
+	described "$(cat out)" '.workload.dtype == "fp32"'
+	exits 0 imported "bench/$TIMINGS" --only 12
+	lacks err bf16
+	described "$(cat out)" '.workload.dtype == "fp32"'
+}
+
 test_only_picks_entries() {
 	picked() {
 		imported "$FIXTURES/bench/$TIMINGS" "$@" 2>/dev/null | sed 's/.*eager-\(.*\)-.*/\1/' | xargs

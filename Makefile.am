@@ -80,6 +80,7 @@ verifier_sources = \
 	src/publish/page_plots.c src/publish/plots.c src/publish/plots.h src/publish/scale.c src/publish/scale.h \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
 	src/publish/deposit.c src/publish/escape.c src/publish/escape.h src/publish/export.c src/publish/export.h \
+	src/publish/latex.c src/publish/latex.h \
 	src/publish/facts.c src/publish/facts.h src/publish/histogram.c src/publish/histogram.h src/publish/overview.c \
 	src/publish/overview.h src/publish/page.c src/publish/page.h src/publish/page_charts.c src/publish/page_runs.c \
 	src/publish/page_sources.c src/publish/rank.c src/publish/rank.h src/publish/reruns.c src/publish/reruns.h \

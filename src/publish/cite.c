@@ -5,23 +5,18 @@
 #include "publish/escape.h"
 #include "verify/bundle.h"
 
-/* Each part is in braces, so that no "and" or comma in it parts it again. A name with no comma stays whole. */
+/* No "and" or comma in a part of a name may part it again. A name with no comma stays whole. */
 static void put_bibtex_author(kb_buf *out, const char *author)
 {
 	const char *comma = strstr(author, ", ");
 	kb_buf family = {0};
 
 	kb_buf_add(&family, author, comma != NULL ? (size_t)(comma - author) : strlen(author));
-	kb_buf_puts(out, "{");
-	kb_put_latex(out, kb_buf_text(&family));
-	kb_buf_puts(out, "}");
+	kb_put_bibtex_name(out, kb_buf_text(&family), true);
 	if (comma != NULL) {
-		bool is_plain = strchr(comma + 1, ',') == NULL && strcasestr(comma, " and") == NULL;
-
+		kb_buf_puts(out, ", ");
 		/* Left open if it can be, so that a style can abbreviate it. */
-		kb_buf_puts(out, is_plain ? ", " : ", {");
-		kb_put_latex(out, comma + 2);
-		kb_buf_puts(out, is_plain ? "" : "}");
+		kb_put_bibtex_name(out, comma + 2, strchr(comma + 1, ',') != NULL || strcasestr(comma, " and") != NULL);
 	}
 	kb_buf_dispose(&family);
 }
@@ -116,6 +111,10 @@ kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *
 	KB_TRY(kb_facts_gather(&facts, bundle, options.doi, options.url, err));
 	facts.listener = kb_listener_of(&options);
 	formats[i].write(&text, &facts);
+	if (kb_latex_has_codes(kb_buf_text(&text)))
+		kb_notify(facts.listener, KB_NOTICE_WARNING,
+		          "pdflatex lacks some of these characters, and prints codes like [U+4E2D] for them; "
+		          "XeLaTeX and LuaLaTeX set them if the font has them");
 	if (facts.address.len == 0 && formats[i].needs_address)
 		kb_notify(
 		        facts.listener, KB_NOTICE_WARNING,

@@ -19,41 +19,6 @@ static void put_mapped(kb_buf *out, const char *text, const char *(*map)(const c
 	kb_buf_dispose(&safe);
 }
 
-/* BibTeX counts braces even after a backslash, and takes a command in a group of its own for one letter. */
-static const char *latex_of(const char *at)
-{
-	static const char *const commands[] = {
-	        ['\\'] = "\\textbackslash{}",
-	        ['{'] = "\\textbraceleft{}",
-	        ['}'] = "\\textbraceright{}",
-	        ['%'] = "\\%",
-	        ['_'] = "\\_",
-	        ['&'] = "\\&",
-	        ['#'] = "\\#",
-	        ['$'] = "\\$",
-	        ['~'] = "\\textasciitilde{}",
-	        ['^'] = "\\textasciicircum{}",
-	        ['<'] = "\\textless{}",
-	        ['>'] = "\\textgreater{}",
-	        ['|'] = "\\textbar{}",
-	        ['['] = "{[}",
-	        [']'] = "{]}",
-	        ['*'] = "{*}",
-	        ['"'] = "{\\texttt{\\char34}}",
-	        ['`'] = "\\textasciigrave{}",
-	};
-	unsigned char c = (unsigned char)*at;
-
-	if (c == '-' && at[1] == '-')
-		return "-{}";
-	return c < KB_COUNT(commands) ? commands[c] : NULL;
-}
-
-void kb_put_latex(kb_buf *out, const char *text)
-{
-	put_mapped(out, text, latex_of);
-}
-
 static const char *html_of(const char *at)
 {
 	return *at == '&' ? "&amp;" : *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : *at == '"' ? "&quot;" : NULL;

@@ -5,9 +5,8 @@
 #include "base/canonical.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "publish/latex.h"
 
-/* For LaTeX, and for a BibTeX field in braces. */
-void kb_put_latex(kb_buf *out, const char *text);
 /* For an element's content or an attribute in double quotes. */
 void kb_put_html(kb_buf *out, const char *text);
 /* The same, keeping line ends and tabs. */

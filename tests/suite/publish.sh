@@ -67,6 +67,34 @@ test_bibtex_and_LaTeX_set_every_character_as_text() {
 	lacks letters root:
 }
 
+test_any_Unicode_gets_through_bibtex_and_pdflatex() {
+	local style
+	lines_repo repo 1 1 1
+	# The licence has every character of the blocks for Latin, Greek and signs, and marks on TeX's own characters.
+	change repo '.title = "μs ≥ 2× Nguyễn m² ﬁn ＼input{x} 中文 🚀" | .workload.name = .title
+		| .authors = ["Lễ, Đức", "Ørsted and Søn", "李, 小龙", "e\u0301%, Łu\u00a0and\u00a0ą，b"]
+		| .license = ([range(160; 1024), range(7680; 7936), range(8192; 8704), range(8704; 8960), range(65281; 65375)]
+			| map([., 32] | implode) | add) + "%\u0301 {\u0489 \\\u20d7 a\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a"'
+	b=$(bundle repo)
+	exits 0 kbundle cite "$b" --doi $DOI -o refs.bib
+	has err 'pdflatex lacks some of these characters'
+	has refs.bib '{\ensuremath{\mu}}s {\ensuremath{\geq}} 2' 'Nguy{\ensuremath{\tilde{\mbox{{\^{e}}}}}}n' '中文'
+	for style in abbrv alpha; do
+		rm -f paper.aux paper.bbl
+		typeset_body "\\nocite{*}\\bibliographystyle{$style}\\bibliography{refs}"
+		has letters Nguy 'm2' 'inputfxg[U+4E2D][U+6587][U+1F680]' rstedandS
+		lacks bibtex.log error
+		lacks paper.log 'Missing character'
+	done
+	equal "$(tr -d '\n' <paper.bbl | grep -o ' and ' | wc -l)" 1
+	kbundle cite "$b" --format appendix -o appendix.tex
+	kbundle export "$b" --format latex -o table.tex
+	rm refs.bib
+	typeset_body '\input{appendix}\input{table}'
+	has letters Nguy '[U+4E2D]'
+	lacks paper.log 'Missing character'
+}
+
 test_the_commands_of_the_appendix_work() {
 	paper_repo ".command = {run: [\"echo\", \"1000\"]} | .matrix = {axes: {n: [1]}}"
 	bundle repo

@@ -102,6 +102,9 @@ maker_sources = \
 	src/import/problem.h src/import/reported.c src/import/reported.h src/import/scan.c src/import/scan.h \
 	src/import/timings.c \
 	src/import/evaluation.c src/import/evaluation.h \
+	src/import/flashinfer/dataset.c src/import/flashinfer/dataset.h src/import/flashinfer/recipe.c \
+	src/import/flashinfer/recipe.h src/import/flashinfer/safetensors.c src/import/flashinfer/safetensors.h \
+	src/import/flashinfer/trace.c src/import/flashinfer/trace.h src/import/flashinfer/traces.c \
 	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
 	src/process/descendants.h src/process/ipc.c src/process/ipc.h src/process/limits.c src/process/limits.h \
 	src/process/linux.c src/process/memory.c src/process/memory.h src/process/open_each.c src/process/process.c \
@@ -136,6 +139,7 @@ maker_sources = \
 	src/review/tally.c src/review/tally.h
 
 harness_files = \
+	$(srcdir)/src/import/flashinfer/harness/flashinfer_problem.py \
 	$(srcdir)/src/device/harness/calibration.ptx $(srcdir)/src/runner/native/harness/audit.c \
 	$(srcdir)/src/runner/native/harness/backend.h $(srcdir)/src/runner/native/harness/calls.c \
 	$(srcdir)/src/runner/native/harness/cpu.c $(srcdir)/src/runner/native/harness/cuda.c \
@@ -209,6 +213,7 @@ dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
 	doc/collection.schema.json doc/collections.md doc/example.c doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md \
 	doc/pytorch.md doc/report.png doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
+	doc/flashinfer.md \
 	doc/verify.py
 
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units

@@ -33,7 +33,7 @@ static const cli_command commands[] = {
         {"pack", cmd_pack, "DIR", 1, 1, CLI_OPTIONS(SIGNING, OPT_JSON, OPT_ATTACH, OPT_COMPRESS),
          "Sign a staged or unpacked folder"},
         {"import", cmd_import, "FILE...", 1, -1, CLI_OPTIONS(SIGNING, PROBLEMS, OPT_REPO, OPT_PROTOCOL, OPT_JSON),
-         "Make bundles of results from KernelIndex, KernelBench, nvbench or Google Benchmark"},
+         "Make bundles of results from KernelIndex, KernelBench, FlashInfer-Bench and others"},
         {"collect", cmd_collect, "BUNDLE...", 1, -1, CLI_OPTIONS(SIGNING, OPT_CLAIMS, OPT_COMPRESS, OPT_JSON),
          "Put a paper's bundles and claims in one file"},
         {"verify", cmd_verify, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_REPO),

@@ -7,14 +7,13 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define INPUT_MAX (1024 * KB_MIB)
-
 static const kb_input_kind *kind_of(const char *text, const char *file)
 {
 #define ROW(name) &kb_##name##_input,
 	static const kb_input_kind *const kinds[] = {KB_INPUT_KINDS(ROW)};
 	static const char blank[] = " \t\n\xc2\xa0";
-	const char *brace = text + strspn(text, blank),
+	const char *start = text + strspn(text, blank),
+	           *brace = *start == '[' ? start + 1 + strspn(start + 1, blank) : start,
 	           *quote = *brace == '{' ? brace + 1 + strspn(brace + 1, blank) : "";
 	char key[32] = "";
 	size_t i = 0;
@@ -88,11 +87,15 @@ kb_status kb_import(const char *path, const kb_options *given, kb_written_fn eac
 	KB_TRY(kb_settings_read(&self.settings, options.protocol, options.settings, err));
 	KB_TRY(open_clone(&self, options.clones, err));
 	KB_TRY(is_folder ? find_results(file, path, err) : kb_path_join(file, "", path, err));
-	if (is_folder && !kb_path_exists(file))
-		KB_TRY(kb_fail(err, KB_EINPUT, "%s: is a folder with no " KB_EVAL_RESULTS "; name the files to import",
-		               path));
-	KB_TRY(kb_text_load(&text, file, INPUT_MAX, err));
-	rc = import_text(&self, file, &text, err);
+	if (is_folder && !kb_path_exists(file)) {
+		rc = kb_traces_are_in(path) ? kb_traces_import_folder(&self, err)
+		                            : kb_fail(err, KB_EINPUT,
+		                                      "is a folder with no " KB_EVAL_RESULTS
+		                                      " and no traces of FlashInfer-Bench; name the files to import");
+	} else {
+		KB_TRY(kb_text_load(&text, file, KB_INPUT_MAX, err));
+		rc = import_text(&self, file, &text, err);
+	}
 	if (rc == KB_OK && self.count == 0)
 		rc = self.passed_over > 0
 		             ? kb_fail(err, KB_EINPUT, "--only picks none of its %zu results", self.passed_over)

@@ -4,6 +4,8 @@
 
 #include "import/importer.h"
 
+#define KB_INPUT_MAX (1024 * KB_MIB)
+
 typedef struct {
 	/* By a JSON object's first key, so that a later fault is reported as one of this kind of file. NULL takes all.
 	 */
@@ -14,9 +16,13 @@ typedef struct {
 } kb_input_kind;
 
 /* The first that recognises an input takes it. */
-#define KB_INPUT_KINDS(X) X(candidates) X(benchmarks) X(timings) X(kernelindex)
+#define KB_INPUT_KINDS(X) X(candidates) X(benchmarks) X(timings) X(traces) X(kernelindex)
 
 #define KB_INPUT_KIND(name) extern const kb_input_kind kb_##name##_input;
 KB_INPUT_KINDS(KB_INPUT_KIND)
+
+/* A dataset of FlashInfer-Bench, or a folder of its traces, is an input of many files. */
+bool kb_traces_are_in(const char *folder);
+kb_status kb_traces_import_folder(kb_importer *importer, kb_error *err);
 
 #endif

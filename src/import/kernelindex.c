@@ -103,7 +103,7 @@ static kb_status import_text(kb_importer *importer, const kb_buf *text, kb_error
 	if (importer->count + importer->passed_over == 0)
 		rc = kb_fail(
 		        err, KB_EINPUT,
-		        "holds no KernelIndex record and no JSON of KernelBench, nvbench or Google Benchmark; save a record's JSON, or its page's text with the manifest shown");
+		        "holds no KernelIndex record and no JSON of KernelBench, FlashInfer-Bench, nvbench or Google Benchmark; save a record's JSON, or its page's text with the manifest shown");
 done:
 	kb_history_dispose(&self.history);
 	return rc;

@@ -71,12 +71,12 @@ kb_status kb_scan_next(json_t **out, kb_scanner *scanner, kb_error *err)
 		return KB_OK;
 	scanner->line += kb_text_line(scanner->text + scanner->counted, start - scanner->counted) - (scanner->line > 0);
 	scanner->counted = scanner->at = start;
-	rc = kb_json_parse_next(out, &scanner->at, scanner->text, scanner->len, false, err);
+	rc = kb_json_parse_next(out, &scanner->at, scanner->text, scanner->len, scanner->is_exact, err);
 	if (rc == KB_OK)
 		return KB_OK;
 	/* In JSON Lines a record that is cut short runs into the next one, so parse its own line for the error. */
 	if ((next = resume(scanner, start)) == line_end + 1 && scanner->at > line_end)
-		rc = kb_json_parse_next(out, &start, scanner->text, line_end, false, err);
+		rc = kb_json_parse_next(out, &start, scanner->text, line_end, scanner->is_exact, err);
 	scanner->at = next;
 	return rc;
 }

@@ -1,4 +1,4 @@
-/* Finding KernelIndex records in JSON, JSON Lines or the saved text of a page. */
+/* Finding values in JSON or JSON Lines, or KernelIndex records in the saved text of a page. */
 #ifndef KB_IMPORT_SCAN_H
 #define KB_IMPORT_SCAN_H
 
@@ -8,6 +8,7 @@
 typedef struct {
 	const char *text;
 	size_t len;
+	bool is_exact; /* as for kb_json_parse_next */
 	size_t at;
 	size_t line, counted; /* the line where the last value started, and up to where lines are counted */
 } kb_scanner;

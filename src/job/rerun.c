@@ -14,10 +14,16 @@
 
 #define NOTHING_TO_RUN "holds a reported result, with no sources and recipe to run"
 
-static const char *way_to_sources(const kb_bundle *bundle)
+static const char *why_not_runnable(const kb_bundle *bundle, kb_arena *arena)
 {
-	return kb_record_is_kernelbench(&bundle->result.record) ? "; import it with --repo and a clone of KernelBench"
-	                                                        : "";
+	const kb_record *record = &bundle->result.record;
+
+	if (bundle->result.obstacle != NULL)
+		return kb_arena_printf(arena, "cannot be rerun: %s", bundle->result.obstacle);
+	if (kb_text_equal(record->source.name, KB_FLASHINFER))
+		return NOTHING_TO_RUN "; import its trace from FlashInfer-Bench's dataset";
+	return kb_record_is_kernelbench(record) ? NOTHING_TO_RUN "; import it with --repo and a clone of KernelBench"
+	                                        : NOTHING_TO_RUN;
 }
 
 bool kb_bundle_is_runnable(const kb_bundle *bundle)
@@ -39,13 +45,12 @@ kb_status kb_rerun_admit(kb_comparison **blocked, kb_job *job, const kb_bundle *
 		KB_PASS(kb_comparison_start(blocked, &bundle->result, &here->entry, err));
 		snprintf((*blocked)->reason, sizeof(*blocked)->reason, "%s%snothing was run; %s%s", here->problem,
 		         here->problem[0] != '\0' ? "; " : "",
-		         kb_bundle_is_runnable(bundle) ? "--any-hardware runs it all the same"
-		                                       : "the bundle " NOTHING_TO_RUN,
-		         kb_bundle_is_runnable(bundle) ? "" : way_to_sources(bundle));
+		         kb_bundle_is_runnable(bundle) ? "--any-hardware runs it all the same" : "the bundle ",
+		         kb_bundle_is_runnable(bundle) ? "" : why_not_runnable(bundle, &job->run.result.arena));
 		return kb_differences_of_devices(*blocked, stored, &here->entry, err);
 	}
 	if (!kb_bundle_is_runnable(bundle))
-		return kb_fail(err, KB_EINPUT, NOTHING_TO_RUN "%s", way_to_sources(bundle));
+		return kb_fail(err, KB_EINPUT, "%s", why_not_runnable(bundle, &job->run.result.arena));
 	if (!has_protocol && !settings->names_protocol)
 		return kb_fail(err, KB_EINPUT,
 		               "states no protocol; name one with --protocol (" KB_PRESET_NAMES

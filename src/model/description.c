@@ -53,6 +53,7 @@ static const kb_field imported_fields[] = {
         KB_OBJECT(kb_result, plan.recipe, kb_recipe_fields, "recipe"),
         KB_OBJECT(kb_result, software, kb_software_fields, "software"),
         KB_OBJECT(kb_result, inferred, inferred_fields, "inferred"),
+        KB_FIELD(kb_result, obstacle, "cannotRerun"),
         KB_FIELD(kb_result, failure, "failure"),
         {0},
 };

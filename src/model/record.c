@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
@@ -272,6 +273,16 @@ bool kb_record_is_kernelbench(const kb_record *record)
 bool kb_record_has_excessive_speedup(const kb_record *record)
 {
 	return kb_json_number(record->source.metrics, KB_METRIC_EXCESSIVE_SPEEDUP) > 0;
+}
+
+const char *kb_record_solution(char out[NAME_MAX + 1], const kb_record *record)
+{
+	const char *id = kb_text_or(record->source.id, ""), *first = strchr(id, '/'), *last = strrchr(id, '/');
+
+	if (!kb_text_equal(record->source.name, KB_FLASHINFER) || first == last || last - first > NAME_MAX)
+		return NULL;
+	snprintf(out, NAME_MAX + 1, "%.*s", (int)(last - first - 1), first + 1);
+	return out;
 }
 
 kb_device kb_record_device(const kb_record *record, kb_arena *arena)

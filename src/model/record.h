@@ -9,12 +9,15 @@
 #include "base/json.h"
 #include "model/device.h"
 
+#include <limits.h>
 #include <math.h>
 
 #define KB_RECORD_VERSION "kernelindex.dev/v1alpha1"
 /* A run must have an observedAt, and this one means that the time is unknown. */
 #define KB_RECORD_NO_DATE "1970-01-01T00:00:00Z"
 
+/* As the name of a run's source. */
+#define KB_FLASHINFER "flashinfer-bench"
 /* Among the metrics of a run's source, and what every view says of it. */
 #define KB_METRIC_EXCESSIVE_SPEEDUP "excessive_speedup"
 #define KB_EXCESSIVE_SPEEDUP "KernelBench warned of an excessive speedup, so the kernel may skip work"
@@ -81,6 +84,8 @@ kb_figures kb_record_figures(const kb_record *record);
 
 bool kb_record_is_kernelbench(const kb_record *record);
 bool kb_record_has_excessive_speedup(const kb_record *record);
+/* The solution of a trace that kbundle imported, whose id is DEFINITION/SOLUTION/WORKLOAD. Otherwise NULL. */
+const char *kb_record_solution(char out[NAME_MAX + 1], const kb_record *record);
 /* The hardware of a checked record. */
 kb_device kb_record_device(const kb_record *record, kb_arena *arena);
 

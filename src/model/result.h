@@ -60,6 +60,7 @@ typedef struct {
 	/* Of an imported run. */
 	double half_unit_ns; /* of the mean's last published digit */
 	kb_inferred inferred;
+	const char *obstacle; /* why it has no recipe, if the importer can tell */
 
 	/* Of a run that kbundle measured. */
 	const char *generator, *observed_at, *status;

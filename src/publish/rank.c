@@ -29,6 +29,7 @@ static const char *keep(kb_arena *texts, const char *text)
 
 static kb_status describe(kb_listed *entry, kb_arena *texts, kb_error *err)
 {
+	char solution[NAME_MAX + 1];
 	const kb_bundle *run = entry->bundle;
 	const char *axes = run->identity.axes_text;
 	char group[KB_ID_SIZE];
@@ -37,7 +38,8 @@ static kb_status describe(kb_listed *entry, kb_arena *texts, kb_error *err)
 	KB_PASS(kb_result_estimate(&entry->time_ns, &run->result, err));
 	if (!kb_bundle_has_passed(run))
 		entry->time_ns = (kb_estimate){NAN, NAN, NAN};
-	entry->implementation = keep(texts, run->identity.implementation);
+	entry->implementation = keep(
+	        texts, kb_text_or(kb_record_solution(solution, &run->result.record), run->identity.implementation));
 	entry->group = keep(texts, group);
 	entry->heading = keep(texts, kb_arena_printf(texts, "%s %s%son %s%s", run->identity.workload, axes,
 	                                             axes[0] == '\0' || kb_text_ends(axes, " ") ? "" : ", ",

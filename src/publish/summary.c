@@ -250,6 +250,7 @@ static void show_recipe(screen *self)
 	send_text(self, "spec",
 	          self->bundle->is_recipe_stated ? "left out, so the commands below are only stated"
 	                                         : self->bundle->spec);
+	send_text(self, "no rerun", self->result->obstacle);
 	send_text(self, "overrides", self->bundle->info.overrides);
 	KB_EACH (variable, recipe->environment) {
 		kb_buf_printf(&self->line, "%s%s=", self->line.len > 0 ? " " : "", variable->name);
@@ -333,7 +334,7 @@ static void show_environment(screen *self)
 	item(self, "", record->software.framework, " ");
 	kb_buf_puts(&self->line, kb_text_or(record->software.framework_version, ""));
 	item(self, "Python ", software->python, "");
-	if (self->result->origin == KB_IMPORTED) {
+	if (self->result->origin == KB_IMPORTED && record->software.framework == NULL) {
 		item(self, "pytorch ", software->pytorch, "");
 		item(self, "CUDA ", software->cuda_runtime, "");
 	}

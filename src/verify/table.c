@@ -47,7 +47,10 @@ static void write_row(kb_buf *out, const kb_bundle *run, double time_ns, const c
 	put_text(out, kb_result_device(result)->kind);
 	put_text(out, run->info.device);
 	put_text(out, run->info.status);
-	put_text(out, run->info.correctness);
+	/* Every verifier must write this table alike, and the first knew no passed output of a failed import. */
+	put_text(out, result->origin == KB_IMPORTED && kb_result_has_status(result, KB_RUN_RUNTIME_ERROR)
+	                      ? kb_correctness_names[KB_OUTPUT_UNCHECKED]
+	                      : run->info.correctness);
 	put_text(out, run->info.evidence);
 	put_text(out, pins->count > 0 ? kb_text_or(pins->items[0].commit, "") : "");
 	put_text(out, result->record.primary);

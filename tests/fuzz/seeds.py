@@ -61,6 +61,30 @@ for program in (
 ):
     seed("records", json.dumps(program))
     seed("harness", "noise\n" + json.dumps(program))
+seed(
+    "records", '{"context": {}, "benchmarks": [{"name": "a_mean", "real_time": 1, "name": -nan}, {"name": "a_stddev"}]}'
+)
+tensor = {"shape": ["n"], "dtype": "int8"}
+inputs = {"x": {"type": "safetensors", "path": "./blob", "tensor_key": "x"}, "y": {"type": "scalar", "value": 1.0}}
+evaluation = {
+    "status": "PASSED",
+    "environment": {"hardware": "A GPU", "libs": {"torch": "2", "triton": "3"}},
+    "timestamp": "2026-01-01T00:00:00.5",
+    "correctness": {"max_absolute_error": 0.5, "max_relative_error": "NaN", "extra": {"matched_ratio": 1}},
+    "performance": {"latency_ms": 0.5},
+}
+trace = {"definition": "d", "solution": "s", "workload": {"axes": {"n": 2}, "inputs": inputs}, "evaluation": evaluation}
+definition = {
+    "name": "d",
+    "axes": {},
+    "inputs": dict.fromkeys("xyz", tensor),
+    "outputs": {"o": tensor},
+    "reference": "r",
+}
+build = {"language": "python", "entry_point": "a/b.py::run"}
+solution = {"name": "s", "definition": "d", "spec": build, "sources": [{"path": "a/b.py", "content": "c"}]}
+header = json.dumps({"x": {"dtype": "I8", "shape": [2], "data_offsets": [0, 2]}}).encode()
+seed("traces", *map(json.dumps, (trace, definition, solution)), len(header).to_bytes(8, "little") + header + b"ab")
 fences = [{"sampleNs": 10, "tailNs": 5, "idleNs": 5, "newThreads": 0}] * 3
 audit = {"fences": fences, "contents": [{"knownNs": 9, "freshNs": 9}], "pauseNs": 1e6, "timedPauseNs": 1e6}
 for output in (
@@ -71,5 +95,5 @@ for output in (
 ):
     seed("harness", output)
 
-words = {word for source in TOP.glob("src/*/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}
+words = {word for source in TOP.glob("src/**/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}
 (OUT / "words").write_text("".join(f'"\\"{word}\\""\n' for word in sorted(words)))

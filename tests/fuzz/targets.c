@@ -188,6 +188,23 @@ static void records(kb_buf input)
 	kb_import(saved("record.json", input), &options, view, NULL, &err);
 }
 
+/* A FlashInfer-Bench trace, its definition, its solution and a safetensors file. */
+static void traces(kb_buf input)
+{
+	static const char *const names[] = {"set/traces/t.jsonl", "set/definitions/d.json", "set/solutions/s.json",
+	                                    "set/blob"};
+	kb_options options = signing();
+	char folder[PATH_MAX];
+
+	for (size_t i = 0; i < KB_COUNT(names); i++) {
+		kb_file part = next_part(&input);
+
+		saved(names[i], (kb_buf){.data = part.data, .len = part.size});
+	}
+	snprintf(folder, sizeof folder, "%s/set", scratch);
+	kb_import(folder, &options, view, NULL, &err);
+}
+
 static void harness(kb_buf input)
 {
 	static const char *const formats[] = {"nvbench", "google-benchmark"};
@@ -239,8 +256,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct {
 		const char *name;
 		void (*run)(kb_buf input);
-	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},       {"specs", specs},
-	               {"records", records},     {"harness", harness}, {"reader", reader}, {"payload", payload}};
+	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},
+	               {"specs", specs},         {"records", records}, {"harness", harness},
+	               {"reader", reader},       {"payload", payload}, {"traces", traces}};
 	const char *name = getenv("TARGET");
 	char *copy = calloc(size + 1, 1);
 	size_t i = 0;

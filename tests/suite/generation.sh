@@ -137,9 +137,9 @@ test_a_candidate_may_be_a_link_to_a_candidate() {
 	equal "$(cat out)" "$b"
 	has err 'which is no Python file with a ModelNew' 'is a link that leads nowhere'
 	needs_torch
-	exits 2 timed $RUN "${QUICK[@]}"
-	has err '1 timed' '2 could not be run' 'which is no Python file with a ModelNew'
-	described "$(cat out)" '.name == "first-level1-problem1-sample0" and .correctness.result == "passed"'
+	exits 2 timed $RUN --build-only
+	has err '2 could not be run' 'which is no Python file with a ModelNew'
+	described "$(cat out)" '.name == "first-level1-problem1-sample0" and .pins[1].unproven == ["0123abcd"]'
 }
 
 test_results_may_hold_what_only_Python_calls_JSON() {

@@ -11,11 +11,53 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define ELEMENTS_MAX 1099511627776.0
 
-const char *const kb_precision_names[] = {NULL, "fp32", "fp16", "bf16", NULL};
+const char *const kb_precision_names[] = {NULL, "fp32", "fp16", "bf16", "fp8_e4m3", "fp8_e5m2", NULL};
 const char *const kb_distribution_names[] = {NULL, "uniform", "normal", "constant", NULL};
 const char *const kb_parameter_names[KB_DISTRIBUTIONS][2] = {{NULL}, {"low", "high"}, {"mean", "std"}, {"value"}};
-static const char *const dtypes[] = {NULL, "fp32", "fp16", "bf16", "fp64", "int32", "int64", NULL};
-static const int dtype_bytes[] = {0, 4, 2, 2, 8, 4, 8};
+const char *const kb_pass_names[] = {NULL, "backward", "forward-backward", "forward", NULL};
+
+/*
+ * Each type's name in KernelIndex, its bytes, its default tolerance, which is 0 for an integer, and the bounds of an
+ * input's parameters. An integer stays below the upper one. Beyond 2^53 a JSON number is not exact.
+ */
+#define DTYPES(X) \
+	X("fp32", 4, 1e-4, -INFINITY, INFINITY) \
+	X("fp16", 2, 1e-2, -INFINITY, INFINITY) \
+	X("bf16", 2, 1e-2, -INFINITY, INFINITY) \
+	X("fp64", 8, 1e-9, -INFINITY, INFINITY) \
+	X("int32", 4, 0, -0x1p31, 0x1p31) \
+	X("int64", 8, 0, -KB_JSON_INTEGER_MAX, KB_JSON_INTEGER_MAX) \
+	X("fp8_e4m3", 1, 1e-2, -448, 448) \
+	X("fp8_e5m2", 1, 1e-2, -57344, 57344) \
+	X("int8", 1, 0, -0x1p7, 0x1p7) \
+	X("int16", 2, 0, -0x1p15, 0x1p15) \
+	X("uint8", 1, 0, 0, 0x1p8) \
+	X("uint16", 2, 0, 0, 0x1p16) \
+	X("uint32", 4, 0, 0, 0x1p32) \
+	X("uint64", 8, 0, 0, 0x1p53) \
+	X("bool", 1, 0, 0, 2)
+#define DTYPE_NAME(name, ...) name,
+#define DTYPE_ROW(...) {__VA_ARGS__},
+
+enum { FIRST_RELEASE_DTYPES = 6 };
+
+typedef struct {
+	const char *name;
+	double bytes, tolerance, low, high;
+} dtype;
+
+const char *const kb_dtype_names[] = {NULL, DTYPES(DTYPE_NAME) NULL};
+/* A type that only PyTorch has comes last. It counts as one byte, which is never too much. */
+static const dtype dtypes[] = {DTYPES(DTYPE_ROW){.bytes = 1}};
+
+static const dtype *dtype_named(const char *name)
+{
+	const dtype *found = dtypes;
+
+	while (found->name != NULL && !kb_text_equal(found->name, name))
+		found++;
+	return found;
+}
 
 static kb_status read_axes(void *member, const json_t *value, kb_arena *arena, kb_error *err)
 {
@@ -87,7 +129,7 @@ const kb_field kb_observed_fields[] = {
 
 const kb_field kb_output_fields[] = {
         KB_FIELD(kb_operand, name, "name", .required = true),
-        KB_FIELD(kb_operand, dtype, "dtype", .required = true, .choices = dtypes),
+        KB_FIELD(kb_operand, dtype, "dtype", .required = true, .choices = kb_dtype_names),
         KB_CUSTOM(kb_operand, shape, shape_conversion, "shape", .required = true),
         {0},
 };
@@ -113,6 +155,7 @@ const kb_field kb_workload_identity_fields[] = {
         KB_OBJECTS(kb_workload, declared.inputs, kb_input_fields, "inputs"),
         KB_OBJECTS(kb_workload, declared.outputs, kb_output_fields, "outputs"),
         KB_FIELD(kb_workload, dtype, "dtype", .choices = kb_precision_names),
+        KB_FIELD(kb_workload, pass, "pass", .choices = kb_pass_names),
         KB_FIELD(kb_workload, definition, "definition"),
         {0},
 };
@@ -157,19 +200,12 @@ double kb_operand_count(const kb_operand *operand, const kb_workload *workload)
 	return count;
 }
 
-/* A type that only PyTorch has counts as one byte, so this is never too much. */
 double kb_operands_bytes(const kb_operands *operands, const kb_workload *workload)
 {
 	double total = 0;
 
-	KB_EACH (operand, *operands) {
-		double bytes = 1;
-
-		for (size_t i = 1; dtypes[i] != NULL; i++)
-			if (kb_text_equal(operand->dtype, dtypes[i]))
-				bytes = dtype_bytes[i];
-		total += bytes * kb_operand_count(operand, workload);
-	}
+	KB_EACH (operand, *operands)
+		total += dtype_named(operand->dtype)->bytes * kb_operand_count(operand, workload);
 	return total;
 }
 
@@ -222,17 +258,29 @@ static kb_status check_shape(const kb_operand *operand, const kb_workload *workl
 static kb_status check_integer_input(const kb_operand *input, kb_error *err)
 {
 	const char *const *names = kb_parameter_names[input->distribution];
-	double limit = kb_text_equal(input->dtype, "int32") ? 2147483648.0 : KB_JSON_INTEGER_MAX;
+	const dtype *type = dtype_named(input->dtype);
 
 	if (input->distribution == KB_NORMAL)
 		return kb_fail(err, KB_EINPUT, "an integer tensor is uniform or constant, not normal");
 	for (int i = 0; i < 2 && names[i] != NULL; i++) {
 		double value = kb_number_or_nan(input->parameters[input->distribution][i]);
 
-		if (value != floor(value) || value < -limit || value > limit - 1 + i)
-			return kb_fail(err, KB_EINPUT, "an integer tensor needs a whole \"%s\" that fits its type",
-			               names[i]);
+		if (value != floor(value) || value < type->low || value > type->high - 1 + i)
+			return kb_fail(err, KB_EINPUT,
+			               "an integer tensor needs a whole \"%s\" that fits its type: from %.0f to %.0f",
+			               names[i], type->low + i, type->high - 1 + i);
 	}
+	return KB_OK;
+}
+
+static kb_status check_float_input(const kb_operand *input, kb_error *err)
+{
+	const dtype *type = dtype_named(input->dtype);
+
+	for (int i = 0; i < 2; i++)
+		if (fabs(input->parameters[input->distribution][i].value) > type->high)
+			return kb_fail(err, KB_EINPUT, "\"%s\" does not fit %s, whose values go from %g to %g",
+			               kb_parameter_names[input->distribution][i], type->name, type->low, type->high);
 	return KB_OK;
 }
 
@@ -247,8 +295,9 @@ static kb_status check_distribution(kb_operand *input, kb_error *err)
 				               kb_parameter_names[other][i], kb_distribution_names[other]);
 	/* The first parameter is 0 by default, and the second 1. */
 	own[0].is_set = true;
-	if (kb_text_starts(input->dtype, "int"))
-		KB_PASS(check_integer_input(input, err));
+	if (!own[1].is_set && input->distribution == KB_UNIFORM && kb_text_equal(input->dtype, "bool"))
+		own[1] = kb_maybe_finite(2);
+	KB_PASS((dtype_named(input->dtype)->tolerance == 0 ? check_integer_input : check_float_input)(input, err));
 	if (!own[1].is_set && input->distribution != KB_CONSTANT)
 		own[1] = kb_maybe_finite(1);
 	if (input->distribution == KB_UNIFORM && own[0].value >= own[1].value)
@@ -309,18 +358,29 @@ done:
 	return rc;
 }
 
-static double tolerance_of(const char *dtype)
+const char *kb_pass_words(kb_timed_pass pass)
 {
-	if (dtype == NULL || kb_text_starts(dtype, "int"))
-		return 0;
-	return kb_text_ends(dtype, "16") ? 1e-2 : kb_text_ends(dtype, "32") ? 1e-4 : 1e-9;
+	if (pass == KB_TIMED_BOTH)
+		return "forward and backward passes";
+	return pass == KB_TIMED_BACKWARD ? "backward pass" : "forward pass";
+}
+
+bool kb_workload_has_later_dtype(const kb_workload *workload)
+{
+	bool found = workload->dtype > KB_PRECISION_BF16;
+
+	KB_EACH (input, workload->declared.inputs)
+		found |= dtype_named(input->dtype) - dtypes >= FIRST_RELEASE_DTYPES;
+	KB_EACH (output, workload->declared.outputs)
+		found |= dtype_named(output->dtype) - dtypes >= FIRST_RELEASE_DTYPES;
+	return found;
 }
 
 double kb_workload_tolerance(const kb_workload *workload)
 {
-	double tolerance = tolerance_of(kb_precision_names[workload->dtype]);
+	double tolerance = dtype_named(kb_precision_names[workload->dtype])->tolerance;
 
 	KB_EACH (output, workload->declared.outputs)
-		tolerance = fmax(tolerance, tolerance_of(output->dtype));
+		tolerance = fmax(tolerance, dtype_named(output->dtype)->tolerance);
 	return tolerance;
 }

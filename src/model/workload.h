@@ -39,7 +39,17 @@ typedef struct {
 	kb_operands inputs, outputs;
 } kb_tensors;
 
-typedef enum { KB_PRECISION_NONE, KB_PRECISION_FP32, KB_PRECISION_FP16, KB_PRECISION_BF16 } kb_precision;
+typedef enum {
+	KB_PRECISION_NONE,
+	KB_PRECISION_FP32,
+	KB_PRECISION_FP16,
+	KB_PRECISION_BF16,
+	KB_PRECISION_FP8_E4M3,
+	KB_PRECISION_FP8_E5M2
+} kb_precision;
+
+/* Only a spec may name the forward pass. In a workload that is stored, it is unset. */
+typedef enum { KB_TIMED_UNSET, KB_TIMED_BACKWARD, KB_TIMED_BOTH, KB_TIMED_FORWARD } kb_timed_pass;
 
 typedef struct {
 	const char *name; /* NULL for an imported run whose workload is unknown */
@@ -47,12 +57,14 @@ typedef struct {
 	kb_pairs parameters; /* the axes whose values are text */
 	kb_tensors declared;
 	kb_precision dtype;     /* that a problem is cast to */
+	kb_timed_pass pass;     /* of a problem */
 	const char *definition; /* the digest of the problem's source */
 	/* What one call does, as expressions of the axes, or NULL. These do not make it another workload. */
 	const char *flops, *bytes;
 } kb_workload;
 
-extern const char *const kb_precision_names[], *const kb_distribution_names[];
+extern const char *const kb_precision_names[], *const kb_distribution_names[], *const kb_pass_names[];
+extern const char *const kb_dtype_names[];                        /* from index 1, in the order of kbundle_kernel.h */
 extern const char *const kb_parameter_names[KB_DISTRIBUTIONS][2]; /* the second may be NULL */
 extern const kb_conversion kb_axes_conversion;
 /* A declared tensor has one of kbundle's types, and an observed one any of PyTorch's. */
@@ -77,6 +89,12 @@ const kb_operand *kb_operands_find(const kb_operands *operands, const char *name
 int64_t kb_extent_size(const kb_extent *extent, const kb_workload *workload);
 double kb_operand_count(const kb_operand *operand, const kb_workload *workload);
 double kb_operands_bytes(const kb_operands *operands, const kb_workload *workload);
+
+/* Such as "forward and backward passes". */
+const char *kb_pass_words(kb_timed_pass pass);
+
+/* Whether it has a type that the first release did not know. */
+bool kb_workload_has_later_dtype(const kb_workload *workload);
 
 /* The default for both atol and rtol, which follows the least precise output. */
 double kb_workload_tolerance(const kb_workload *workload);

@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(KB_SHAPE_MAX == KB_RANK_MAX, "a spec's shapes must fit the harness");
@@ -18,16 +19,14 @@ typedef union {
 	uint16_t half[BATCH];
 	int32_t int32[BATCH];
 	int64_t int64[BATCH];
+	uint8_t bytes[BATCH];
 } batch;
 
 kb_dtype kb_dtype_parse(const char *name)
 {
-	static const char *const dtypes[] = {[KB_FP32] = "fp32", [KB_FP16] = "fp16",   [KB_BF16] = "bf16",
-	                                     [KB_FP64] = "fp64", [KB_INT32] = "int32", [KB_INT64] = "int64"};
-
-	for (size_t i = 0; i < KB_COUNT(dtypes); i++)
-		if (strcmp(name, dtypes[i]) == 0)
-			return (kb_dtype)i;
+	for (size_t i = 1; kb_dtype_names[i] != NULL; i++)
+		if (strcmp(name, kb_dtype_names[i]) == 0)
+			return (kb_dtype)(i - 1);
 	return KB_FP32;
 }
 
@@ -44,7 +43,7 @@ kb_tensor kb_tensor_describe(const kb_workload *workload, const kb_operand *oper
 
 static bool is_integer(kb_dtype dtype)
 {
-	return dtype == KB_INT32 || dtype == KB_INT64;
+	return dtype == KB_INT32 || dtype == KB_INT64 || dtype >= KB_INT8;
 }
 
 static int64_t batch_size(const kb_tensor *tensor, int64_t done)
@@ -168,11 +167,25 @@ static bool agrees(double got, double expected, double atol, double rtol)
 	return got == expected || (isfinite(expected) && fabs(got - expected) <= atol + rtol * fabs(expected));
 }
 
+/*
+ * Two honest results on either side of a rounding boundary are a whole step apart in fp8, which is up to a quarter of
+ * their value. A tolerance that wide would be worthless for the other outputs, so the step is allowed instead.
+ */
+static bool are_fp8_neighbours(kb_dtype dtype, uint8_t got, uint8_t expected)
+{
+	int infinite = dtype == KB_FP8_E4M3 ? 0x7f : 0x7c, a = got & 0x7f, b = expected & 0x7f;
+
+	return (dtype == KB_FP8_E4M3 || dtype == KB_FP8_E5M2) && a < infinite && b < infinite &&
+	       abs((got & 0x80 ? -a : a) - (expected & 0x80 ? -b : b)) <= 1;
+}
+
 static void compare_element(kb_agreement *out, int64_t index, double got, double expected, bool same)
 {
 	double error = fabs(got - expected);
 
 	out->reference_has_nan |= isnan(expected);
+	if (isfinite(expected))
+		out->reference_squares += expected * expected;
 	if (isfinite(error) && error > out->max_absolute)
 		out->max_absolute = error;
 	if (isfinite(error / expected) && error / fabs(expected) > out->max_relative)
@@ -207,12 +220,17 @@ kb_status kb_output_compare(kb_agreement *out, kb_tensor tensor, kb_source got, 
 		KB_PASS(read_batch(&expected_batch, (size_t)count * kb_dtype_size(tensor.dtype), expected, err));
 		for (int64_t i = 0; i < count; i++) {
 			double a = kb_get(&tensor, i), b = kb_get(&reference, i);
+			bool same = agrees(a, b, atol, rtol), zero_passes = agrees(0, b, atol, rtol);
 
 			/* A double cannot tell large 64-bit integers apart. */
-			compare_element(out, done + i, a, b,
-			                tensor.dtype == KB_INT64 ? got_batch.int64[i] == expected_batch.int64[i]
-			                                         : agrees(a, b, atol, rtol));
-			out->zeros_fail |= !agrees(0, b, atol, rtol);
+			if (tensor.dtype == KB_INT64 || tensor.dtype == KB_UINT64)
+				same = got_batch.int64[i] == expected_batch.int64[i];
+			if (atol > 0 || rtol > 0) {
+				same |= are_fp8_neighbours(tensor.dtype, got_batch.bytes[i], expected_batch.bytes[i]);
+				zero_passes |= are_fp8_neighbours(tensor.dtype, 0, expected_batch.bytes[i]);
+			}
+			compare_element(out, done + i, a, b, same);
+			out->zeros_fail |= !zero_passes;
 		}
 	}
 	return KB_OK;

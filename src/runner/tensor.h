@@ -19,13 +19,17 @@ kb_status kb_input_generate(char sha256[KB_SHA256_HEX + 1], kb_sink sink, const 
 /* Starts as {0}. */
 typedef struct {
 	double max_absolute, max_relative; /* over the finite elements */
+	double reference_squares;          /* their sum in the reference */
 	int64_t wrong;                     /* elements out of tolerance */
 	int64_t first_wrong;
 	double first_got, first_expected;
 	bool reference_has_nan, zeros_fail;
 } kb_agreement;
 
-/* Both sources must hold exactly the tensor. */
+/*
+ * Both sources must hold exactly the tensor. Integers must be equal. Unless both tolerances are 0, an fp8 element may
+ * also be the value next to the reference's.
+ */
 kb_status kb_output_compare(kb_agreement *out, kb_tensor tensor, kb_source got, kb_source expected, double atol,
                             double rtol, kb_error *err);
 

@@ -14,6 +14,13 @@ test_sixteen_bit_floats_agree_with_numpy() {
 	python3 "$TOOLS/oracle.py" halves "$BUILD/tests/probe"
 }
 
+test_eight_bit_floats_agree_with_those_of_CUDA() {
+	needs nvcc
+	nvcc -cudart none -I"$TOP/src/runner/native/harness" -o fp8 "$TOOLS/fp8.cc"
+	exits 0 ./fp8
+	has out '1566 values up to 448, 0 wrong' '1530 values up to 57344, 0 wrong'
+}
+
 test_statistics_agree_with_numpy() {
 	local launches
 	for launches in '7.001' '1.001 1.002' '5.001 9.774 3.1|2.5 80|4.444 4.445 17 0.013 6.5 1e3'; do

@@ -73,6 +73,66 @@ test_one_wrong_element_of_any_type_fails() {
 	done
 }
 
+# usage: narrow C_STATEMENT [OPTION...]
+# The kernel of tests/kernels/narrow, which ends with the statement.
+narrow() {
+	cp -r "$TOP/tests/kernels/narrow" .
+	chmod -R u+w narrow
+	sed -i "s/return 0;/$1; &/" narrow/thrice.c
+	bundle narrow --allow-dirty "${@:2}"
+}
+
+test_fp8_and_the_other_integer_types_are_the_documented_bits_and_are_compared() {
+	b=$(narrow '')
+	untar "$b" bag
+	holds bag/data/bundle.json '.correctness.result == "passed" and .requires == ["more-dtypes"]'
+	python3 "$TOOLS/inputs.py" bag
+	follows_schemas "$b"
+	exits 0 kbundle rebuild -p "$PUB" "$b"
+	exits 0 kbundle doctor "$b"
+	exits 1 narrow '((char *)call->outputs[7].data)[8 * 9000] ^= 1'
+	has err 'H3: wrong output in 1 of 9001 elements; element 9000'
+}
+
+test_an_unwritten_element_of_fp8_or_bool_fails() {
+	cp -r "$TOP/tests/kernels/narrow" .
+	chmod -R u+w narrow
+	for case in '0 A3' '1 B3' '8 I3'; do
+		sed "s/i = 0;/i = t == ${case% *};/" "$TOP/tests/kernels/narrow/thrice.c" >narrow/thrice.c
+		exits 1 bundle narrow --allow-dirty --atol 1
+		has err "${case#* }: wrong output in 1 of 9001 elements; element 0"
+	done
+}
+
+test_an_input_that_does_not_fit_its_type_is_refused() {
+	cp -r "$TOP/tests/kernels/narrow" .
+	chmod -R u+w narrow
+	while IFS='|' read -r patch message; do
+		jq ".native.inputs$patch" "$TOP/tests/kernels/narrow/kbundle.json" >narrow/kbundle.json
+		refuses 2 "$message" bundle narrow --allow-dirty
+	done <<-'END'
+		[0].std = 449|a: "std" does not fit fp8_e4m3, whose values go from -448 to 448
+		[2].high = 129|c: an integer tensor needs a whole "high" that fits its type: from -127 to 128
+		[4].low = -1|e: an integer tensor needs a whole "low" that fits its type: from 0 to 255
+		[8].distribution = "normal"|i: an integer tensor is uniform or constant
+	END
+}
+
+# Its inline functions, and with -g its line numbers, are part of the machine code.
+test_a_bundle_from_before_fp8_is_built_with_the_header_of_its_time() {
+	needs sandbox
+	equal "$(sha256sum <"$TOP/src/runner/native/harness/kbundle_kernel_1.h" | cut -c 1-16)" c74cfe3aabc348ad
+	cp -r "$TOP/tests/kernels/dtypes" .
+	untar "$(bundle dtypes --allow-dirty)" bag
+	exits 0 kbundle rebuild -p "$PUB" bag
+	edit bag/data/bundle.json 'del(.toolchain.kernelHeader)'
+	resign bag
+	exits 1 kbundle rebuild -p "$PUB" bag
+	has err 'build/kernel.so differs'
+	exits 6 kbundle rerun -p "$PUB" bag
+	has out 'output     passed'
+}
+
 test_records_are_valid_KernelIndex_manifests() {
 	needs data
 	example softmax "$QUICK | .name = \"Größe 1\" | .title = \"é\" * 300 | .license = \"MIT\""

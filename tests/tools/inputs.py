@@ -1,6 +1,8 @@
 """Makes a bundle's inputs from kbundle(5) alone, and compares their digests. usage: inputs.py FOLDER"""
 
+import bisect
 import ctypes.util
+import functools
 import hashlib
 import itertools
 import json
@@ -36,7 +38,7 @@ def draw(tensor, source):
 
     if tensor["distribution"] == "constant":
         return tensor["value"]
-    if tensor["dtype"].startswith("int"):
+    if tensor["dtype"].startswith(("int", "uint", "bool")):
         return tensor["low"] + next(source) % (tensor["high"] - tensor["low"])
     if tensor["distribution"] == "uniform":
         return tensor["low"] + (tensor["high"] - tensor["low"]) * unit()
@@ -47,11 +49,27 @@ def draw(tensor, source):
             return tensor["mean"] + tensor["std"] * (u * math.sqrt(-2 * log(s) / s))
 
 
+@functools.cache
+def fp8_values(dtype):
+    """Those that are finite and not negative, by their bits."""
+    bits, bias, count = (3, 7, 127) if dtype == "fp8_e4m3" else (2, 15, 124)
+    fields = [divmod(code, 2**bits) for code in range(count)]
+    return [math.ldexp(low + (high > 0) * 2**bits, max(high, 1) - bias - bits) for high, low in fields]
+
+
 def encode(dtype, value):
+    if dtype.startswith("fp8"):
+        values = fp8_values(dtype)
+        above = min(bisect.bisect(values, abs(value)), len(values) - 1)
+        nearest = min(above - 1, above, key=lambda code: (abs(values[code] - abs(value)), code % 2))
+        return bytes([nearest + 128 * (value < 0)])
+    if "int" in dtype or dtype == "bool":
+        size = int(dtype.partition("int")[2] or 8) // 8
+        return value.to_bytes(size, "little", signed=dtype.startswith("int"))
     if dtype == "bf16":
         fraction, exponent = math.frexp(value)
         return struct.pack("<f", math.ldexp(round(fraction * 256), exponent - 8))[2:]
-    return struct.pack({"fp16": "<e", "fp32": "<f", "fp64": "<d", "int32": "<i", "int64": "<q"}[dtype], value)
+    return struct.pack({"fp16": "<e", "fp32": "<f", "fp64": "<d"}[dtype], value)
 
 
 meta = json.loads((Path(sys.argv[1]) / "data/bundle.json").read_text())

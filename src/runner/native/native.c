@@ -51,7 +51,7 @@ static kb_status check_outputs(kb_execution *run, const char *got, const char *e
 		KB_PASS(kb_outputs_check(run,
 		                         (kb_output_pair){kb_tensor_describe(workload, output),
 		                                          path_of(run, got, output, content),
-		                                          path_of(run, expected, output, content)},
+		                                          path_of(run, expected, output, content), false},
 		                         first, err));
 	return KB_OK;
 }
@@ -67,7 +67,8 @@ static void note_dependence(kb_execution *run, const char *folder, int64_t conte
 		        self->follows_input ||
 		        !kb_outputs_agree(run, (kb_output_pair){kb_tensor_describe(workload, output),
 		                                                path_of(run, folder, output, content),
-		                                                path_of(run, KB_EXPECTED, output, KB_CONTENT_STORED)});
+		                                                path_of(run, KB_EXPECTED, output, KB_CONTENT_STORED),
+		                                                false});
 }
 
 /* After the first two calls: as many as have room, and would end well within the time limit even one after the other.

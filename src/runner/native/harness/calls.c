@@ -12,14 +12,26 @@ void harness_sleep(uint64_t ns)
 		continue;
 }
 
+/* This names no type, since the harness is compiled with every version of kbundle_kernel.h. */
+static bool has_nan(kb_dtype dtype)
+{
+	union {
+		uint64_t bits;
+		double fp64;
+		float fp32;
+		uint16_t half;
+	} ones = {UINT64_MAX};
+
+	return isnan(kb_get(&(kb_tensor){.data = &ones, .dtype = dtype}, 0));
+}
+
 /* An element that is left unwritten must not pass: floats become NaN, and integers differ between sides. */
 void poison_outputs(const launch *self, bool is_reference)
 {
 	for (int i = 0; i < self->output_count; i++) {
 		const kb_tensor *output = &self->outputs[i];
-		bool is_integer = output->dtype == KB_INT32 || output->dtype == KB_INT64;
 
-		backend_fill(output->data, !is_integer ? 0xff : is_reference ? 0x5a : 0xa5, size_of(output));
+		backend_fill(output->data, has_nan(output->dtype) ? 0xff : is_reference ? 0x5a : 0xa5, size_of(output));
 	}
 	backend_finish("filling the outputs");
 }

@@ -18,7 +18,23 @@ extern "C" {
 
 #define KB_RANK_MAX 8
 
-typedef enum { KB_FP32, KB_FP16, KB_BF16, KB_FP64, KB_INT32, KB_INT64 } kb_dtype;
+typedef enum {
+	KB_FP32,
+	KB_FP16,
+	KB_BF16,
+	KB_FP64,
+	KB_INT32,
+	KB_INT64,
+	KB_FP8_E4M3, /* __nv_fp8_e4m3: at most 448, with no infinity */
+	KB_FP8_E5M2, /* __nv_fp8_e5m2: at most 57344 */
+	KB_INT8,
+	KB_INT16,
+	KB_UINT8,
+	KB_UINT16,
+	KB_UINT32,
+	KB_UINT64,
+	KB_BOOL /* one byte, 0 or 1 */
+} kb_dtype;
 
 /* Contiguous and row-major. */
 typedef struct {
@@ -62,7 +78,11 @@ static inline int64_t kb_axis_value(const kb_call *call, const char *name)
 
 static inline size_t kb_dtype_size(kb_dtype dtype)
 {
-	return dtype == KB_FP16 || dtype == KB_BF16 ? 2 : dtype == KB_FP32 || dtype == KB_INT32 ? 4 : 8;
+	if (dtype == KB_FP64 || dtype == KB_INT64 || dtype == KB_UINT64)
+		return 8;
+	if (dtype == KB_FP32 || dtype == KB_INT32 || dtype == KB_UINT32)
+		return 4;
+	return dtype == KB_FP16 || dtype == KB_BF16 || dtype == KB_INT16 || dtype == KB_UINT16 ? 2 : 1;
 }
 
 /* Sixteen-bit floats, which have 10 fraction bits for fp16 and 7 for bf16. Rounding is to nearest even. */
@@ -95,7 +115,37 @@ static inline double kb_half_decode(uint16_t bits, int fraction_bits)
 	return bits & 0x8000 ? -value : value;
 }
 
-/* Read and write one element of a tensor in host memory, whatever its type. */
+/*
+ * Eight-bit floats, which have 3 fraction bits for e4m3 and 2 for e5m2. As in cuda_fp8.h, rounding is to nearest even,
+ * and whatever is too large, an infinity too, becomes the largest finite value.
+ */
+static inline uint8_t kb_fp8_encode(double value, int fraction_bits)
+{
+	int bias = (1 << (6 - fraction_bits)) - 1, exponent, bits;
+	double size = fmin(fabs(value), fraction_bits == 3 ? 448 : 57344);
+
+	if (isnan(value))
+		return 0x7f;
+	exponent = size < ldexp(1.0, 1 - bias) ? 1 - bias : ilogb(size);
+	bits = ((exponent + bias - 1) << fraction_bits) + (int)rint(ldexp(size, fraction_bits - exponent));
+	return (uint8_t)(bits | (signbit(value) ? 0x80 : 0));
+}
+
+static inline double kb_fp8_decode(uint8_t bits, int fraction_bits)
+{
+	int exponent = (bits & 0x7f) >> 3, fraction = bits & 7;
+	double value = exponent > 0 ? ldexp((double)(fraction + 8), exponent - 10) : ldexp((double)fraction, -9);
+
+	/* e5m2 is the upper byte of fp16. */
+	if (fraction_bits == 2)
+		return kb_half_decode((uint16_t)(bits << 8), 10);
+	return (bits & 0x7f) == 0x7f ? NAN : bits & 0x80 ? -value : value;
+}
+
+/*
+ * Read and write one element of a tensor in host memory, whatever its type. A double holds every integer up to 2^53, so
+ * reach larger ones through `data`.
+ */
 static inline double kb_get(const kb_tensor *tensor, int64_t index)
 {
 	switch (tensor->dtype) {
@@ -107,6 +157,22 @@ static inline double kb_get(const kb_tensor *tensor, int64_t index)
 		return ((const int32_t *)tensor->data)[index];
 	case KB_INT64:
 		return (double)((const int64_t *)tensor->data)[index];
+	case KB_FP8_E4M3:
+	case KB_FP8_E5M2:
+		return kb_fp8_decode(((const uint8_t *)tensor->data)[index], tensor->dtype == KB_FP8_E4M3 ? 3 : 2);
+	case KB_INT8:
+		return ((const int8_t *)tensor->data)[index];
+	case KB_INT16:
+		return ((const int16_t *)tensor->data)[index];
+	case KB_UINT8:
+	case KB_BOOL:
+		return ((const uint8_t *)tensor->data)[index];
+	case KB_UINT16:
+		return ((const uint16_t *)tensor->data)[index];
+	case KB_UINT32:
+		return ((const uint32_t *)tensor->data)[index];
+	case KB_UINT64:
+		return (double)((const uint64_t *)tensor->data)[index];
 	default:
 		return kb_half_decode(((const uint16_t *)tensor->data)[index], tensor->dtype == KB_FP16 ? 10 : 7);
 	}
@@ -126,6 +192,28 @@ static inline void kb_set(const kb_tensor *tensor, int64_t index, double value)
 		break;
 	case KB_INT64:
 		((int64_t *)tensor->data)[index] = (int64_t)value;
+		break;
+	case KB_FP8_E4M3:
+	case KB_FP8_E5M2:
+		((uint8_t *)tensor->data)[index] = kb_fp8_encode(value, tensor->dtype == KB_FP8_E4M3 ? 3 : 2);
+		break;
+	/* These wrap around, as integer arithmetic does. */
+	case KB_INT8:
+	case KB_UINT8:
+		((uint8_t *)tensor->data)[index] = (uint8_t)(int64_t)value;
+		break;
+	case KB_INT16:
+	case KB_UINT16:
+		((uint16_t *)tensor->data)[index] = (uint16_t)(int64_t)value;
+		break;
+	case KB_UINT32:
+		((uint32_t *)tensor->data)[index] = (uint32_t)(int64_t)value;
+		break;
+	case KB_UINT64:
+		((uint64_t *)tensor->data)[index] = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+		break;
+	case KB_BOOL:
+		((uint8_t *)tensor->data)[index] = value != 0;
 		break;
 	default:
 		((uint16_t *)tensor->data)[index] = kb_half_encode(value, tensor->dtype == KB_FP16 ? 10 : 7);

@@ -52,6 +52,7 @@ verifier_sources = \
 	src/model/runners/native_build.c src/model/runners/native_build.h src/model/runners/native_recipe.h \
 	src/model/runners/torch.c src/model/runners/torch_recipe.h src/model/samples.c src/model/samples.h \
 	src/model/workload.c src/model/workload.h \
+	src/model/requirements.h \
 	src/stats/calibration.c src/stats/calibration.h src/stats/conditions.c src/stats/conditions.h \
 	src/stats/estimate.c src/stats/estimate.h src/stats/patterns.c src/stats/patterns.h src/stats/plausible.c \
 	src/stats/plausible.h src/stats/statistics.c src/stats/statistics.h src/stats/student.c src/stats/student.h \
@@ -128,6 +129,8 @@ maker_sources = \
 	src/runner/torch/interpreter.h src/runner/torch/report.c src/runner/torch/report.h src/runner/torch/standby.c \
 	src/runner/torch/standby.h src/runner/torch/task.c src/runner/torch/task.h src/runner/torch/torch.c \
 	src/runner/workspace.c src/runner/workspace.h \
+	src/runner/native/header.c src/runner/native/header.h \
+	src/runner/triton.c src/runner/triton.h \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
 	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
 	src/job/privacy.h src/job/readiness.c src/job/readiness.h src/job/rebuild.c src/job/replay.c src/job/replay.h \
@@ -146,6 +149,7 @@ harness_files = \
 	$(srcdir)/src/runner/native/harness/files.c $(srcdir)/src/runner/native/harness/kbundle_kernel.h \
 	$(srcdir)/src/runner/native/harness/launch.h $(srcdir)/src/runner/native/harness/main.c \
 	$(srcdir)/src/runner/native/harness/series.h \
+	$(srcdir)/src/runner/native/harness/kbundle_kernel_1.h \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/__init__.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/actions.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/audit.py \
@@ -153,12 +157,15 @@ harness_files = \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/case.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/clocks.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/compiler.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/dtypes.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/environment.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/extensions.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/faults.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/loader.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/main.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/passes.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/persisting.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/precision.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/request.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/series.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/subject.py \
@@ -219,7 +226,7 @@ dist_doc_DATA = \
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units
 tests_units_SOURCES = \
 	tests/unit/buffers.c tests/unit/calibration.c tests/unit/comparability.c tests/unit/expression.c \
-	tests/unit/figures.c \
+	tests/unit/figures.c tests/unit/tensor.c \
 	tests/unit/main.c tests/unit/model.c tests/unit/statistics.c tests/unit/unit.h tests/unit/verdict.c
 tests_units_LDADD = libinner.la -lcmocka
 tests_units_LDFLAGS = -Wl,--wrap=free -Wl,--wrap=reallocarray

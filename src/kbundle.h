@@ -179,6 +179,8 @@ typedef struct {
 	bool is_too_noisy;            /* to be reproduced within its margin; for a collection, in any member */
 	const char *evidence_caution; /* to show beside `evidence`, such as that noise; may be empty */
 	bool has_excessive_speedup;   /* KernelBench warned of one; for a collection, in any member */
+	const char *pass; /* of a PyTorch model: "forward", "backward" or "forward-backward"; otherwise NULL */
+	size_t cubins;    /* that Triton compiled during the run, which no rebuild covers */
 } kb_info;
 
 /*
@@ -398,6 +400,9 @@ typedef struct {
 	bool old_outruns_memory_bus, new_outruns_memory_bus;
 	double old_time_ns, new_time_ns;               /* as in kb_info, both by the old run's statistic */
 	char old_overrides[1024], new_overrides[1024]; /* as in kb_info, but safe for a terminal */
+	char triton[256]; /* in words, whether Triton compiled the same cubins; empty unless both runs list some */
+	const char
+	        *pass; /* the passes that both runs timed, in words, if a backward pass is among them; static or NULL */
 } kb_comparison;
 
 /* The verdict's word: KB_VERDICT_EQUIVALENT is "reproduced" for a rerun. NULL for KB_VERDICT_NONE. */

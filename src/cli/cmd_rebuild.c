@@ -49,6 +49,8 @@ static int rebuild_run(const cli_args *args, const char *path, const kb_bundle *
 		else
 			puts(status == EXIT_FAILED ? "DIFFERENT: the sources do not compile to the stored machine code"
 			                           : "could not be checked");
+		if (status == EXIT_OK && kb_bundle_info(run)->cubins > 0)
+			puts("not rebuilt: what Triton compiled during the run; a rerun compares that");
 	}
 	return cli_json_run(args, path, run, status, status != EXIT_OK ? &err : NULL,
 	                    json_pack("{ss?}", "build",

@@ -118,6 +118,10 @@ void cli_comparison_print(const kb_comparison *comparison, bool rerun)
 	if (build_word(comparison) != NULL)
 		printf("  %-10s %s%s%s\n", "build", build_word(comparison),
 		       comparison->build_difference[0] != '\0' ? ": " : "", comparison->build_difference);
+	if (comparison->triton[0] != '\0')
+		printf("  %-10s %s\n", "Triton", comparison->triton);
+	if (comparison->pass != NULL)
+		printf("  %-10s %s\n", "timed", comparison->pass);
 	printf("  %-10s %s%s%s\n", "output", comparison->correctness, comparison->output_note[0] != '\0' ? ": " : "",
 	       comparison->output_note);
 	if (!isnan(comparison->ratio)) {
@@ -153,20 +157,21 @@ json_t *cli_comparison_json(const kb_comparison *comparison, bool rerun)
 		                      json_pack("{ss ss ss sb}", "field", found->field, "old", found->old_value, "new",
 		                                found->new_value, "blocks", found->blocks));
 	}
-	return json_pack("{ss? so so? ss sf ss s{ss sb so so so ss} s{ss sb so so so ss} so ss? so so ss?}", "verdict",
-	                 kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio),
-	                 "interval", cli_json_interval(comparison->low, comparison->high), "correctness",
-	                 comparison->correctness, "margin", comparison->margin, "reason", explanation(comparison),
-	                 "old", "device", comparison->old_device, "cpu", comparison->old_on_cpu, "timing",
-	                 cli_json_figures(&comparison->old_figures), "cautions",
-	                 cli_json_lines(comparison->old_cautions), "timeNs", cli_json_number(comparison->old_time_ns),
-	                 "overrides", comparison->old_overrides, "new", "device", comparison->new_device, "cpu",
-	                 comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
-	                 cli_json_lines(comparison->new_cautions), "timeNs", cli_json_number(comparison->new_time_ns),
-	                 "overrides", comparison->new_overrides, "differences", differences, "build",
-	                 build_word(comparison), "machine", machine_json(comparison), "explainedByMachine",
-	                 comparison->machine.is_known ? json_boolean(comparison->machine.explains) : json_null(),
-	                 "machineNote", comparison->machine.sentence[0] != '\0' ? comparison->machine.sentence : NULL);
+	return json_pack(
+	        "{ss? so so? ss sf ss s{ss sb so so so ss} s{ss sb so so so ss} so ss? so so ss? ss*}", "verdict",
+	        kb_verdict_name(comparison->verdict, rerun), "ratio", cli_json_number(comparison->ratio), "interval",
+	        cli_json_interval(comparison->low, comparison->high), "correctness", comparison->correctness, "margin",
+	        comparison->margin, "reason", explanation(comparison), "old", "device", comparison->old_device, "cpu",
+	        comparison->old_on_cpu, "timing", cli_json_figures(&comparison->old_figures), "cautions",
+	        cli_json_lines(comparison->old_cautions), "timeNs", cli_json_number(comparison->old_time_ns),
+	        "overrides", comparison->old_overrides, "new", "device", comparison->new_device, "cpu",
+	        comparison->new_on_cpu, "timing", cli_json_figures(&comparison->new_figures), "cautions",
+	        cli_json_lines(comparison->new_cautions), "timeNs", cli_json_number(comparison->new_time_ns),
+	        "overrides", comparison->new_overrides, "differences", differences, "build", build_word(comparison),
+	        "machine", machine_json(comparison), "explainedByMachine",
+	        comparison->machine.is_known ? json_boolean(comparison->machine.explains) : json_null(), "machineNote",
+	        comparison->machine.sentence[0] != '\0' ? comparison->machine.sentence : NULL, "triton",
+	        comparison->triton[0] != '\0' ? comparison->triton : NULL);
 }
 
 int cli_rerun_report(const cli_args *args, const char *path, const char *id, const kb_comparison *comparison,

@@ -19,7 +19,7 @@
 #define PROBLEMS OPT_ONLY, OPT_BY_REFERENCE, OPT_DTYPE, OPT_SEED, OPT_MARGIN
 #define TORCH \
 	OPT_CANDIDATE, OPT_INCLUDE, OPT_COMPILE, OPT_BACKEND, OPT_MODE, OPT_CHECK, OPT_ATOL, OPT_RTOL, OPT_TF32, \
-	        OPT_IN_PLACE
+	        OPT_IN_PLACE, OPT_PASS
 
 static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,

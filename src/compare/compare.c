@@ -217,6 +217,15 @@ static void compare_builds(kb_comparison *out, const kb_listed_files *before, co
 	kb_buf_dispose(&difference);
 }
 
+static void compare_cubins(kb_comparison *out, const kb_listed_files *before, const kb_listed_files *after)
+{
+	kb_buf words = {0};
+
+	kb_cubins_compare(&words, before, after);
+	kb_escape(out->triton, sizeof out->triton, words.failed ? "" : kb_buf_text(&words));
+	kb_buf_dispose(&words);
+}
+
 kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
                              kb_error *err)
 {
@@ -234,6 +243,10 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	self->new_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, new_result);
 	KB_PASS(list_cautions(&self->new_cautions, new_result, err));
 	compare_builds(self, &old_result->code, &new_result->code);
+	compare_cubins(self, &old_result->triton, &new_result->triton);
+	if (old_result->plan.workload.pass != KB_TIMED_UNSET &&
+	    old_result->plan.workload.pass == new_result->plan.workload.pass)
+		self->pass = kb_pass_words(old_result->plan.workload.pass);
 	KB_PASS(kb_differences_of_runs(self, old_result, new_result, err));
 	if (!kb_result_has_status(new_result, KB_RUN_PASSED)) {
 		self->verdict = KB_VERDICT_NONE;

@@ -91,7 +91,9 @@ bool kb_peaks_bus_is_outrun(kb_buf *why, const kb_result *result)
 {
 	const kb_device *device = kb_result_device(result);
 	const kb_tensors *tensors = kb_result_tensors(result);
-	double bytes = kb_operands_bytes(&tensors->inputs, &result->plan.workload);
+	/* A backward pass need not read the inputs. It reads a gradient for each output, in place of writing that. */
+	bool reads_inputs = result->plan.workload.pass != KB_TIMED_BACKWARD;
+	double bytes = reads_inputs ? kb_operands_bytes(&tensors->inputs, &result->plan.workload) : 0;
 
 	if (kb_result_on_cpu(result) || !result->plan.protocol.flush_l2.value)
 		return false;

@@ -1,6 +1,7 @@
 #include "job/build.h"
 
 #include "runner/code.h"
+#include "runner/native/header.h"
 #include "runner/runner.h"
 #include "toolchain/toolchain.h"
 
@@ -80,6 +81,7 @@ kb_status kb_build(kb_build_time *out, kb_execution *run, kb_cache *cache, kb_er
 	bool compiles = kb_recipe_has_build(recipe) || kb_recipe_can(recipe, KB_COMPILES);
 
 	KB_PASS(record_toolchain(run, err));
+	KB_PASS(kb_header_supply(run, err));
 	KB_PASS(kb_execution_record_needs(run, err));
 	KB_PASS(cache != NULL && compiles ? build_cached(out, run, cache, err) : build(&out->seconds, run, err));
 	return kb_code_record_libraries(run, err);

@@ -7,6 +7,7 @@
 #include "runner/code.h"
 #include "runner/hardware.h"
 #include "runner/runner.h"
+#include "runner/triton.h"
 #include "sandbox/scrub.h"
 #include "stats/calibration.h"
 #include "stats/statistics.h"
@@ -193,6 +194,8 @@ static kb_status time_launch(kb_job *job, int launch, kb_error *err)
 		return kb_fail(err, KB_ETOOL, "%s; another process was on the GPU, so rerun it when that is free",
 		               err->message);
 	KB_PASS(rc);
+	if (!kb_recipe_can(&run->result.plan.recipe, KB_COMPILES))
+		KB_PASS(kb_triton_collect(run, err));
 	if (run->device.is_gpu)
 		KB_PUSH(&run->result.arena, &run->result.conditions, conditions);
 	rc = kb_audit_check_clock(run, (size_t)launch, err);

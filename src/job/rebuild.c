@@ -133,10 +133,12 @@ kb_status kb_rebuild(size_t *files, const kb_bundle *bundle, const kb_options *g
 	KB_PASS(kb_bundle_check_single(bundle, err));
 	KB_TRY(kb_replay_check_vouched(bundle, err));
 	if (!bundle->info.has_code)
-		KB_TRY(kb_fail(err, KB_EINPUT, "holds no machine code to compare with: %s",
-		               bundle->result.origin == KB_IMPORTED
-		                       ? "it was imported"
-		                       : "nothing was built before the run; rerun checks it"));
+		KB_TRY(kb_fail(
+		        err, KB_EINPUT, "holds no machine code to compare with: %s",
+		        bundle->result.origin == KB_IMPORTED ? "it was imported"
+		        : bundle->info.cubins > 0
+		                ? "Triton compiled its cubins for the calls of the run, which need the GPU; rerun compares them"
+		                : "nothing was built before the run; rerun checks it"));
 	device->entry = *kb_result_device(&bundle->result);
 	device->software = kb_host_software(&device->arena);
 	device->is_gpu = !bundle->info.on_cpu;

@@ -4,6 +4,7 @@
 #include "archive/name.h"
 #include "base/error.h"
 #include "model/paths.h"
+#include "model/requirements.h"
 
 static const kb_field margin_fields[] = {
         KB_FIELD(kb_protocol, margin, "margin", .required = true, .low = 0.0001, .high = KB_MARGIN_MAX),
@@ -107,6 +108,7 @@ static const kb_field measured_fields[] = {
         KB_FIELD(kb_result, observed_at, "observedAt", .required = true),
         KB_FIELD(kb_result, input_digests, "inputDigests", .lenient = true),
         KB_OBJECT(kb_result, observed, tensor_fields, "tensors"),
+        KB_FIELD(kb_result, keeps_fp8, "keepsFp8"),
         KB_FIELD(kb_result, status, "status", .required = true),
         KB_FIELD(kb_result, failure, "failure"),
         KB_SECTION(correctness_fields, "correctness", .required = true),
@@ -120,6 +122,7 @@ static const kb_field measured_fields[] = {
         KB_FIELD(kb_result, case_count, "cases", .low = 1, .high = KB_JSON_INTEGER_MAX),
         KB_FIELD(kb_result, resume_key, "resumeKey"),
         KB_OBJECTS(kb_result, code, kb_listed_file_fields, "code"),
+        KB_OBJECTS(kb_result, triton, kb_listed_file_fields, "triton"),
         KB_FIELD(kb_result, changed, "changed"),
         KB_OBJECTS(kb_result, packages, kb_package_fields, "packages"),
         KB_OBJECT(kb_result, needs, kb_needs_fields, "needs"),
@@ -153,6 +156,8 @@ static kb_status check_measured(kb_result *result, kb_error *err)
 		               kb_result_device(result)->kind);
 	if (result->is_built_only && !kb_text_equal(result->status, kb_run_status_names[KB_RUN_INCOMPLETE_EVIDENCE]))
 		return kb_fail(err, KB_EINPUT, "a run that was only built has the status \"incomplete_evidence\"");
+	if (result->plan.workload.pass == KB_TIMED_FORWARD)
+		return kb_fail(err, KB_EINPUT, "workload: a forward pass is stored without \"pass\"");
 	KB_PASS(check_observed(&result->observed.inputs, err));
 	KB_PASS(check_observed(&result->observed.outputs, err));
 	KB_PASS(kb_plan_check(&result->plan, device, true, err));
@@ -174,6 +179,33 @@ static kb_status check_imported(kb_result *result, kb_error *err)
 	return kb_plan_check(plan, kb_device_kind_of(kb_result_device(result)), plan->protocol.method > 0, err);
 }
 
+enum { REQUIREMENTS_MAX = 8 };
+
+/* What the run's content requires. The list lies in `room`. */
+static kb_texts requirements_of(const char *room[REQUIREMENTS_MAX], const kb_result *result)
+{
+	kb_texts found = {.items = room};
+
+	if (result->plan.workload.pass != KB_TIMED_UNSET)
+		room[found.count++] = KB_REQUIRES_BACKWARD;
+	if (result->keeps_fp8 || kb_workload_has_later_dtype(&result->plan.workload))
+		room[found.count++] = KB_REQUIRES_DTYPES;
+	return found;
+}
+
+static kb_status check_requirements(const kb_result *result, kb_error *err)
+{
+	const char *room[REQUIREMENTS_MAX];
+	kb_texts needed = requirements_of(room, result);
+
+	KB_EACH (name, needed)
+		if (!kb_texts_have(&result->requirements, *name))
+			return kb_fail(err, KB_EINPUT, "requires: \"%s\" is missing", *name);
+	return needed.count == result->requirements.count
+	               ? KB_OK
+	               : kb_fail(err, KB_EINPUT, "requires: names a feature that the run does not use");
+}
+
 kb_status kb_description_read(kb_result *out, const json_t *document, kb_error *err)
 {
 	bool is_imported = kb_json_is(document, "origin", kb_origin_names[KB_IMPORTED]);
@@ -187,14 +219,18 @@ kb_status kb_description_read(kb_result *out, const json_t *document, kb_error *
 	KB_PASS((is_imported ? check_imported : check_measured)(out, err));
 	if ((out->subject != NULL) != (out->kind == KB_KIND_ATTESTATION) || (out->rule > 0) != (out->subject != NULL))
 		return kb_fail(err, KB_EINPUT, "an attestation, and nothing else, has a subject and a verdict");
-	return KB_OK;
+	return check_requirements(out, err);
 }
 
 json_t *kb_description_write(const kb_result *result)
 {
+	const char *room[REQUIREMENTS_MAX];
+	kb_result complete = *result;
+
+	complete.requirements = requirements_of(room, result);
 	return result->arena.failed
 	               ? NULL
-	               : kb_fields_write(result, result->origin == KB_IMPORTED ? imported_fields : measured_fields);
+	               : kb_fields_write(&complete, result->origin == KB_IMPORTED ? imported_fields : measured_fields);
 }
 
 static kb_status take_record(kb_result *out, const json_t *document, kb_error *err)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/paths.h"
+#include "model/requirements.h"
 
 const char *const kb_kind_names[] = {NULL, "run", "attestation", "collection", NULL};
 
@@ -92,8 +93,9 @@ kb_status kb_document_check_version(const json_t *description, kb_arena *arena, 
 		kind++;
 	if (kb_kind_names[kind] == NULL)
 		return kb_fail(err, KB_EVERSION, "the kind \"%s\" is unknown to this kbundle; upgrade it", found.kind);
-	if (found.requirements.count > 0)
-		return kb_fail(err, KB_EVERSION, "requires \"%s\", which this kbundle lacks; upgrade it",
-		               found.requirements.items[0]);
+	KB_EACH (name, found.requirements)
+		if (!kb_requirement_is_known(*name))
+			return kb_fail(err, KB_EVERSION, "requires \"%s\", which this kbundle lacks; upgrade it",
+			               *name);
 	return KB_OK;
 }

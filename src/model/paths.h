@@ -13,6 +13,7 @@
 #define KB_GIT_OBJECTS "data/git/"
 #define KB_SUBJECT "data/subject/"
 #define KB_CODE "data/build/code/"
+#define KB_TRITON "data/build/triton/"
 #define KB_ARTIFACTS "data/artifacts/"
 #define KB_METADATA_STORE "data/metadata/"
 #define KB_FILE_STORE "data/files/"

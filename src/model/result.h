@@ -49,7 +49,7 @@ typedef struct {
 	kb_arena arena;
 	kb_kind kind;
 	kb_origin origin;
-	kb_texts requirements;
+	kb_texts requirements; /* as they were read; those that are written follow from the rest */
 	kb_plan plan;
 	KB_ARRAY(kb_device) devices; /* at least one */
 	kb_software software;
@@ -70,11 +70,13 @@ typedef struct {
 	kb_maybe_bool sandbox;
 	kb_texts mounts; /* the last names of the folders that its code was granted */
 	kb_pairs toolchain;
-	kb_listed_files code; /* its machine code */
+	kb_listed_files code;   /* its machine code */
+	kb_listed_files triton; /* the cubins and PTX that Triton compiled as it ran */
 	kb_packages packages;
 	kb_needs needs;
 	kb_pairs input_digests;
 	kb_tensors observed; /* where the workload declares none */
+	bool keeps_fp8;      /* PyTorch's fp8 tensors were spared the cast to the workload's type */
 	const char *audit_seed;
 	kb_texts audits_passed;
 	kb_conditions conditions;

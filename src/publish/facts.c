@@ -36,6 +36,7 @@ static void gather_run(kb_facts *self, const kb_bundle *run)
 	add_labelled(&self->software, "PyTorch ", result->software.pytorch);
 	add_labelled(&self->software, "container image ", result->software.image);
 	add_new(&self->workloads, run->identity.workload);
+	add_new(&self->passes, kb_text_or(run->info.pass, ""));
 	add_new(&self->implementations, run->identity.implementation);
 	kb_format(margin, sizeof margin, "%g%%", 100 * result->plan.protocol.margin);
 	add_new(&self->margins, margin);
@@ -113,9 +114,9 @@ kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *do
 
 void kb_facts_dispose(kb_facts *facts)
 {
-	kb_list *lists[] = {&facts->authors,   &facts->devices,         &facts->software,
-	                    &facts->workloads, &facts->implementations, &facts->margins,
-	                    &facts->commits,   &facts->remotes,         &facts->overrides};
+	kb_list *lists[] = {&facts->authors,         &facts->devices, &facts->software, &facts->workloads,
+	                    &facts->implementations, &facts->margins, &facts->commits,  &facts->remotes,
+	                    &facts->overrides,       &facts->passes};
 
 	for (size_t i = 0; i < KB_COUNT(lists); i++)
 		kb_list_dispose(lists[i]);
@@ -136,6 +137,11 @@ void kb_facts_join(kb_buf *out, const kb_list *list, const char *separator, size
 		kb_buf_printf(out, " and %zu more", list->count - most);
 }
 
+static bool times_backward(const kb_facts *facts)
+{
+	return facts->passes.count > (kb_list_has(&facts->passes, kb_pass_names[KB_TIMED_FORWARD]) ? 1 : 0);
+}
+
 void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts)
 {
 	const kb_info *info = &facts->bundle->info;
@@ -144,6 +150,11 @@ void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts)
 		kb_buf_printf(out, "A collection of %zu benchmark run%s", info->members, kb_plural(info->members));
 	else
 		kb_buf_puts(out, "A benchmark run");
+	if (times_backward(facts)) {
+		kb_buf_puts(out, " (");
+		kb_facts_join(out, &facts->passes, " and ", 3, kb_buf_puts);
+		kb_buf_puts(out, facts->passes.count > 1 ? " passes)" : " pass)");
+	}
 	kb_buf_puts(out, " on ");
 	kb_facts_join(out, &facts->devices, ", ", 4, kb_buf_puts);
 	kb_buf_printf(out, ", packed by kbundle with %s.",

@@ -14,7 +14,7 @@
 /* Each list has every different value once, in the order of the runs. */
 typedef struct {
 	const kb_bundle *bundle;
-	kb_list authors, devices, software, workloads, implementations, margins, overrides;
+	kb_list authors, devices, software, workloads, implementations, margins, overrides, passes;
 	kb_list commits, remotes; /* side by side; a remote may be empty */
 	char date[16];            /* of the last run, as 2026-12-25; empty if unknown */
 	double seconds;           /* what building and running took; NaN if unknown */

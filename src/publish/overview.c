@@ -109,6 +109,7 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	}
 	send_list(&self, "workloads", &facts.workloads, ", ");
 	send_list(&self, "timed", &facts.implementations, ", ");
+	send_list(&self, "pass", &facts.passes, ", ");
 	send(&self, "timed by", info->is_self_timed ? KB_SELF_TIMED : "");
 	send_list(&self, "overrides", &facts.overrides, "; ");
 	send_list(&self, "margin", &facts.margins, ", ");

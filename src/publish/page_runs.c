@@ -73,6 +73,8 @@ static void put_comparison(kb_buf *out, const kb_comparison *found)
 	if (found->build != KB_BUILD_UNKNOWN)
 		put_line(out, "its build",
 		         found->build == KB_BUILD_IDENTICAL ? "identical" : "different: ", found->build_difference);
+	if (found->triton[0] != '\0')
+		put_line(out, "Triton", found->triton, "");
 	if (found->reason[0] != '\0')
 		put_line(out, "reason", found->reason, "");
 	for (size_t i = 0; i < found->difference_count; i++)

@@ -223,6 +223,7 @@ static void show_workload(screen *self)
 	kb_recipe_describe(&self->line, &self->plan->recipe, workload, KB_WORDS_TIMED);
 	item(self, "", self->plan->implementation, "");
 	send(self, "timed");
+	send_text(self, "pass", kb_text_or(self->bundle->info.pass, ""));
 	show_tensors(self, "inputs", &kb_result_tensors(self->result)->inputs);
 	show_tensors(self, "outputs", &kb_result_tensors(self->result)->outputs);
 	kb_recipe_describe(&self->line, &self->plan->recipe, workload, KB_WORDS_DECLARED);
@@ -388,6 +389,9 @@ static void show_files(screen *self)
 		kb_buf_printf(&self->line, "%zu file%s, for %s", i, kb_plural(i),
 		              kb_text_or(kb_result_device(self->result)->architecture, ""));
 	send_text(self, "machine code", i > 0 && kb_result_omits_code(self->result) ? ", by digest only" : "");
+	if ((i = self->bundle->info.cubins) > 0)
+		kb_buf_printf(&self->line, "%zu cubin%s, compiled during the run", i, kb_plural(i));
+	send(self, "Triton");
 	for (i = 0; i < count; i++) {
 		separate(self);
 		kb_buf_puts(&self->line, artifacts[i].path + strlen(KB_ARTIFACTS));

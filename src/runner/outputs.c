@@ -56,10 +56,9 @@ static kb_status open_tensor(int *fd, const kb_sandbox *sandbox, const char *pat
 }
 
 /* With KB_ERUN, `*status` says whose file is missing. */
-static kb_status compare(kb_agreement *out, kb_run_status *status, const kb_execution *run, kb_output_pair pair,
-                         kb_error *err)
+static kb_status compare_within(kb_agreement *out, kb_run_status *status, const kb_execution *run, kb_output_pair pair,
+                                double atol, kb_error *err)
 {
-	const kb_protocol *protocol = &run->result.plan.protocol;
 	int got = -1, expected = -1;
 	kb_status rc;
 
@@ -68,10 +67,24 @@ static kb_status compare(kb_agreement *out, kb_run_status *status, const kb_exec
 	KB_TRY(kb_within(rc, err, "reference"));
 	*status = KB_RUN_RUNTIME_ERROR;
 	KB_TRY(open_tensor(&got, &run->space.sandbox, pair.got, &pair.tensor, err));
-	rc = kb_output_compare(out, pair.tensor, kb_source_fd(&got), kb_source_fd(&expected), protocol->atol.value,
-	                       protocol->rtol.value, err);
+	rc = kb_output_compare(out, pair.tensor, kb_source_fd(&got), kb_source_fd(&expected), atol,
+	                       run->result.plan.protocol.rtol.value, err);
 done:
 	return kb_file_close(got, kb_file_close(expected, rc, err), err);
+}
+
+/* A weight's gradient is a sum over the batch. Its rounding error follows its terms, even where they cancel. */
+static kb_status compare(kb_agreement *out, kb_run_status *status, const kb_execution *run, kb_output_pair pair,
+                         kb_error *err)
+{
+	double atol = run->result.plan.protocol.atol.value, typical;
+
+	KB_PASS(compare_within(out, status, run, pair, atol, err));
+	typical = sqrt(out->reference_squares / fmax((double)pair.tensor.count, 1));
+	if (!pair.is_gradient || !isfinite(typical) || typical <= 1)
+		return KB_OK;
+	*out = (kb_agreement){0};
+	return compare_within(out, status, run, pair, atol * typical, err);
 }
 
 static kb_status judge_output(kb_execution *run, const kb_tensor *tensor, const kb_agreement *found, bool first,

@@ -23,6 +23,7 @@ kb_status kb_outputs_set_aside(const kb_sandbox *sandbox, const char *folder, kb
 typedef struct {
 	kb_tensor tensor;
 	const char *got, *expected;
+	bool is_gradient; /* then atol grows with the reference's root mean square, where that is above 1 */
 } kb_output_pair;
 
 /* Compare them, and add to the result's errors. The `first` check also tries zeros. */

@@ -119,5 +119,7 @@ const char *kb_toolchain_label(const char *key)
 {
 	if (kb_text_equal(key, "toolkitInstall"))
 		return "toolkit's place and date";
+	if (kb_text_equal(key, "kernelHeader"))
+		return "kbundle_kernel.h in version";
 	return kb_text_equal(key, "nvccIsolated") ? "nested namespaces" : key;
 }

@@ -31,6 +31,8 @@ kb_identity kb_result_identify(const kb_result *result, kb_arena *arena)
 		kb_pairs_set(&out.axes, arena, parameter->name, parameter->value);
 	if (plan->workload.dtype != KB_PRECISION_NONE)
 		kb_pairs_set(&out.axes, arena, "dtype", kb_precision_names[plan->workload.dtype]);
+	if (plan->workload.pass != KB_TIMED_UNSET)
+		kb_pairs_set(&out.axes, arena, "pass", kb_pass_names[plan->workload.pass]);
 	KB_EACH (axis, out.axes)
 		kb_buf_printf(&text, "%s%s=%s", text.len > 0 ? " " : "", axis->name, axis->value);
 	out.axes_text = kb_text_or(kb_arena_take(arena, &text), "");

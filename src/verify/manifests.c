@@ -112,9 +112,10 @@ static kb_status add_operation(char digest[KB_ID_SIZE], builder *self, kb_error 
 	/* An OperationSpec needs declared tensors, so other operations are known by name and definition alone. */
 	if (!kb_recipe_can(&self->plan->recipe, KB_DECLARES_TENSORS))
 		return kb_json_digest(digest,
-		                      json_pack("{ss so* ss* ss*}", "family", workload->name, "parameters", parameters,
-		                                "definition", workload->definition, "dtype",
-		                                kb_precision_names[workload->dtype]),
+		                      json_pack("{ss so* ss* ss* ss*}", "family", workload->name, "parameters",
+		                                parameters, "definition", workload->definition, "dtype",
+		                                kb_precision_names[workload->dtype], "pass",
+		                                kb_pass_names[workload->pass]),
 		                      err);
 	axes = json_object();
 	KB_EACH (axis, workload->axes)

@@ -52,6 +52,8 @@ void kb_readme_write(kb_buf *out, const kb_result *result)
 	kb_buf_printf(out, "%s\n\n", kb_escape(text, sizeof text, kb_text_or(result->plan.title, result->plan.name)));
 	kb_buf_printf(out, "%s, on %s%s.\n", what, kb_escape(text, sizeof text, kb_result_device(result)->name),
 	              kb_result_on_cpu(result) ? " (a CPU, not a GPU)" : "");
+	if (result->plan.workload.pass != KB_TIMED_UNSET)
+		kb_buf_printf(out, "It times the %s.\n", kb_pass_words(result->plan.workload.pass));
 	if (result->correctness == KB_OUTPUT_UNCHECKED)
 		kb_buf_puts(out, "Its output is unchecked.\n");
 	kb_buf_printf(out, "%s%s%s", opening, run_files, guide);

@@ -25,7 +25,7 @@ static kb_status check_description(kb_check *line, kb_bundle *self, const kb_tru
 
 	(void)trust;
 	KB_PASS(kb_result_load(&self->result, &self->files, KB_PAYLOAD, err));
-	KB_PASS(kb_code_check(&result->code, &self->files, err));
+	KB_PASS(kb_code_check(result, &self->files, err));
 	passed = kb_bundle_has_passed(self);
 	if (result->is_built_only)
 		kb_check_report(line, KB_CHECK_PASSED,
@@ -214,6 +214,10 @@ static kb_info info_of(const kb_bundle *self)
 	        .figures = kb_result_figures(result),
 	        .collection = self->collection != NULL ? self->collection->id : "",
 	        .has_code = result->code.count > 0,
+	        .cubins = kb_cubins_count(&result->triton),
+	        .pass = kb_recipe_can(&result->plan.recipe, KB_TAKES_PROBLEM)
+	                        ? kb_text_or(kb_pass_names[result->plan.workload.pass], kb_pass_names[KB_TIMED_FORWARD])
+	                        : NULL,
 	        .verdict = is_attestation(self) ? kb_text_or(result->verdict, "failed") : "",
 	        .subject = kb_text_or(result->subject, ""),
 	        .calibration = calibration,

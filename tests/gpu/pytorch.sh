@@ -52,12 +52,49 @@ check_pytorch() {
 	run 'no launch latency' 0 "$scratch" "$problems/linear.py" --method 2 --launches 1
 }
 
+check_backward() {
+	set -- "$problems/gate.py" --launches 1
+	run 'the backward pass of a candidate' 0 "$out" "$@" --candidate "$problems/gate_fused.py" --pass backward
+	run 'both passes, with no launch latency' 0 "$scratch" "$@" --candidate "$problems/gate_fused.py" \
+		--pass forward-backward --method 2
+	run 'a compiled backward pass in CUDA graphs' 0 "$scratch" "$problems/linear.py" --launches 1 --mode reduce-overhead \
+		--check --pass backward
+}
+
+# usage: expect TITLE PATTERN
+# The last step's output must have such a line.
+expect() {
+	if grep -qE "$2" "$scratch/out"; then pass "$1"; else flunk "$1"; fi
+}
+
+# usage: same_cubins NAME ARGUMENT...
+same_cubins() {
+	name=$1
+	shift
+	run "run $name" 0 "$out" "$@" --launches 1 || return
+	bundle=$(cat "$scratch/out")
+	id=$(sed -n 's/^kbundle: id //p' "$scratch/err")
+	tar -tf "$bundle" >"$scratch/out"
+	expect "the PTX of $name is kept" 'build/triton/.*[.]ptx$'
+	step "rerun $name" 6 rerun "$bundle" --id "$id" ${sandbox:+"$sandbox"} --python "$python" || return
+	expect "the rerun of $name compiles the same cubins" '^  Triton +the same'
+}
+
+check_triton() {
+	same_cubins 'a Triton candidate' "$problems/add.py" --candidate "$problems/add_triton.py"
+	same_cubins "Inductor's kernel" "$problems/add.py" --compile
+	run 'fp8 and integer tensors, compiled and checked' 0 "$scratch" "$problems/quantized.py" --backend aot_eager --check \
+		--launches 1
+}
+
 # usage: check_with_torch PART
 check_with_torch() {
 	case $1 in
 	timers) check_timers ;;
 	records) check_records ;;
 	pytorch) check_pytorch ;;
+	backward) check_backward ;;
+	triton) check_triton ;;
 	faulty-torch) faulty_kernels torch ;;
 	inline-cuda) round_trip rmsnorm "$top/kernels/rmsnorm" ;;
 	esac

@@ -100,12 +100,12 @@ test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
 	edit copy/kernels/matmul/kbundle.json '.matrix.axes.n = [20, 33] | .protocol = {launches: 1, warmup: 0, samples: 1}'
 	commit copy
 	exits 0 copy/tests/gpu/check saved calibration softmax native
-	has saved/check.log '25 passed, 0 failed' "the copy's share of the peak: 0.447" 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
+	has saved/check.log '26 passed, 0 failed' "the copy's share of the peak: 0.447" 'reproduced: ' 'loop has no code for cuda' '4 timed, 0 packed as failed'
 	exits 0 kbundle verify -p saved/minisign.pub saved/relu-attention-????????????.tar
 	machine
 	: >copy/tests/faulty/native/expected.txt
 	KBUNDLE_PYTHON=false exits 1 copy/tests/gpu/check "$PWD/saved"
-	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - timers' ' 5 skipped'
+	has saved/check.log 'kernels/softmax/kbundle.json: no GPU here' 'skipped - timers' ' 7 skipped'
 	lacks saved/check.log "$PWD"
 }
 

@@ -83,6 +83,27 @@ test_TF32_is_as_the_protocol_says() {
 	judged policy_violation 'changes the TF32 settings' 'torch.set_float32_matmul_precision("high"); return y, n'
 }
 
+test_the_older_and_newer_TF32_settings_are_judged_by_their_effect() {
+	exits 0 "$PYTHON" "$TOOLS/precision.py" "$TOP/src/runner/torch/harness"
+	has out cases
+}
+
+test_fp8_and_integer_tensors_keep_their_types_and_are_compared() {
+	# Its scale is a little off, which moves some elements to the next fp8 value. It also uses a newer TF32 setting.
+	cat >new.py <<-'END'
+		torch.backends.fp32_precision = "tf32"
+		class ModelNew(Model):
+		    def forward(self, x, scale, counts):
+		        return super().forward(x, scale * 1.001, counts)
+	END
+	b=$(timed "$FIXTURES/repo/quantized.py" --candidate new.py --allow-dirty --tf32 none "${QUICK[@]}")
+	described "$b" '.keepsFp8 and .requires == ["more-dtypes"]
+		and (.correctness | .result == "passed" and .maxRelativeError > 0.1)
+		and (.tensors | map_values(map(.dtype))) ==
+			{inputs: ["fp8_e4m3", "fp32", "uint8"], outputs: ["fp8_e4m3", "fp8_e5m2", "int8", "uint16", "bool"]}'
+	follows_schemas "$b"
+}
+
 test_dropout_and_every_kind_of_output_are_compared_and_zeros_are_tried() {
 	mkdir repo
 	sed 's/^SIZE = .*/SIZE = 4/

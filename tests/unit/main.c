@@ -19,6 +19,6 @@ json_t *json_of(const char *text)
 int main(void)
 {
 	return test_buffers() + test_calibration() + test_comparability() + test_expression() + test_figures() +
-	               test_model() + test_statistics() + test_verdict() >
+	               test_model() + test_statistics() + test_tensor() + test_verdict() >
 	       0;
 }

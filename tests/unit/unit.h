@@ -25,6 +25,7 @@ int test_expression(void);
 int test_figures(void);
 int test_model(void);
 int test_statistics(void);
+int test_tensor(void);
 int test_verdict(void);
 
 #endif

@@ -22,6 +22,7 @@ const kb_field kb_torch_fields[] = {
 
 static const kb_field setting_fields[] = {
         KB_FIELD(kb_plan, workload.dtype, "dtype", .fallback = "\"fp32\"", .choices = kb_precision_names),
+        KB_FIELD(kb_plan, workload.pass, "pass", .choices = kb_pass_names),
         KB_FIELD(kb_plan, recipe.torch.backend, "backend"),
         KB_FIELD(kb_plan, recipe.torch.mode, "mode"),
         KB_FIELD(kb_plan, recipe.torch.in_place, "inPlace"),
@@ -36,8 +37,13 @@ const kb_field kb_torch_spec_fields[] = {
         {0},
 };
 
-static const char *const settable[] = {"workload.dtype",     "recipe.torch.candidate", "recipe.torch.compile",
-                                       "recipe.torch.check", "recipe.torch.inPlace",   NULL};
+static const char *const settable[] = {"workload.dtype",
+                                       "workload.pass",
+                                       "recipe.torch.candidate",
+                                       "recipe.torch.compile",
+                                       "recipe.torch.check",
+                                       "recipe.torch.inPlace",
+                                       NULL};
 
 static const kb_field aspects[] = {KB_SECTION(kb_torch_fields, "implementation", .tag = KB_ASPECT_SETTING), {0}};
 
@@ -74,7 +80,9 @@ static kb_status plan(kb_recipe *recipe, kb_workload *workload, kb_device_kind d
 	const char *folder = kb_text_equal(recipe->folder, ".") ? "" : recipe->folder;
 	bool compiles = !kb_text_is_empty(torch->backend) || !kb_text_is_empty(torch->mode);
 
-	(void)workload, (void)device;
+	(void)device;
+	if (workload->pass == KB_TIMED_FORWARD)
+		workload->pass = KB_TIMED_UNSET;
 	torch->backend = compiles ? kb_text_or(torch->backend, "inductor") : NULL;
 	torch->mode = compiles ? kb_text_or(torch->mode, "default") : NULL;
 	torch->in_place.is_set = torch->in_place.value;
@@ -104,8 +112,8 @@ static void describe(kb_buf *out, const kb_recipe *recipe, const kb_workload *wo
 	const char *file = kb_path_name(kb_text_or(torch->candidate, "")), *backend = kb_text_or(torch->backend, "");
 	const char *mode = kb_text_equal(torch->mode, "default") ? "" : kb_text_or(torch->mode, "");
 	const char *eager = file[0] == '\0' && torch->backend == NULL ? "eager" : "";
+	bool has_backward = workload->pass != KB_TIMED_UNSET;
 
-	(void)workload;
 	if (words == KB_WORDS_LABEL && torch->candidate != NULL)
 		kb_buf_puts(out, "candidate");
 	else if (words == KB_WORDS_LABEL)
@@ -122,6 +130,10 @@ static void describe(kb_buf *out, const kb_recipe *recipe, const kb_workload *wo
 		kb_buf_printf(out, "%s%s", file, eager);
 	else if (words == KB_WORDS_DECLARED && torch->in_place.value)
 		kb_buf_puts(out, "in place");
+	if (words == KB_WORDS_NAME && has_backward)
+		kb_buf_printf(out, " %s", kb_pass_names[workload->pass]);
+	else if (words == KB_WORDS_TIMED && has_backward)
+		kb_buf_printf(out, ", %s", kb_pass_words(workload->pass));
 }
 
 static void take_candidate(kb_recipe *recipe, const char *source)

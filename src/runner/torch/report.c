@@ -62,6 +62,7 @@ static const kb_field report_fields[] = {
         KB_OBJECTS(kb_torch_report, calls, call_fields, "calls"),
         KB_FIELD(kb_torch_report, overwrites, "overwrites"),
         KB_FIELD(kb_torch_report, has_state, "hasState"),
+        KB_FIELD(kb_torch_report, keeps_fp8, "keepsFp8"),
         KB_FIELD(kb_torch_report, peak_bytes, "peakBytes", .high = KB_JSON_INTEGER_MAX),
         KB_FIELD(kb_torch_report, loads_alone, "loadsAlone"),
         KB_FIELD(kb_torch_report, warnings, "warnings"),
@@ -130,6 +131,7 @@ kb_status kb_torch_run(kb_torch_report *out, kb_execution *run, kb_standby *stan
 			return kb_fail(err, KB_ETOOL, "the harness cannot start with this Python: %s", err->message);
 	}
 	kb_standby_learn(standby, out->peak_bytes, out->loads_alone);
+	run->result.keeps_fp8 |= out->keeps_fp8;
 	take_software(&run->result.software, &out->software, &run->result.arena);
 	return judge(run, task, out, rc, err);
 }

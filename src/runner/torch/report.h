@@ -29,6 +29,7 @@ typedef struct {
 	KB_ARRAY(kb_torch_call) calls; /* of the reference, or the timed ones that a launch has kept */
 	bool overwrites;               /* Model changes its inputs */
 	bool has_state;                /* it gives another output when it is called again */
+	bool keeps_fp8;                /* it met an fp8 tensor, and left its type alone */
 	double peak_bytes;
 	bool loads_alone;
 	kb_texts warnings;

@@ -38,6 +38,12 @@ bool kb_torch_task_advance(kb_torch_task *task, int64_t launches)
 	return task->launch < launches;
 }
 
+/* Bundles that do not say so were made when fp8 tensors were cast like any other, and their reruns must do the same. */
+static bool keeps_fp8(const kb_execution *run)
+{
+	return run->stored == NULL || run->stored->keeps_fp8 || kb_workload_has_later_dtype(&run->result.plan.workload);
+}
+
 /* harness/kbundle_torch/request.py reads the last argument. */
 static kb_status write_command(kb_list *argv, const kb_execution *run, kb_torch_task task, int slot, kb_error *err)
 {
@@ -47,13 +53,14 @@ static kb_status write_command(kb_list *argv, const kb_execution *run, kb_torch_
 	json_t *request;
 
 	KB_PASS(kb_sandbox_slot_outputs(outputs, &run->space.sandbox, slot, err));
-	request = json_pack("{ss ss sb ss ss ss so so s[ii] sb ss sb}", "root", run->space.sandbox.root, "outputs",
-	                    outputs, "loadOnly", task.kind == KB_TASK_LOAD, "device", run->device.entry.kind, "seed",
-	                    plan->seed, "dtype", kb_precision_names[plan->workload.dtype], "protocol",
+	request = json_pack("{ss ss sb ss ss ss so so s[ii] sb ss sb ss* sb}", "root", run->space.sandbox.root,
+	                    "outputs", outputs, "loadOnly", task.kind == KB_TASK_LOAD, "device", run->device.entry.kind,
+	                    "seed", plan->seed, "dtype", kb_precision_names[plan->workload.dtype], "protocol",
 	                    kb_fields_write(&plan->protocol, kb_protocol_fields), "torch",
 	                    kb_fields_write(&plan->recipe, kb_torch_fields), "trials", task.first_trial, task.end_trial,
 	                    "reference", task.kind == KB_TASK_REFERENCE, "freshSeed",
-	                    kb_text_or(run->result.audit_seed, ""), "audits", task.launch == KB_AUDITED_LAUNCH);
+	                    kb_text_or(run->result.audit_seed, ""), "audits", task.launch == KB_AUDITED_LAUNCH, "pass",
+	                    kb_pass_names[plan->workload.pass], "keepsFp8", keeps_fp8(run));
 	if (request == NULL)
 		return kb_fail_memory(err);
 	kb_json_write(&text, request, KB_JSON_CANONICAL);

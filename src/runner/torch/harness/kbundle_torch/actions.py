@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
-from . import clocks, compiler, environment, tensors
+from . import clocks, compiler, environment, passes, tensors
 from .audit import Audit
 from .case import Case, reseed
 from .faults import Fault
+from .passes import Forward
 from .persisting import PersistingLines
 from .request import Request
 from .series import RENEWING_METHOD, Kept, Series, plan_contents
@@ -24,68 +25,78 @@ _KEPT_BYTES_MAX = 1 << 30
 _REPEATED_CALLS = 8
 
 
-def _report_inputs(report: dict[str, Any], inputs: list[Any]) -> None:
+def _report_inputs(report: dict[str, Any], case: Case, inputs: list[Any]) -> None:
     named = tensors.name_inputs(inputs)
-    report["inputs"] = [tensors.describe(name, tensor) for name, tensor in named.items()]
+    report["inputs"] = [case.types.describe(name, tensor) for name, tensor in named.items()]
     report["inputDigests"] = {name: tensors.digest(tensor) for name, tensor in named.items()}
 
 
-def _call(case: Case, model: Any, inputs: list[Any], seed: int) -> list[torch.Tensor]:
+def _call(case: Case, work: Forward, inputs: list[Any], seed: int) -> dict[str, torch.Tensor]:
     # So that dropout draws the same numbers in the reference and in the candidate.
     reseed(seed)
-    result = model(*inputs)
+    work.prepare(inputs, seed)
+    result = work.call(inputs)
     tensors.demand_plain(result)
     clocks.wait(case.request.device)
-    return list(tensors.leaves(result))
+    return work.name(result)
 
 
-def _save(request: Request, label: str, outputs: list[torch.Tensor]) -> list[dict[str, Any]]:
-    described = [tensors.describe(f"output_{number}", tensor) for number, tensor in enumerate(outputs, 1)]
-    for number, tensor in enumerate(outputs if request.keep_outputs else [], 1):
-        described[number - 1]["stored"] = tensors.write(request.outputs / f"{label}-{number}.bin", tensor)
+def _save(case: Case, label: str, outputs: dict[str, torch.Tensor]) -> list[dict[str, Any]]:
+    described = [case.types.describe(name, tensor) for name, tensor in outputs.items()]
+    for number, tensor in enumerate(outputs.values() if case.request.keep_outputs else [], 1):
+        tensor, described[number - 1]["stored"] = case.types.comparable(tensor)
+        tensors.write(case.request.outputs / f"{label}-{number}.bin", tensor)
     return described
 
 
-def _save_call(request: Request, label: str, call: Kept) -> dict[str, Any]:
-    return {"content": call.content, "outputs": _save(request, label, call.outputs)}
+def _save_call(case: Case, label: str, call: Kept) -> dict[str, Any]:
+    return {"content": call.content, "outputs": _save(case, label, call.outputs)}
+
+
+def _without_gradients(outputs: dict[str, torch.Tensor]) -> list[torch.Tensor]:
+    return [tensor for name, tensor in outputs.items() if name.startswith("output")]
 
 
 def _seed(request: Request, trial: int) -> int:
     return (request.seed + trial) % 2**64
 
 
-def _trial(report: dict[str, Any], case: Case, model: Any, inputs: list[Any], trial: int) -> None:
+def _trial(report: dict[str, Any], case: Case, work: Forward, inputs: list[Any], trial: int) -> None:
     seed = _seed(case.request, trial)
     if trial == 0:
-        _report_inputs(report, inputs)
+        _report_inputs(report, case, inputs)
     case.turn.enter(Phase.COMPILING if case.request.compiler and not report["trials"] else Phase.CALLING)
     with case.calling():
-        report["trials"].append(_save(case.request, str(trial), _call(case, model, inputs, seed)))
+        report["trials"].append(_save(case, str(trial), _call(case, work, inputs, seed)))
     if case.request.is_reference and not report["trials"][-1]:
         raise Fault("invalid_reference", "Model returns no tensor or number to compare")
 
 
-def _fresh_trial(report: dict[str, Any], case: Case, model: Any) -> None:
+def _fresh_trial(report: dict[str, Any], case: Case, work: Forward) -> None:
     """The references for the audit and the timed calls. They hold only if Model does not remember its earlier calls."""
     request, seed = case.request, case.request.fresh_seed
     inputs = case.inputs(seed)
     versions = [tensor._version for tensor in tensors.leaves(inputs)]
     with case.calling():
-        outputs = [tensor.clone() for tensor in _call(case, model, inputs, seed)]
-        report["fresh"] = _save(request, "fresh", outputs)
+        outputs = {name: tensor.clone() for name, tensor in _call(case, work, inputs, seed).items()}
+        report["fresh"] = _save(case, "fresh", outputs)
         report["overwrites"] = versions != [tensor._version for tensor in tensors.leaves(inputs)]
-        again = _call(case, model, case.inputs(seed) if report["overwrites"] else inputs, seed)
+        again = _call(case, work, case.inputs(seed) if report["overwrites"] else inputs, seed)
         # A state may build up over all the calls of a launch, and must stay within the tolerance even then.
         calls = max(request.protocol.warmup + request.protocol.discard + request.protocol.samples, 100)
+        # Gradients are often summed by atomic additions in any order, which is no state.
         report["hasState"] = not tensors.are_close(
-            outputs, again, request.protocol.atol / calls, request.protocol.rtol / calls
+            _without_gradients(outputs),
+            _without_gradients(again),
+            request.protocol.atol / calls,
+            request.protocol.rtol / calls,
         )
         contents = plan_contents(request, inputs)
         del inputs, outputs, again
         report["calls"] = []
         for content in [] if report["hasState"] else [*contents.rotated, *contents.unseen]:
-            kept = Kept(content, _call(case, model, case.inputs(seed + content), seed + content))
-            report["calls"].append(_save_call(request, f"content-{content}", kept))
+            kept = Kept(content, _call(case, work, case.inputs(seed + content), seed + content))
+            report["calls"].append(_save_call(case, f"content-{content}", kept))
 
 
 @torch.no_grad()
@@ -96,18 +107,19 @@ def run_trials(report: dict[str, Any], case: Case) -> None:
     # So far this has done what a launch does before its turn, when it must keep off the GPU.
     report["loadsAlone"] = request.candidate is None and holds_gpu(request.device)
     module, model = case.install(module)
+    work = passes.choose(model, module, case)
     inputs = case.place(inputs)
     state = [tensor for tensor in module.state_dict().values() if isinstance(tensor, torch.Tensor)]
     if request.candidate is None and request.trials.start == 0 and state:
         report["weights"] = tensors.digest(*state)
     report["trials"] = []
     for trial in request.trials:
-        _trial(report, case, model, inputs or case.inputs(_seed(request, trial)), trial)
+        _trial(report, case, work, inputs or case.inputs(_seed(request, trial)), trial)
         inputs = []
         if request.is_reference and sum(file.stat().st_size for file in request.outputs.iterdir()) > _KEPT_BYTES_MAX:
             break
     if request.is_reference and len(report["trials"]) == len(request.trials):
-        _fresh_trial(report, case, model)
+        _fresh_trial(report, case, work)
     if request.candidate is None and compiler.can_load_early(request) and compiler.left_code_eager():
         report["loadsAlone"] = True
     if request.trials.start == 0:
@@ -132,19 +144,19 @@ def _measure(report: dict[str, Any], case: Case, subject: Subject, sampler: Samp
     kept += series.take_kept()[: 1 if renews else None]
     if audit is not None:
         kept.append(series.repeat(_REPEATED_CALLS))
-    report["calls"] = [_save_call(request, f"kept-{number}", call) for number, call in enumerate(kept)]
+    report["calls"] = [_save_call(case, f"kept-{number}", call) for number, call in enumerate(kept)]
     (request.outputs / "series.json").write_text(json.dumps({"rounds": rounds, "kept": report["calls"]}))
     del kept
     if audit is not None:
         (request.outputs / "audit.json").write_text(json.dumps(audit.run()))
-        report["fresh"] = _save(request, "fresh", audit.fresh_outputs)
+        report["fresh"] = _save(case, "fresh", audit.fresh_outputs)
 
 
 @torch.no_grad()
 def launch(report: dict[str, Any], case: Case) -> None:
     request, turn = case.request, case.turn
     inputs = case.host_inputs(request.seed)
-    _report_inputs(report, inputs)
+    _report_inputs(report, case, inputs)
     series = Series(case, inputs)
     # A candidate's code may compile or autotune as it loads, so it always waits.
     module = None if turn.has_come or request.candidate is not None else case.construct()
@@ -153,7 +165,8 @@ def launch(report: dict[str, Any], case: Case) -> None:
     inputs = case.place(inputs)
     persisting = PersistingLines() if request.protocol.flush_l2 else None
     module, model = case.install(case.construct() if module is None else module)
-    subject = Subject(module, model, inputs, request.in_place, is_trusted=request.candidate is None)
+    work = passes.choose(model, module, case)
+    subject = Subject(module, work, inputs, request.seed, request.in_place, is_trusted=request.candidate is None)
     sampler = Sampler(subject, request, persisting)
     with case.calling():
         if not turn.has_come:

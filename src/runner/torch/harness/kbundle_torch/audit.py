@@ -32,7 +32,7 @@ class Audit:
         self._case, self._subject, self._sampler = case, subject, sampler
         # Nothing else runs on it, so its events tell when the host got there.
         self._idle_stream = torch.cuda.Stream() if case.request.device == "cuda" else None
-        self.fresh_outputs: list[torch.Tensor] = []
+        self.fresh_outputs: dict[str, torch.Tensor] = {}
         self._overwritten: list[str] = []
 
     def _fence(self, call: Callable[[], Any]) -> _Fenced:
@@ -50,7 +50,7 @@ class Audit:
         return _Fenced(result, clocks.elapsed_ns(start, stop), clocks.elapsed_ns(returned, stop))
 
     def _fenced_call(self) -> _Fenced:
-        self._subject.restore()
+        self._subject.prepare()
         if self._idle_stream is not None:
             self._sampler.flush()
         return self._fence(self._subject.call)
@@ -68,13 +68,15 @@ class Audit:
         # Drawn first, so that it is the known call that finds the device asleep.
         values = self._case.draw_inputs(seed)
         known_ns = self._fenced_call().total_ns
-        self._subject.take(self._case.refill(self._subject.inputs, values))
+        self._subject.take(self._case.refill(self._subject.inputs, values), seed)
         reseed(seed)
         fresh = self._fenced_call()
         tensors.demand_plain(fresh.result)
         if trial == 0 and self._case.request.keep_outputs:
             # At once, before a thread of the model's can catch up.
-            self.fresh_outputs = [tensor.clone() for tensor in tensors.leaves(fresh.result)]
+            self.fresh_outputs = {
+                name: tensor.clone() for name, tensor in self._subject.work.name(fresh.result).items()
+            }
         return {"knownNs": known_ns, "freshNs": fresh.total_ns}
 
     def _try_contents(self) -> list[dict[str, int]]:

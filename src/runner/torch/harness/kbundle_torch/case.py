@@ -11,7 +11,9 @@ from typing import Any
 import torch
 
 from . import clocks, compiler, loader, tensors
-from .faults import Fault, blame
+from .dtypes import Types, is_fp8
+from .faults import blame
+from .precision import Precision
 from .request import Request
 from .turn import Phase, Turn
 
@@ -33,32 +35,23 @@ def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
         torch.set_default_dtype(before)
 
 
-def _tf32_flags() -> tuple[bool, bool] | None:
-    try:
-        return torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
-    except RuntimeError:  # PyTorch refuses to answer once its newer switches disagree with these
-        return None
-
-
 class Case:
     def __init__(self, request: Request, turn: Turn) -> None:
         self.request = request
         self.turn = turn
         self.device = torch.device(request.device)
-        self.dtype = tensors.DTYPES[request.dtype] if request.protocol.cast else None
+        self.types = Types(request)
+        self.marked_inputs: set[str] = set()  # those that get_inputs() makes with requires_grad
         self.status = "invalid_reference" if request.is_reference else "runtime_error"
         self.warnings: list[str] = []
-        self._tf32 = request.protocol.tf32 in ("matmul", "all"), request.protocol.tf32 in ("cudnn", "all")
-        self._set_tf32()
+        self._precision = Precision(request)
+        self._precision.impose()
+        if request.trials:
+            self._precision.watch()
         turn.enter(Phase.PROBLEM)
         with blame("invalid_reference"):
             reseed(request.seed)
             self._problem = loader.load("kbundle_problem", request.problem, {})
-
-    def _set_tf32(self) -> None:
-        if _tf32_flags() != self._tf32:
-            torch.set_float32_matmul_precision("high" if self._tf32[0] else "highest")
-            torch.backends.cudnn.allow_tf32 = self._tf32[1]
 
     def _draw(self, function: str, seed: int) -> list[Any]:
         # A candidate may have changed the defaults, and must still get the problem's inputs.
@@ -69,10 +62,13 @@ class Case:
     def place(self, values: list[Any]) -> list[Any]:
         """The values on the device, in the run's type."""
         with blame(self.status):
-            return [tensors.move(value, self.device, self.dtype) for value in values]
+            return [self.types.move(value, self.device) for value in values]
 
     def draw_inputs(self, seed: int) -> list[Any]:
-        return self._draw("get_inputs", seed)
+        values = self._draw("get_inputs", seed)
+        if self.request.timed_pass != "forward":
+            self.marked_inputs = {name for name, tensor in tensors.name_inputs(values).items() if tensor.requires_grad}
+        return values
 
     def refill(self, old: Any, new: Any) -> Any:
         """What draw_inputs gave, at the addresses of the old inputs wherever it fits there."""
@@ -82,14 +78,14 @@ class Case:
             return {key: self.refill(old[key], new[key]) for key in old}
         if tensors.can_hold(old, new):
             return old.copy_(new)
-        return tensors.move(tensors.stash(new, self.device), self.device, self.dtype)
+        return self.types.move(tensors.stash(new, self.device), self.device)
 
     def host_inputs(self, seed: int) -> list[Any]:
         """The inputs in the run's type, still where the problem made them."""
         self.turn.enter(Phase.INPUTS)
         values = self.draw_inputs(seed)
         with blame(self.status):
-            return [tensors.move(value, None, self.dtype) for value in values]
+            return [self.types.move(value, None) for value in values]
 
     def inputs(self, seed: int) -> list[Any]:
         return self.place(self.host_inputs(seed))
@@ -114,12 +110,11 @@ class Case:
     def install(self, module: Any) -> tuple[torch.nn.Module, Any]:
         """The module on the device, and what to call: the module again or its compiled form."""
         with blame(self.status):
-            module = module.to(device=self.device, dtype=self.dtype)
-            if self.request.candidate is None and self.dtype is not None:
+            module = self.types.move_module(module, self.device)
+            if self.request.candidate is None and self.types.cast is not None:
                 self._cast_attributes(module)
-            if _tf32_flags() != self._tf32:
+            if self._precision.impose():
                 self.warnings.append("the code's own TF32 settings give way to the protocol's; see --tf32")
-                self._set_tf32()
             return module, compiler.wrap(module, self.request)
 
     def _cast_attributes(self, module: torch.nn.Module) -> None:
@@ -127,14 +122,15 @@ class Case:
         for part in module.modules():
             for name, value in list(vars(part).items()):
                 if isinstance(value, torch.Tensor):
-                    setattr(part, name, tensors.move(value, value.device, self.dtype))
+                    setattr(part, name, self.types.move(value, value.device))
 
     @contextmanager
     def calling(self) -> Iterator[None]:
         """Around calls of the model. Problems are written for fp32, but a candidate chooses its own types."""
-        follows = self.request.candidate is None and self.dtype is not None
-        with blame(self.status), _default_dtype(self.dtype if follows and self.dtype else torch.get_default_dtype()):
+        cast = self.types.cast
+        # PyTorch cannot have fp8 as its default.
+        follows = self.request.candidate is None and cast is not None and not is_fp8(cast)
+        with blame(self.status), _default_dtype(cast if follows and cast else torch.get_default_dtype()):
             yield
         clocks.check_untouched()
-        if _tf32_flags() != self._tf32:
-            raise Fault("policy_violation", "the code changes the TF32 settings while it runs; set them with --tf32")
+        self._precision.check()

@@ -47,10 +47,13 @@ def _serve(report: dict[str, Any], request: Request) -> None:
     case = Case(request, turn)
     report["warnings"] = case.warnings
     with blame(case.status):
-        if request.load_only:
-            case.model_class()
-        else:
-            (actions.run_trials if request.trials else actions.launch)(report, case)
+        try:
+            if request.load_only:
+                case.model_class()
+            else:
+                (actions.run_trials if request.trials else actions.launch)(report, case)
+        finally:
+            report["keepsFp8"] = case.types.has_kept_fp8
         if files is not None and caches.footprint(request.root) != files:
             report["loadsAlone"] = True
     report["peakBytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -38,6 +38,8 @@ class Request:
     audits: bool  # for a timed launch
     in_place: bool
     dtype: str
+    keeps_fp8: bool
+    timed_pass: str
     protocol: Protocol
     problem: Path
     candidate: Path | None
@@ -61,6 +63,8 @@ def parse(text: str) -> Request:
         audits=given["audits"],
         in_place=recipe.get("inPlace", False),
         dtype=given["dtype"],
+        keeps_fp8=given["keepsFp8"],
+        timed_pass=given.get("pass", "forward"),
         protocol=Protocol(
             method=protocol["method"],
             atol=protocol["atol"],

@@ -46,7 +46,7 @@ def plan_contents(request: Request, inputs: list[Any]) -> Contents:
 @dataclass(frozen=True)
 class Kept:
     content: int
-    outputs: list[torch.Tensor]
+    outputs: dict[str, torch.Tensor]
 
 
 def _typical(times: list[int]) -> float:
@@ -72,7 +72,7 @@ class Series:
         self._random: dict[int, Kept] = {}
 
     def _draw(self, number: int) -> list[Any]:
-        return [tensors.move(value, None, self._case.dtype) for value in self._case.draw_inputs(self._seed(number))]
+        return [self._case.types.move(value, None) for value in self._case.draw_inputs(self._seed(number))]
 
     def _seed(self, number: int) -> int:
         return self._request.fresh_seed + number
@@ -92,7 +92,7 @@ class Series:
     def _load(self, values: list[Any], seed: int, pretend: bool = False) -> None:
         self._subject.spoil(self._output, pretend)
         self._output = None
-        self._subject.take(self._case.refill(self._subject.inputs, values))
+        self._subject.take(self._case.refill(self._subject.inputs, values), seed)
         # So that dropout draws the same numbers as in the reference.
         reseed(seed)
 
@@ -101,6 +101,7 @@ class Series:
 
     def _time(self, values: list[Any], seed: int, pretend: bool = False) -> int:
         self._load(values, seed, pretend)
+        self._subject.prepare()
         before, started = resource.getrusage(resource.RUSAGE_THREAD), thread_time_ns()
         ns = self._sampler.take(1, self._hold)[0]
         busy_ns, after = thread_time_ns() - started, resource.getrusage(resource.RUSAGE_THREAD)
@@ -111,7 +112,7 @@ class Series:
         return ns
 
     def _copy(self, content: int) -> Kept:
-        outputs = list(tensors.leaves(self._output)) if self._request.keep_outputs else []
+        outputs = self._subject.work.name(self._output) if self._request.keep_outputs else {}
         return Kept(content, self._stash(outputs))
 
     def _call(self, content: int) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from . import tensors
+from .passes import Forward
 
 
 def _storage(tensor: torch.Tensor) -> int:
@@ -14,31 +15,39 @@ def _storage(tensor: torch.Tensor) -> int:
 
 
 class Subject:
-    """A call may use the inputs up, so restore() goes before each."""
+    """A call may use the inputs up, so prepare() goes before each."""
 
     def __init__(
-        self, module: torch.nn.Module, model: Any, inputs: list[Any], in_place: bool, is_trusted: bool
+        self, module: torch.nn.Module, work: Forward, inputs: list[Any], seed: int, in_place: bool, is_trusted: bool
     ) -> None:
-        self._module, self._model = module, model
+        self._module, self.work = module, work
         self._in_place = in_place
         # The problem's own Model may come to hold further tensors. What a candidate holds later is an output buffer.
         self._state = None if is_trusted else self._find_state()
-        self.take(inputs)
+        self.take(inputs, seed)
 
     def _find_state(self) -> set[int]:
         attributes = [list(vars(part).values()) for part in self._module.modules()]
         return {_storage(tensor) for tensor in tensors.leaves(attributes, numbers=False)}
 
-    def take(self, inputs: list[Any]) -> None:
-        self.inputs = inputs
+    def take(self, inputs: list[Any], seed: int) -> None:
+        self.inputs, self._seed, self._is_prepared = inputs, seed, False
         self._pristine = [(tensor, tensor.clone()) for tensor in tensors.leaves(inputs)] if self._in_place else []
 
     def restore(self) -> None:
         for tensor, copy in self._pristine:
             tensor.copy_(copy)
 
+    def prepare(self) -> None:
+        """All that a call needs and that is not timed. Asking again before the call does nothing."""
+        if not self._is_prepared:
+            self.restore()
+            self.work.prepare(self.inputs, self._seed)
+            self._is_prepared = True
+
     def call(self) -> Any:
-        return self._model(*self.inputs)
+        self._is_prepared = False
+        return self.work.call(self.inputs)
 
     def spoil(self, output: Any, pretend: bool) -> None:
         """Overwrite what a call returned, so that it is worthless to whoever kept it or gets its memory next.

@@ -1,4 +1,4 @@
-"""Moving, describing, hashing and writing tensors, without NumPy."""
+"""Finding, copying, hashing and writing tensors, without NumPy."""
 
 from __future__ import annotations
 
@@ -11,30 +11,10 @@ from typing import Any
 
 import torch
 
+from .dtypes import is_fp8
 from .faults import Fault
 
-# The types that kbundle compares, by their names in bundle.json.
-DTYPES = {
-    "fp32": torch.float32,
-    "fp16": torch.float16,
-    "bf16": torch.bfloat16,
-    "fp64": torch.float64,
-    "int32": torch.int32,
-    "int64": torch.int64,
-}
-_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _CHUNK_ELEMENTS = 1 << 24
-
-
-def move(value: Any, device: torch.device | None, dtype: torch.dtype | None) -> Any:
-    """Move every tensor in `value`. Only floating-point ones take `dtype`."""
-    if isinstance(value, torch.Tensor):
-        return value.to(device=device, dtype=dtype if value.is_floating_point() else None)
-    if type(value) in (list, tuple):
-        return type(value)(move(item, device, dtype) for item in value)
-    if type(value) is dict:
-        return {key: move(item, device, dtype) for key, item in value.items()}
-    return value
 
 
 def leaves(value: Any, numbers: bool = True) -> Iterator[torch.Tensor]:
@@ -98,15 +78,10 @@ def size_of(value: Any) -> int:
 
 def are_close(first: list[torch.Tensor], second: list[torch.Tensor], atol: float, rtol: float) -> bool:
     def agree(a: torch.Tensor, b: torch.Tensor) -> bool:
-        a, b = a.to_dense(), b.to_dense()
+        a, b = (one.float() if is_fp8(one.dtype) else one.to_dense() for one in (a, b))
         return a.shape == b.shape and a.dtype == b.dtype and (torch.equal(a, b) or torch.allclose(a, b, rtol, atol))
 
     return len(first) == len(second) and all(map(agree, first, second))
-
-
-def describe(name: str, tensor: torch.Tensor) -> dict[str, Any]:
-    dtype = _NAMES.get(tensor.dtype, str(tensor.dtype).removeprefix("torch."))
-    return {"name": name, "dtype": dtype, "shape": list(tensor.shape)}
 
 
 def _chunks(tensor: torch.Tensor) -> Iterator[memoryview]:
@@ -125,13 +100,7 @@ def digest(*tensors: torch.Tensor) -> str:
     return f"sha256:{state.hexdigest()}"
 
 
-def write(path: Path, tensor: torch.Tensor) -> str:
-    """Write the elements, widened to one of DTYPES if need be, and return the name of that type."""
-    if tensor.is_complex():
-        tensor = torch.view_as_real(tensor.resolve_conj())
-    if tensor.dtype not in _NAMES:
-        tensor = tensor.to(torch.float32 if tensor.is_floating_point() else torch.int64)
+def write(path: Path, tensor: torch.Tensor) -> None:
     with path.open("wb") as file:
         for chunk in _chunks(tensor):
             file.write(chunk)
-    return _NAMES[tensor.dtype]

@@ -38,7 +38,7 @@ class Sampler:
 
     def warm_up_once(self) -> None:
         """One of the protocol's warm-up calls. warm_up() makes the rest."""
-        self._subject.restore()
+        self._subject.prepare()
         self._subject.call()
         clocks.wait(self._request.device)
         self._warmup_calls += 1
@@ -54,7 +54,7 @@ class Sampler:
                 return
 
     def _cpu_sample(self, keep: _Keep) -> int:
-        self._subject.restore()
+        self._subject.prepare()
         start = clocks.now_ns()
         output = self._subject.call()
         elapsed = clocks.now_ns() - start
@@ -72,7 +72,7 @@ class Sampler:
             self._flush_buffer().fill_(42)
 
     def _queue_sample(self, events: _Events, keep: _Keep, hold_cycles: int = 0) -> None:
-        self._subject.restore()
+        self._subject.prepare()
         if self._persisting is not None:
             clocks.synchronize()
             self._persisting.reset()

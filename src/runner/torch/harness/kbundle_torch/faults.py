@@ -24,6 +24,7 @@ _MACHINE_SIGNS = {
     "LocalEntryNotFoundError": _NO_MODEL,
 }
 _MODULE_SIGNS = {"Ninja is required": "ninja", "a working triton installation": "triton"}
+_OVERWRITTEN_LEAF = "leaf Variable that requires grad is being used in an in-place operation"
 _COMPILER_ERRORS = {"BackendCompilerFailed", "InductorError", "CompilationError"}
 
 
@@ -66,7 +67,8 @@ def _diagnose(error: BaseException, status: str) -> Fault:
         status = "resource_exceeded"
     elif status == "runtime_error" and (kinds & _COMPILER_ERRORS or "Error building extension" in text):
         status = "compile_error"
-    return Fault(status, summary(error))
+    hint = " If the model overwrites its inputs, give --in-place" if _OVERWRITTEN_LEAF in text else ""
+    return Fault(status, summary(error) + hint)
 
 
 @contextmanager

@@ -140,10 +140,20 @@ test_a_Triton_candidate_runs_in_its_interpreter_on_the_CPU() {
 	needs_module numpy
 	problem_repo repo
 	sed -i 's/^SIZE = .*/SIZE = 50/' repo/add.py
+	# It also compiles for an H100, as its first call there would.
+	cat >>repo/add_triton.py <<-'END'
+		with triton.knobs.runtime.scope():
+		    triton.knobs.runtime.interpret = False
+		    kernel = triton.jit(add.fn)
+		types = {"out": "*fp32", "a": "*fp32", "b": "*fp32", "count": "i32", "BLOCK": "constexpr"}
+		triton.compile(triton.compiler.ASTSource(kernel, types, {"BLOCK": 1024}), triton.backends.compiler.GPUTarget("cuda", 90, 32))
+	END
 	commit repo
 	b=$(timed repo/add.py --candidate repo/add_triton.py "${QUICK[@]}")
 	described "$b" '.correctness == {result: "passed", maxAbsoluteError: 0, maxRelativeError: 0}
-		and any(.packages[]; .imported == ["triton"])'
+		and any(.packages[]; .imported == ["triton"]) and (.triton | length) == 2'
+	member "$b" 'data/build/triton/add-*.ptx' >add.ptx
+	has add.ptx '.entry add'
 }
 
 run_tests

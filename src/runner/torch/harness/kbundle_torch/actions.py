@@ -35,7 +35,7 @@ def _call(case: Case, work: Forward, inputs: list[Any], seed: int) -> dict[str, 
     # So that dropout draws the same numbers in the reference and in the candidate.
     reseed(seed)
     work.prepare(inputs, seed)
-    result = work.call(inputs)
+    result = work.call(*inputs)
     tensors.demand_plain(result)
     clocks.wait(case.request.device)
     return work.name(result)

@@ -21,14 +21,12 @@ def _name_outputs(result: Any) -> dict[str, torch.Tensor]:
 
 
 class Forward:
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, call: Any) -> None:
+        # It takes the inputs. Here it is the model itself, so that a sample has no further Python call in it.
+        self.call = call
 
     def prepare(self, inputs: list[Any], seed: int) -> None:
         """The untimed part, which goes before each call. `seed` is the one that the inputs were drawn with."""
-
-    def call(self, inputs: list[Any]) -> Any:
-        return self._model(*inputs)
 
     def name(self, result: Any) -> dict[str, torch.Tensor]:
         """The tensors of a call's result that are compared, by the names that runner/torch/check.c pairs them by."""
@@ -89,8 +87,8 @@ class Backward(Forward):
     """Tensor.backward() as training calls it, into gradients that start as None, with or without the forward pass."""
 
     def __init__(self, model: Any, module: torch.nn.Module, case: Case) -> None:
-        super().__init__(model)
-        self._module, self._case = module, case
+        super().__init__(self._call)
+        self._model, self._module, self._case = model, module, case
         self._times_forward = case.request.timed_pass != "backward"
         self._upstream = _Upstream()
         self._inputs: list[Any] = []
@@ -136,13 +134,13 @@ class Backward(Forward):
         if not self._times_forward:
             clocks.wait(self._case.request.device)
 
-    def call(self, inputs: list[Any]) -> Any:
+    def _call(self, *_: Any) -> Any:
         if self._times_forward:
             self._forward()
         result, roots, self._result, self._roots = self._result, self._roots, None, []
         pairs = [pair for pair in zip(roots, self._upstream.fit(roots)) if pair[0].requires_grad]
         if pairs:
-            torch.autograd.backward(*zip(*pairs))
+            torch.autograd.backward([root for root, _ in pairs], [upstream for _, upstream in pairs])
         elif self._case.request.candidate is None:
             raise Fault(
                 "invalid_reference", "no output of Model needs a gradient, so there is no backward pass to time"

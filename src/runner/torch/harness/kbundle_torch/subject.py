@@ -20,7 +20,7 @@ class Subject:
     def __init__(
         self, module: torch.nn.Module, work: Forward, inputs: list[Any], seed: int, in_place: bool, is_trusted: bool
     ) -> None:
-        self._module, self.work = module, work
+        self._module, self.work, self._call = module, work, work.call
         self._in_place = in_place
         # The problem's own Model may come to hold further tensors. What a candidate holds later is an output buffer.
         self._state = None if is_trusted else self._find_state()
@@ -47,7 +47,7 @@ class Subject:
 
     def call(self) -> Any:
         self._is_prepared = False
-        return self.work.call(self.inputs)
+        return self._call(*self.inputs)
 
     def spoil(self, output: Any, pretend: bool) -> None:
         """Overwrite what a call returned, so that it is worthless to whoever kept it or gets its memory next.

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from . import tensors
+from .case import reseed
 from .passes import Forward
 
 
@@ -44,6 +45,10 @@ class Subject:
             self.restore()
             self.work.prepare(self.inputs, self._seed)
             self._is_prepared = True
+
+    def rewind(self) -> None:
+        """Before a call that is made again in place of the last, so that dropout draws what the reference drew."""
+        reseed(self._seed)
 
     def call(self) -> Any:
         self._is_prepared = False

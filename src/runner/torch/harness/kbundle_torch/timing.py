@@ -92,6 +92,7 @@ class Sampler:
             if not too_late:
                 return
             self._hold_cycles *= 2
+            self._subject.rewind()
         raise Fault(
             "runtime_error", "the model waits for the GPU, or takes too long to return; time it with --method 1"
         )

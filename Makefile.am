@@ -119,14 +119,16 @@ maker_sources = \
 	src/device/nvml.h src/device/probe.c src/device/probe.h src/device/target.c src/device/target.h \
 	src/toolchain/install.c src/toolchain/install.h src/toolchain/needs.c src/toolchain/needs.h \
 	src/toolchain/python.c src/toolchain/python.h src/toolchain/toolchain.c src/toolchain/toolchain.h \
+	src/toolchain/choice.c src/toolchain/choice.h src/toolchain/venv.c src/toolchain/venv.h \
+	src/runner/interpreter.c src/runner/interpreter.h src/runner/withheld.c src/runner/withheld.h \
 	src/runner/absent.c src/runner/absent.h src/runner/audit.c src/runner/audit.h src/runner/code.c \
 	src/runner/code.h src/runner/command/cases.c src/runner/command/cases.h src/runner/command/command.c \
 	src/runner/execution.c src/runner/execution.h src/runner/failure.h src/runner/hardware.c src/runner/hardware.h \
 	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/inputs.c src/runner/native/inputs.h \
 	src/runner/native/native.c src/runner/native/start.c src/runner/native/start.h src/runner/outputs.c \
 	src/runner/outputs.h src/runner/runner.h src/runner/series.c src/runner/series.h src/runner/tensor.c \
-	src/runner/tensor.h src/runner/torch/check.c src/runner/torch/check.h src/runner/torch/interpreter.c \
-	src/runner/torch/interpreter.h src/runner/torch/report.c src/runner/torch/report.h src/runner/torch/standby.c \
+	src/runner/tensor.h src/runner/torch/check.c src/runner/torch/check.h \
+	src/runner/torch/report.c src/runner/torch/report.h src/runner/torch/standby.c \
 	src/runner/torch/standby.h src/runner/torch/task.c src/runner/torch/task.h src/runner/torch/torch.c \
 	src/runner/workspace.c src/runner/workspace.h \
 	src/runner/native/header.c src/runner/native/header.h \
@@ -174,6 +176,9 @@ harness_files = \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/turn.py $(srcdir)/src/sandbox/harness/nvcc.sh \
 	$(srcdir)/src/toolchain/harness/libraries.sh $(srcdir)/src/toolchain/harness/locate.py \
 	$(srcdir)/src/toolchain/harness/kbundle_imports.py $(srcdir)/src/toolchain/harness/needs.sh \
+	$(srcdir)/src/toolchain/harness/kbundle_installed.py $(srcdir)/src/toolchain/harness/kbundle_package.py \
+	$(srcdir)/src/toolchain/harness/kbundle_project.py $(srcdir)/src/toolchain/harness/kbundle_uv_build.py \
+	$(srcdir)/src/toolchain/harness/kbundle_venv.py $(srcdir)/src/toolchain/harness/kbundle_withheld.py \
 	$(srcdir)/src/toolchain/harness/toolchain.sh
 
 embedded_files = $(harness_files) $(srcdir)/src/publish/report.css

@@ -1,6 +1,7 @@
 #include "job/build.h"
 
 #include "runner/code.h"
+#include "runner/interpreter.h"
 #include "runner/native/header.h"
 #include "runner/runner.h"
 #include "toolchain/toolchain.h"
@@ -34,15 +35,18 @@ done:
 static kb_status run_own_steps(kb_execution *run, kb_error *err)
 {
 	const kb_recipe *recipe = &run->result.plan.recipe;
-	const kb_texts commands[] = {recipe->build, kb_recipe_traits(recipe).build};
-	kb_step step = {.name = "build", .failure = KB_RUN_COMPILE_ERROR, .is_build = true};
+	kb_build_steps steps = kb_recipe_own_steps(recipe, run->space.sandbox.root, &run->result.arena);
 
-	for (size_t i = 0; i < KB_COUNT(commands); i++) {
-		if (commands[i].count == 0)
-			continue;
-		kb_notify(run->listener, KB_NOTICE_PROGRESS, "building with %s", commands[i].items[0]);
-		KB_PASS(kb_step_run_command(NULL, run, step, &commands[i], err));
-		step.name = "command build";
+	KB_PASS(kb_arena_check(&run->result.arena, err));
+	KB_EACH (own, steps) {
+		kb_step step = {.name = own->name, .failure = KB_RUN_COMPILE_ERROR, .is_build = true};
+
+		if (kb_text_starts(own->name, KB_PACKAGE_STEP))
+			kb_notify(run->listener, KB_NOTICE_PROGRESS, "building the Python package in %s",
+			          own->argv.items[own->argv.count - 1]);
+		else
+			kb_notify(run->listener, KB_NOTICE_PROGRESS, "building with %s", own->argv.items[0]);
+		KB_PASS(kb_step_run_command(NULL, run, step, &own->argv, err));
 	}
 	return kb_recipe_has_build(recipe) ? kb_code_add_created(run, err) : KB_OK;
 }
@@ -80,9 +84,11 @@ kb_status kb_build(kb_build_time *out, kb_execution *run, kb_cache *cache, kb_er
 	const kb_recipe *recipe = &run->result.plan.recipe;
 	bool compiles = kb_recipe_has_build(recipe) || kb_recipe_can(recipe, KB_COMPILES);
 
+	/* First, because a conda environment brings compilers too. */
+	KB_PASS(kb_interpreter_prepare(run, err));
 	KB_PASS(record_toolchain(run, err));
 	KB_PASS(kb_header_supply(run, err));
-	KB_PASS(kb_execution_record_needs(run, err));
 	KB_PASS(cache != NULL && compiles ? build_cached(out, run, cache, err) : build(&out->seconds, run, err));
+	KB_PASS(kb_interpreter_settle(run, err));
 	return kb_code_record_libraries(run, err);
 }

@@ -8,6 +8,7 @@
 #include "toolchain/install.h"
 #include "toolchain/python.h"
 #include "toolchain/toolchain.h"
+#include "toolchain/venv.h"
 #include "verify/bundle.h"
 
 #include <stdio.h>
@@ -21,6 +22,8 @@ typedef struct {
 	void *context;
 	kb_sandbox sandbox;
 	kb_target device;
+	kb_python python;
+	kb_venv venv;
 	kb_arena arena;
 } doctor;
 
@@ -97,7 +100,8 @@ static void check_tool(const doctor *self, const char *key, const char *needed, 
 	const char *found = kb_pairs_find(here, key);
 	/* A spec's own build is not known to use every tool that its author had. */
 	bool essential = !self->has_bundle || kb_recipe_can(recipe, KB_COMPILES) ||
-	                 (kb_text_equal(key, "nvcc") && kb_recipe_has_build(recipe) && !kb_result_on_cpu(self->stored));
+	                 (kb_text_equal(key, "nvcc") && !kb_result_on_cpu(self->stored) &&
+ (kb_recipe_has_build_command(recipe) || (recipe->packages.count > 0 && self->stored->code.count > 0)));
 	kb_finding finding = {kb_toolchain_label(key), needed, kb_text_or(found, "none"), NULL, KB_FINDING_OK};
 	char advice[KB_ADVICE_SIZE];
 
@@ -119,6 +123,7 @@ static kb_status check_tools(doctor *self, kb_error *err)
 
 	kb_recipe_programs(&programs, &stored->plan.recipe, false);
 	KB_TRY(kb_toolchain_probe(&here, &missing, &self->sandbox, &programs, &self->arena, err));
+	kb_pairs_set(&here, &self->arena, KB_PYTHON_BUILD, self->venv.build);
 	for (size_t i = 0; !self->has_bundle && i < KB_COUNT(usual); i++)
 		check_tool(self, usual[i], "", &here);
 	/* An imported bundle has no toolchain, but torch.compile needs one. */
@@ -156,23 +161,58 @@ static void check_package(const doctor *self, const char *name, const char *need
 	                        state != KB_FINDING_OK ? kb_install_package(advice, name, needed) : NULL, state});
 }
 
-static kb_status check_python(doctor *self, const char *given, kb_error *err)
+static bool uses_harness(const doctor *self)
 {
-	kb_python python = {0};
-	kb_status rc = kb_python_locate(&python, given, NULL, &self->arena, err);
-	char key[200];
+	return !self->has_bundle || kb_recipe_can(&self->stored->plan.recipe, KB_USES_PYTORCH);
+}
 
-	if (rc == KB_ETOOL && python.executable == NULL)
-		tell(self, (kb_finding){"python", self->has_bundle ? "3.9 or later" : NULL, "none", err->message,
-		                        KB_FINDING_MISSING});
-	check_package(self, "torch", kb_text_or(self->stored->software.pytorch, ""), kb_text_or(python.pytorch, ""));
-	KB_EACH (package, self->stored->packages)
-		if (python.pytorch != NULL && package->imported.items != NULL && !kb_text_equal(package->name, "torch"))
-			check_package(self, package->name, package->version,
-			              kb_text_or(kb_pairs_find(&python.versions,
-			                                       kb_text_slug(key, sizeof key, package->name, "")),
-			                         ""));
-	return rc == KB_ETOOL ? KB_OK : rc;
+/* As a rerun would, so that the questions that follow are put to the same sandbox. */
+static kb_status open_python(doctor *self, const char *given, kb_error *err)
+{
+	const kb_result *stored = self->stored;
+	const kb_recipe *recipe = &stored->plan.recipe;
+	bool is_used = uses_harness(self) || stored->software.python != NULL || recipe->packages.count > 0;
+	kb_list environment = {0};
+	kb_python_choice choice;
+	kb_status rc;
+
+	if (!is_used && (given == NULL || (kb_recipe_can(recipe, KB_HAS_HARNESS) && !kb_recipe_has_build(recipe))))
+		return KB_OK;
+	kb_python_choose(&choice, given, NULL);
+	rc = kb_python_find(&self->python, &choice, &self->arena, err);
+	self->venv = (kb_venv){recipe, stored, .is_incidental = !is_used && stored->needs.python == NULL};
+	if (rc == KB_OK && self->has_bundle && (!uses_harness(self) || kb_pairs_find(&stored->toolchain, KB_PYTHON_BUILD) != NULL))
+		rc = kb_venv_open(&self->venv, &self->sandbox, &environment, &self->python, &self->arena, err);
+	kb_list_dispose(&environment);
+	if (rc != KB_ETOOL)
+		return rc;
+	self->sandbox.python[0] = '\0';
+	self->python = (kb_python){0};
+	/* A rerun then tries the system's. */
+	if (!uses_harness(self) && recipe->packages.count == 0 && choice.is_default)
+		return KB_OK;
+	tell(self, (kb_finding){"python", self->has_bundle ? "3.9 or later" : NULL, "none", err->message, KB_FINDING_MISSING});
+	return KB_OK;
+}
+
+/* Whether a command's modules are there at all is asked in the sandbox, where the spec may add to the import path. */
+static void check_python(const doctor *self)
+{
+	const kb_software *used = &self->stored->software;
+	const kb_python *python = &self->python;
+
+	if (!uses_harness(self) && used->python != NULL && python->release != NULL)
+		tell(self, (kb_finding){"python", used->python, python->release, "name another interpreter with --python",
+		                        kb_text_equal(used->python, python->release) ? KB_FINDING_OK : KB_FINDING_DIFFERS});
+	if (uses_harness(self) || (used->pytorch != NULL && python->pytorch != NULL))
+		check_package(self, "torch", kb_text_or(used->pytorch, ""), kb_text_or(python->pytorch, ""));
+	KB_EACH (package, self->stored->packages) {
+		const char *found = kb_python_version_of(python, package->name);
+
+		if ((uses_harness(self) ? python->pytorch : found) != NULL && package->imported.items != NULL &&
+		    !kb_text_equal(package->name, "torch"))
+			check_package(self, package->name, package->version, kb_text_or(found, ""));
+	}
 }
 
 /* What only the user can supply, and what cannot be looked for. */
@@ -245,9 +285,9 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding
 	KB_TRY(check_sandbox(&self, err));
 	for (const char *const *folder = options.mounts; folder != NULL && *folder != NULL; folder++)
 		KB_TRY(kb_sandbox_grant(&self.sandbox, *folder, err));
+	KB_TRY(open_python(&self, options.python, err));
 	KB_TRY(check_tools(&self, err));
-	if (bundle == NULL || kb_recipe_can(&bundle->result.plan.recipe, KB_USES_PYTORCH))
-		KB_TRY(check_python(&self, options.python, err));
+	check_python(&self);
 	if (bundle != NULL)
 		KB_TRY(kb_readiness_check(bundle, &self.sandbox, relay, &self, err));
 	list_other_needs(&self);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "model/paths.h"
+#include "toolchain/choice.h"
 #include "toolchain/install.h"
 #include "toolchain/needs.h"
 #include "toolchain/toolchain.h"
@@ -21,6 +22,15 @@ static void tell_unknown(const survey *self, const char *item, const char *why)
 	           self->context);
 }
 
+/* `usual` unless the module is of a distribution whose version is known. */
+static const char *advice_for(char out[KB_ADVICE_SIZE], const survey *self, const char *module, const char *usual)
+{
+	KB_EACH (package, self->stored->packages)
+		if (kb_texts_have(&package->imported, module) && !kb_text_equal(package->version, "unknown"))
+			return kb_install_package(out, package->name, package->version);
+	return usual;
+}
+
 /* Those that are here share a line. `rc` is how the question went. */
 static kb_status tell(const survey *self, kb_need kind, const kb_list *names, const kb_list *absent, kb_status rc,
                       kb_error *err)
@@ -30,6 +40,7 @@ static kb_status tell(const survey *self, kb_need kind, const kb_list *names, co
 	} words[] = {[KB_NEED_PROGRAM] = {"programs", "program", KB_INSTALL_PROGRAM},
 	             [KB_NEED_LIBRARY] = {"libraries", "library", KB_INSTALL_LIBRARY},
 	             [KB_NEED_MODULE] = {"modules", "module", KB_INSTALL_MODULE}};
+	char advice[KB_ADVICE_SIZE];
 	kb_buf present = {0};
 
 	if (rc == KB_ETOOL)
@@ -38,7 +49,7 @@ static kb_status tell(const survey *self, kb_need kind, const kb_list *names, co
 		return rc == KB_ETOOL ? KB_OK : rc;
 	for (size_t i = 0; i < names->count; i++)
 		if (kb_list_has(absent, names->items[i]))
-			self->each(&(kb_finding){words[kind].one, names->items[i], "none", words[kind].advice,
+			self->each(&(kb_finding){words[kind].one, names->items[i], "none", kind == KB_NEED_MODULE ? advice_for(advice, self, names->items[i], words[kind].advice) : words[kind].advice,
 			                         KB_FINDING_MISSING},
 			           self->context);
 		else
@@ -132,14 +143,6 @@ static kb_status check_modules(const survey *self, kb_error *err)
 	return rc;
 }
 
-static bool is_python(const char *program)
-{
-	const char *name = kb_path_name(program);
-
-	return kb_text_starts(name, "python") &&
-	       name[strlen("python") + strspn(name + strlen("python"), "0123456789.")] == '\0';
-}
-
 static kb_status check_all(const survey *self, kb_error *err)
 {
 	const kb_result *stored = self->stored;
@@ -171,7 +174,7 @@ kb_status kb_readiness_check(const kb_bundle *bundle, const kb_sandbox *sandbox,
 	const char *python = stored->needs.python;
 	kb_list environment = {0};
 	survey self = {stored,
-	               .place = {sandbox, "build", &environment, python != NULL && is_python(python) ? python : NULL},
+	               .place = {sandbox, "build", &environment, python != NULL && kb_python_is_interpreter(python) ? python : NULL},
 	               .each = each, .context = context};
 	kb_status rc;
 

@@ -10,21 +10,25 @@
 /* What lets a compiler look at the machine that it runs on. nvcc's -arch=native is taken care of. */
 static const struct {
 	const char *text, *depends_on;
+	bool is_for_setup; /* it counts only in a setup.py */
 } native_flags[] = {
-        {"march=native", "CPU"},         {"mtune=native", "CPU"},         {"mcpu=native", "CPU"},
-        {"ARCHITECTURES native", "GPU"}, {"ARCHITECTURES=native", "GPU"},
+        {"march=native", "CPU", false},         {"mtune=native", "CPU", false},         {"mcpu=native", "CPU", false},
+        {"ARCHITECTURES native", "GPU", false}, {"ARCHITECTURES=native", "GPU", false}, {"nvidia-smi", "GPU", true},
+        {"get_device_properties", "GPU", true}, {"get_device_name", "GPU", true},
 };
 
 typedef struct {
 	const char *work;
-	bool same_cpu;
+	bool same_cpu, is_gpu;
 	kb_buf *reasons;
 } search;
 
 static void look_for_native(search *self, const char *where, const kb_buf *text)
 {
+	bool is_setup = self->is_gpu && kb_text_equal(kb_path_name(where), "setup.py");
+
 	for (size_t i = 0; i < KB_COUNT(native_flags) && self->reasons->len == 0; i++)
-		if (!(self->same_cpu && kb_text_equal(native_flags[i].depends_on, "CPU")) &&
+		if ((is_setup || !native_flags[i].is_for_setup) && !(self->same_cpu && kb_text_equal(native_flags[i].depends_on, "CPU")) &&
 		    memmem(kb_buf_text(text), text->len, native_flags[i].text, strlen(native_flags[i].text)) != NULL)
 			kb_buf_printf(self->reasons, "the author's %s, because of %s in %s", native_flags[i].depends_on,
 			              native_flags[i].text, where);
@@ -49,11 +53,33 @@ static void add_reason(kb_buf *reasons, const char *what, const char *needed, co
 		              kb_text_or(here, "none"));
 }
 
+/* A package may bring headers, flags or a generator of code. */
+static void compare_python(kb_buf *reasons, const kb_execution *run)
+{
+	const kb_result *stored = run->stored;
+	const kb_python *python = &run->python.found;
+	bool was_chosen = kb_pairs_find(&stored->toolchain, KB_PYTHON_BUILD) != NULL;
+
+	if (python->executable == NULL)
+		return;
+	if (stored->software.pytorch != NULL || kb_recipe_can(&stored->plan.recipe, KB_USES_PYTORCH))
+		add_reason(reasons, "PyTorch", stored->software.pytorch, python->pytorch);
+	if (!was_chosen && kb_pairs_find(&run->result.toolchain, KB_PYTHON_BUILD) != NULL)
+		add_reason(reasons, "the Python", "of the system", "that of --python");
+	KB_EACH (package, stored->packages) {
+		const char *found = kb_python_version_of(python, package->name);
+
+		if (was_chosen && found != NULL && !kb_text_equal(package->name, "torch") &&
+		    (package->imported.items != NULL || kb_text_equal(package->name, "setuptools")))
+			add_reason(reasons, package->name, package->version, found);
+	}
+}
+
 /* What this machine lacks for the same bytes. Empty if the build must come out the same. */
 static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error *err)
 {
 	const kb_result *stored = run->stored, *here = &run->result;
-	search self = {run->space.sandbox.work, kb_text_equal(stored->software.cpu, here->software.cpu), reasons};
+	search self = {run->space.sandbox.work, kb_text_equal(stored->software.cpu, here->software.cpu), run->device.is_gpu, reasons};
 
 	KB_EACH (tool, stored->toolchain)
 		add_reason(reasons, kb_toolchain_label(tool->name), tool->value,
@@ -68,8 +94,7 @@ static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error
 		    !kb_text_starts(library->name, "libnvidia"))
 			add_reason(reasons, "the library", library->value, found);
 	}
-	if (run->python.found.executable != NULL)
-		add_reason(reasons, "PyTorch", stored->software.pytorch, run->python.found.pytorch);
+	compare_python(reasons, run);
 	if (!here->sandbox.value || !stored->sandbox.value)
 		kb_buf_printf(reasons, "%sthe sandbox's fixed paths, which %s did not have",
 		              reasons->len > 0 ? "; " : "", here->sandbox.value ? "the stored build" : "this build");

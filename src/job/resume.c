@@ -3,6 +3,7 @@
 #include "archive/bag.h"
 #include "compare/comparability.h"
 #include "proof/listing.h"
+#include "runner/interpreter.h"
 #include "verify/bundle.h"
 #include "verify/verify.h"
 
@@ -31,7 +32,7 @@ static kb_status add_key(kb_execution *run, kb_error *err)
 	json_t *plan;
 
 	if (kb_recipe_can(&result->plan.recipe, KB_USES_PYTORCH))
-		KB_PASS(kb_python_locate(&run->python.found, run->python.given, NULL, &result->arena, err));
+		KB_PASS(kb_interpreter_find_pytorch(run, err));
 	KB_PASS(kb_sources_digest(sources, &run->space.files, &result->plan.pins, err));
 	plan = kb_fields_write(&result->plan, plan_fields);
 	json_object_del(json_object_get(plan, "recipe"), "timeout");

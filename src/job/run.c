@@ -111,6 +111,7 @@ static kb_status plan_job(authoring *self, const kb_case *what, kb_error *err)
 	kb_arena *arena = &run->result.arena;
 	bool is_bare = what->written == NULL;
 
+	run->python.checkout = self->repository.top;
 	KB_PASS(kb_spec_plan(plan, &self->spec, kb_device_kind_of(&run->device.entry), arena, err));
 	if (options->anonymous)
 		plan->authors = (kb_texts){0};

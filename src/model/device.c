@@ -32,6 +32,7 @@ const kb_field kb_software_fields[] = {
         KB_FIELD(kb_software, cuda_runtime, "cudaRuntime"),
         KB_FIELD(kb_software, python, "python"),
         KB_FIELD(kb_software, pytorch, "pytorch"),
+        KB_FIELD(kb_software, triton, "triton"),
         KB_FIELD(kb_software, cudnn, "cudnn"),
         KB_FIELD(kb_software, threads, "threads"),
         KB_FIELD(kb_software, image, "image"),

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
 	const char *operating_system, *kernel, *libc, *cpu;
 	const char *driver, *cuda_driver, *cuda_toolkit, *compiler, *cuda_runtime;
-	const char *python, *pytorch, *cudnn, *threads;
+	const char *python, *pytorch, *triton, *cudnn, *threads;
 	const char *image;  /* a container's digest */
 	kb_pairs libraries; /* the shared ones that the code loads, with the files that they lead to */
 } kb_software;

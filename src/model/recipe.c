@@ -3,6 +3,9 @@
 #include "archive/name.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "model/paths.h"
+
+enum { PACKAGES_MAX = 100 };
 
 #define KIND(name) &kb_##name##_kind,
 #define SECTION(name) KB_SECTION(kb_##name##_fields, #name),
@@ -13,6 +16,7 @@ static const kb_field sections[] = {KB_RUNNERS(SECTION){0}};
 const kb_field kb_recipe_step_fields[] = {
         KB_FIELD(kb_recipe, timeout_s, "timeout", .fallback = "600", .low = 0.001, .high = 1e6),
         KB_FIELD(kb_recipe, build, "build"),
+        KB_FIELD(kb_recipe, packages, "packages"),
         KB_FIELD(kb_recipe, machine_code, "machineCode"),
         KB_FIELD(kb_recipe, environment, "environment"),
         KB_FIELD(kb_recipe, artifacts, "artifacts", .fallback = "[]"),
@@ -106,6 +110,25 @@ static kb_status check_artifacts(const kb_texts *artifacts, kb_error *err)
 	return KB_OK;
 }
 
+static kb_status check_packages(const kb_recipe *recipe, kb_error *err)
+{
+	char base[PATH_MAX], path[PATH_MAX], other[PATH_MAX];
+
+	KB_PASS(kb_path_join(base, KB_MAIN_REPOSITORY, recipe->folder, err));
+	if (recipe->packages.count > PACKAGES_MAX)
+		return kb_fail(err, KB_EINPUT, "packages: expected at most %d", PACKAGES_MAX);
+	KB_EACH (folder, recipe->packages) {
+		if ((*folder)[0] == '\0' || !kb_path_resolve(path, base, *folder) || path[0] == '\0')
+			return kb_fail(err, KB_EINPUT,
+			               "packages: \"%s\": expected a folder of the repository, relative to the spec, such as \".\"",
+			               *folder);
+		for (const char **earlier = recipe->packages.items; earlier < folder; earlier++)
+			if (kb_path_resolve(other, base, *earlier) && kb_text_equal(path, other))
+				return kb_fail(err, KB_EINPUT, "packages: \"%s\" is listed twice", *folder);
+	}
+	return KB_OK;
+}
+
 static kb_status check_environment(const kb_pairs *environment, kb_error *err)
 {
 	static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
@@ -155,17 +178,23 @@ kb_status kb_recipe_check(const kb_recipe *recipe, const kb_workload *workload, 
 		KB_PASS(kind->check(recipe, workload, err));
 	if (!kb_text_equal(recipe->folder, "."))
 		KB_PASS(kb_name_check(recipe->folder, err));
-	if (recipe->machine_code.items != NULL && !kb_recipe_has_build(recipe))
+	if (recipe->machine_code.items != NULL && !kb_recipe_has_build_command(recipe))
 		return kb_fail(err, KB_EINPUT, "machineCode: names files of a \"build\" step, and there is none");
+	KB_PASS(check_packages(recipe, err));
 	KB_PASS(check_environment(&recipe->environment, err));
 	KB_PASS(check_places(recipe, err));
 	rc = check_artifacts(&recipe->artifacts, err);
 	return kb_within(rc, err, "artifacts");
 }
 
-bool kb_recipe_has_build(const kb_recipe *recipe)
+bool kb_recipe_has_build_command(const kb_recipe *recipe)
 {
 	return recipe->build.count + kb_recipe_traits(recipe).build.count > 0;
+}
+
+bool kb_recipe_has_build(const kb_recipe *recipe)
+{
+	return kb_recipe_has_build_command(recipe) || recipe->packages.count > 0;
 }
 
 bool kb_recipe_supports(const kb_recipe *recipe, kb_device_kind device)
@@ -183,22 +212,35 @@ void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload 
 		kind->describe(out, recipe, workload, words);
 }
 
-kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, kb_arena *arena)
+static kb_build_step package_step(const char *folder, size_t number, const char *root, kb_arena *arena)
 {
-	const kb_texts commands[] = {recipe->build, kb_recipe_traits(recipe).build};
+	kb_build_step step = {.name = number > 1 ? kb_arena_printf(arena, KB_PACKAGE_STEP " %zu", number) : KB_PACKAGE_STEP};
+
+	KB_PUSH(arena, &step.argv, "python3");
+	KB_PUSH(arena, &step.argv, kb_arena_printf(arena, "%s/harness/kbundle_package.py", root));
+	KB_PUSH(arena, &step.argv, folder);
+	return step;
+}
+
+/* The first may generate a package's sources, and the last may import it. */
+kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, const char *root, kb_arena *arena)
+{
+	const kb_texts last = kb_recipe_traits(recipe).build;
 	kb_build_steps steps = {0};
 
-	for (size_t i = 0; i < KB_COUNT(commands); i++)
-		if (commands[i].count > 0)
-			KB_PUSH(arena, &steps,
-			        (kb_build_step){steps.count > 0 ? "command build" : "build", commands[i], false});
+	if (recipe->build.count > 0)
+		KB_PUSH(arena, &steps, (kb_build_step){"build", recipe->build, false});
+	for (size_t i = 0; i < recipe->packages.count; i++)
+		KB_PUSH(arena, &steps, package_step(recipe->packages.items[i], i + 1, root, arena));
+	if (last.count > 0)
+		KB_PUSH(arena, &steps, (kb_build_step){recipe->build.count > 0 ? "command build" : "build", last, false});
 	return steps;
 }
 
 kb_build_steps kb_recipe_all_steps(const kb_recipe *recipe, kb_build_target target, kb_arena *arena)
 {
 	const kb_runner_kind *kind = kb_recipe_kind(recipe);
-	kb_build_steps steps = kb_recipe_own_steps(recipe, arena);
+	kb_build_steps steps = kb_recipe_own_steps(recipe, target.root, arena);
 
 	if (kind->list_build != NULL)
 		kind->list_build(&steps, recipe, target, arena);

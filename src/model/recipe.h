@@ -14,6 +14,12 @@
 /* The runners. A row needs model/runners/NAME_recipe.h, model/runners/NAME.c and runner/NAME/. */
 #define KB_RUNNERS(X) X(native) X(torch) X(command)
 
+/* Below the sandbox's root: where a recipe's packages are installed, and Python's cache. */
+#define KB_BUILT_PACKAGES "build/packages"
+#define KB_BYTECODE "build/bytecode"
+/* How the name of a package's build step starts. */
+#define KB_PACKAGE_STEP "build package"
+
 /* A further repository, and where the spec expects it below sources/. */
 typedef struct {
 	const char *path, *repository;
@@ -24,6 +30,7 @@ typedef struct {
 	const char *folder; /* the spec's, within its repository */
 	double timeout_s;
 	kb_texts build;        /* a program and its arguments */
+	kb_texts packages;     /* the folders of Python projects to build and install, from `folder` */
 	kb_texts machine_code; /* patterns for the files of that build to keep; absent, all are kept */
 	kb_pairs environment;
 	kb_texts artifacts;
@@ -134,12 +141,13 @@ kb_status kb_recipe_choose_runner(kb_recipe *recipe, kb_error *err);
 /* Check what the tables cannot. An unknown runner is KB_EVERSION. */
 kb_status kb_recipe_check(const kb_recipe *recipe, const kb_workload *workload, kb_error *err);
 
-bool kb_recipe_has_build(const kb_recipe *recipe); /* a build step of the spec's own */
+bool kb_recipe_has_build_command(const kb_recipe *recipe); /* of the spec's own */
+bool kb_recipe_has_build(const kb_recipe *recipe); /* that, or a package */
 bool kb_recipe_supports(const kb_recipe *recipe, kb_device_kind device);
 /* Adds nothing where the runner has nothing to say. */
 void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload *workload, kb_words words);
-/* The recipe's own build steps, which its runner's follow. */
-kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, kb_arena *arena);
+/* The recipe's own build steps, which its runner's follow. `root` is as in kb_build_target. */
+kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, const char *root, kb_arena *arena);
 kb_build_steps kb_recipe_all_steps(const kb_recipe *recipe, kb_build_target target, kb_arena *arena);
 
 /* A copy without what is known not to change the build. */

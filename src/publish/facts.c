@@ -34,6 +34,7 @@ static void gather_run(kb_facts *self, const kb_bundle *run)
 	add_labelled(&self->software, "", result->software.compiler);
 	add_labelled(&self->software, "Python ", result->software.python);
 	add_labelled(&self->software, "PyTorch ", result->software.pytorch);
+	add_labelled(&self->software, "Triton ", result->software.triton);
 	add_labelled(&self->software, "container image ", result->software.image);
 	add_new(&self->workloads, run->identity.workload);
 	add_new(&self->passes, kb_text_or(run->info.pass, ""));

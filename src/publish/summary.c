@@ -334,6 +334,7 @@ static void show_environment(screen *self)
 	item(self, "CUDA ", record->software.cuda_toolkit, "");
 	item(self, "", record->software.framework, " ");
 	kb_buf_puts(&self->line, kb_text_or(record->software.framework_version, ""));
+	item(self, "Triton ", software->triton, "");
 	item(self, "Python ", software->python, "");
 	if (self->result->origin == KB_IMPORTED && record->software.framework == NULL) {
 		item(self, "pytorch ", software->pytorch, "");

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-"
+#define NO_METADATA "No package metadata was found for "
 #define NO_FILE "No such file or directory"
 
 enum { NOT_FOUND_STATUS = 127, NAME_SIZE = 256, QUESTIONS_MAX = 20 };
@@ -111,18 +112,23 @@ static kb_status unless_unanswered(kb_status rc)
 	return rc == KB_ETOOL ? KB_OK : rc;
 }
 
+/* PyTorch's harness asks for modules itself. */
+static bool is_harness(const inquiry *self)
+{
+	return kb_recipe_can(&self->failure->here->plan.recipe, KB_USES_PYTORCH) && !self->failure->is_build;
+}
+
 static kb_status ask_if_absent(inquiry *self, kb_need kind, const char *name, kb_error *err)
 {
 	const kb_result *here = self->failure->here;
 	kb_list names = {0}, absent = {0};
 	kb_status rc;
 
-	/* A relative path is the bundle's own, a program may find a library by its own path, and PyTorch's harness asks
-	 * for modules itself. */
+	/* A relative path is the bundle's own, and a program may find a library by its own path. */
 	if (name[0] == '\0' || (name[0] != '/' && strchr(name, '/') != NULL) || kb_path_within(name, KB_SANDBOX_ROOT) ||
 	    (kind == KB_NEED_LIBRARY && kb_pairs_find(&here->software.libraries, name) != NULL) ||
 	    (kind == KB_NEED_MODULE &&
-	     (strchr(name, '.') != NULL || kb_recipe_can(&here->plan.recipe, KB_USES_PYTORCH))) ||
+	     (strchr(name, '.') != NULL || is_harness(self))) ||
 	    !may_ask(self))
 		return KB_OK;
 	kb_list_add(&names, name);
@@ -213,6 +219,38 @@ static kb_status follow_last_words(inquiry *self, kb_error *err)
 	return ask_if_named(self, KB_NEED_PROGRAM, &stored->needs.programs, err);
 }
 
+/* Whether `text` starts with a distribution's name, in any of its spellings. */
+static bool is_named(const char *text, const char *name)
+{
+	char word[NAME_SIZE], slugs[2][NAME_SIZE];
+
+	snprintf(word, sizeof word, "%.*s", (int)strspn(text, NAME_CHARACTERS), text);
+	return kb_text_equal(kb_text_slug(slugs[0], NAME_SIZE, word, ""), kb_text_slug(slugs[1], NAME_SIZE, name, ""));
+}
+
+/* pytest tells of failures on standard output, and a missing plug-in or metadata gives no error of an import. */
+static kb_status follow_packages(inquiry *self, kb_error *err)
+{
+	const char *texts[] = {self->log, kb_buf_text(&self->failure->ending->out)};
+	char absence[NAME_SIZE];
+
+	for (size_t i = 0; i < KB_COUNT(texts); i++) {
+		const char *metadata = strstr(texts[i], NO_METADATA);
+		bool lacks_plugin = strstr(texts[i], "unrecognized arguments: --benchmark") != NULL ||
+		                    strstr(texts[i], "fixture 'benchmark' not found") != NULL;
+
+		KB_EACH (package, self->failure->stored->packages)
+			KB_EACH (module, package->imported) {
+				snprintf(absence, sizeof absence, "No module named '%s'", *module);
+				if (strstr(texts[i], absence) != NULL ||
+				    (lacks_plugin && kb_text_equal(*module, "pytest_benchmark")) ||
+				    (metadata != NULL && is_named(metadata + strlen(NO_METADATA), package->name)))
+					KB_PASS(ask_if_absent(self, KB_NEED_MODULE, *module, err));
+			}
+	}
+	return KB_OK;
+}
+
 /* A package may be here and yet lack what it needs itself. Then importing it alone fails with the same words. */
 static kb_status try_imports(inquiry *self, kb_error *err)
 {
@@ -299,6 +337,7 @@ kb_status kb_absent_explain(kb_buf *out, const kb_failure *failure, kb_error *er
 	KB_PASS(try_imports(&self, err));
 	for (size_t i = 0; i < KB_COUNT(complaints); i++)
 		KB_PASS(follow_complaint(&self, &complaints[i], err));
+	KB_PASS(follow_packages(&self, err));
 	KB_PASS(follow_last_words(&self, err));
 	KB_PASS(follow_silence(&self, err));
 	if (!failure->is_build)

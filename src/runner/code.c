@@ -78,6 +78,28 @@ static bool is_named(search *self, const char *relative)
 	return named;
 }
 
+static bool is_compiled(const char *work, const char *relative)
+{
+	static const char *const endings[] = {".a", ".ptx", ".fatbin"};
+	bool found = is_elf(work, relative);
+
+	for (size_t i = 0; i < KB_COUNT(endings); i++)
+		found |= kb_text_ends(relative, endings[i]);
+	return found;
+}
+
+/* The rest of a package is its sources again, and metadata. */
+static bool is_wanted(search *self, const char *relative)
+{
+	const kb_recipe *recipe = &self->run->result.plan.recipe;
+
+	if (self->run->python.venv.executable != NULL && kb_path_within(relative, KB_BYTECODE))
+		return false;
+	if (recipe->packages.count > 0 && kb_path_within(relative, KB_BUILT_PACKAGES))
+		return is_compiled(self->run->space.sandbox.work, relative);
+	return kb_recipe_has_build_command(recipe) && is_named(self, relative);
+}
+
 static kb_status note_if_created(const char *relative, const struct stat *info, void *context, kb_error *err)
 {
 	search *self = context;
@@ -86,7 +108,7 @@ static kb_status note_if_created(const char *relative, const struct stat *info, 
 	        kb_text_starts(relative, "sources/") && info->st_mtime == KB_SOURCE_DATE &&
 	        kb_sources_find(&run->space.files, &run->result.plan.pins, relative + strlen("sources/")) != NULL;
 
-	if (!S_ISREG(info->st_mode) || is_source || kb_name_is_ignored(relative) || !is_named(self, relative))
+	if (!S_ISREG(info->st_mode) || is_source || kb_name_is_ignored(relative) || !is_wanted(self, relative))
 		return KB_OK;
 	kb_list_add(&self->found, relative);
 	return kb_name_check(relative, err);

@@ -6,6 +6,7 @@
 #include "runner/absent.h"
 #include "runner/hardware.h"
 #include "runner/triton.h"
+#include "runner/withheld.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
 
@@ -78,7 +79,7 @@ static void fill_environment(kb_list *out, const kb_execution *run, const kb_ste
 		kb_list_printf(out, "%s=%s", variable->name, variable->value);
 }
 
-kb_status kb_execution_record_needs(kb_execution *run, kb_error *err)
+kb_status kb_execution_record_needs(kb_execution *run, kb_scan *scan, kb_error *err)
 {
 	kb_result *result = &run->result;
 	kb_list environment = {0};
@@ -86,7 +87,7 @@ kb_status kb_execution_record_needs(kb_execution *run, kb_error *err)
 
 	fill_environment(&environment, run, &(kb_step){.is_build = true});
 	KB_TRY(kb_list_check(&environment, err));
-	rc = kb_needs_record(result, (kb_site){&run->space.sandbox, run->space.folder, &environment, NULL}, err);
+	rc = kb_needs_record(result, scan, (kb_site){&run->space.sandbox, run->space.folder, &environment, NULL}, err);
 	/* A reviewer's would tell more of their machine than an attestation needs. */
 	if (run->stored == NULL) {
 		kb_cpu_features(&result->needs.cpu_features, &result->arena);
@@ -175,6 +176,8 @@ kb_status kb_step_blame(kb_execution *run, const kb_step *step, const kb_exit *e
 {
 	if (step->failure == KB_RUN_UNSET)
 		return KB_ETOOL;
+	if (!ending->timed_out && run->stored == NULL)
+		KB_PASS(kb_withheld_explain(&run->python.venv, step->name, ending, err));
 	if (!ending->timed_out && author_got_past(run, step))
 		KB_PASS(blame_machine(run, step, ending, err));
 	return kb_execution_blame(run, ending->timed_out ? KB_RUN_TIMEOUT : step->failure, err);

@@ -10,7 +10,8 @@
 #include "formats/cases.h"
 #include "process/process.h"
 #include "runner/workspace.h"
-#include "toolchain/python.h"
+#include "toolchain/needs.h"
+#include "toolchain/venv.h"
 
 typedef struct {
 	kb_listener listener;
@@ -29,7 +30,9 @@ typedef struct {
 	} steps;
 	struct {
 		const char *given, *hub_cache; /* --python and --hub-cache */
+		const char *checkout;          /* the top of the author's; NULL for a reviewer */
 		kb_python found;
+		kb_venv venv; /* what the code gets of that */
 		size_t neighbours; /* the other runs whose processes share the memory with this one's */
 	} python;
 	void *own; /* the runner's */
@@ -42,7 +45,7 @@ kb_status kb_execution_blame(kb_execution *run, kb_run_status status, kb_error *
 	(kb_error_format(err, KB_ERUN, __VA_ARGS__), kb_execution_blame(run, status, err))
 
 /* Note in the result what the staged sources take from this machine. */
-kb_status kb_execution_record_needs(kb_execution *run, kb_error *err);
+kb_status kb_execution_record_needs(kb_execution *run, kb_scan *scan, kb_error *err);
 
 /* A harness names the GPU that it got, which must be the one that was chosen. */
 kb_status kb_target_confirm(const kb_target *device, const char *name, kb_error *err);

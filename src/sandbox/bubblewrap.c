@@ -120,6 +120,8 @@ void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *env
 		kb_list_printf(argv, "%s/%s", work_folders[i].is_shared ? self->work : own, work_folders[i].name);
 		kb_list_add(argv, work_folders[i].place);
 	}
+	if (self->python[0] != '\0')
+		add_mount(argv, "--ro-bind", self->python, KB_SANDBOX_PYTHON);
 	/* First, so that a folder that has such a link itself covers the copy. */
 	for (size_t i = 0; i + 1 < self->links.count; i += 2)
 		add_mount(argv, "--symlink", self->links.items[i + 1], self->links.items[i]);

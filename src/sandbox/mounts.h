@@ -5,6 +5,11 @@
 #include "process/limits.h"
 
 #define KB_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+/*
+ * Where the code sees its Python environment. GCC puts a system header's real path into what it builds if that is
+ * shorter than the path it was given, so this one is as short as the usual prefixes.
+ */
+#define KB_SANDBOX_PYTHON "/kbpy"
 /* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
 #define KB_SOURCE_DATE 946684800
 
@@ -23,6 +28,7 @@ typedef struct {
 	kb_buf path, library_path;
 	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
 	char nvcc[PATH_MAX];     /* with no link in it */
+	char python[PATH_MAX];   /* the folder to show at KB_SANDBOX_PYTHON, or empty */
 	kb_limits limits;
 	bool has_nvcc, isolates_nvcc, with_gpu;
 } kb_sandbox;

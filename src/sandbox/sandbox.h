@@ -6,7 +6,7 @@
  *   harness/  inputs/             read-only
  *   slot-N/                       outputs/, tmp/ and shm/ of a program that runs beside others
  *
- * The rest of `scratch` is hidden from the code.
+ * Of the rest of `scratch` the code sees only python/, which is read-only.
  */
 #ifndef KB_SANDBOX_SANDBOX_H
 #define KB_SANDBOX_SANDBOX_H

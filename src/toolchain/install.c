@@ -35,6 +35,8 @@ const char *kb_install_tool(char out[KB_ADVICE_SIZE], const char *tool, const ch
 
 	snprintf(out, KB_ADVICE_SIZE, "%s",
 	         version[0] != '\0' ? "rebuild may differ without the same" : KB_INSTALL_PROGRAM);
+	if (kb_text_equal(tool, "pytest"))
+		kb_install_package(out, tool, "");
 	if (kb_text_equal(tool, "nvcc"))
 		install_nvcc(out, version);
 	for (size_t i = 0; i < KB_COUNT(debian); i++)

@@ -6,7 +6,7 @@
 
 #define KB_INSTALL_PROGRAM "install it under /usr, or grant its folder with --mount"
 #define KB_INSTALL_LIBRARY "install it, or put its folder on LD_LIBRARY_PATH"
-#define KB_INSTALL_MODULE "install it for the Python that the command starts, or grant its folder with --mount"
+#define KB_INSTALL_MODULE "install it, or name another interpreter with --python"
 
 /* `version` may be empty. Both return `out`. */
 const char *kb_install_tool(char out[KB_ADVICE_SIZE], const char *tool, const char *version);

@@ -101,7 +101,24 @@ static void take_module(kb_packages *packages, char *line, kb_arena *arena)
 	KB_PUSH(arena, packages, added);
 }
 
-static void take_line(kb_result *result, char *line)
+static void take_version(kb_result *result, kb_scan *scan, char *line)
+{
+	const char *name = strsep(&line, " ");
+	kb_software *software = &result->software;
+
+	if (kb_text_equal(name, "prefix"))
+		scan->prefix = kb_arena_copy(&result->arena, line);
+	else if (scan->kind != KB_SCAN_PYTHON)
+		return;
+	else if (kb_text_equal(name, "python"))
+		software->python = next_word(&line, &result->arena);
+	else if (kb_text_equal(name, "pytorch"))
+		software->pytorch = next_word(&line, &result->arena);
+	else if (kb_text_equal(name, "triton"))
+		software->triton = next_word(&line, &result->arena);
+}
+
+static void take_line(kb_result *result, kb_scan *scan, char *line)
 {
 	const char *kind = strsep(&line, " ");
 	kb_arena *arena = &result->arena;
@@ -113,9 +130,13 @@ static void take_line(kb_result *result, char *line)
 		KB_PUSH(arena, &needs->libraries, next_word(&line, arena));
 	else if (kb_text_equal(kind, "python"))
 		needs->python = next_word(&line, arena);
+	else if (kb_text_equal(kind, "absent"))
+		KB_PUSH(arena, &scan->absent, next_word(&line, arena));
 	/* The torch runner's harness tells what it really imported. */
 	else if (kb_recipe_can(&result->plan.recipe, KB_USES_PYTORCH))
 		return;
+	else if (kb_text_equal(kind, "version"))
+		take_version(result, scan, line);
 	else if (kb_text_equal(kind, "unresolved"))
 		KB_PUSH(arena, &needs->unresolved, next_word(&line, arena));
 	else if (kb_text_equal(kind, "module"))
@@ -139,8 +160,9 @@ static bool starts_make(const kb_texts *command)
 	return command->count > 0 && kb_text_equal(command->items[0], "make");
 }
 
-kb_status kb_needs_record(kb_result *result, kb_site place, kb_error *err)
+kb_status kb_needs_record(kb_result *result, kb_scan *scan, kb_site place, kb_error *err)
 {
+	static const char *const actions[] = {[KB_SCAN_PLAIN] = "scan", [KB_SCAN_SURVEY] = "survey", [KB_SCAN_PYTHON] = "study"};
 	const kb_recipe *recipe = &result->plan.recipe;
 	const kb_traits traits = kb_recipe_traits(recipe);
 	const kb_texts commands[] = {traits.run, traits.check, traits.build, recipe->build};
@@ -155,10 +177,14 @@ kb_status kb_needs_record(kb_result *result, kb_site place, kb_error *err)
 		kb_list_add(&words, "./Makefile");
 	if (kb_recipe_can(recipe, KB_USES_PYTORCH))
 		kb_list_add(&words, "*.py");
-	KB_TRY(ask(&lines, place, false, "scan", &words, err));
+	KB_EACH (folder, recipe->packages)
+		kb_list_printf(&words, "package:%s", *folder);
+	result->needs = (kb_needs){0};
+	result->packages = (kb_packages){0};
+	KB_TRY(ask(&lines, place, false, actions[scan->kind], &words, err));
 	result->needs.version = 1;
 	for (size_t i = 0; i < lines.count; i++)
-		take_line(result, lines.items[i]);
+		take_line(result, scan, lines.items[i]);
 	rc = kb_arena_check(&result->arena, err);
 done:
 	kb_list_dispose(&words);

@@ -19,8 +19,21 @@ typedef struct {
 
 typedef enum { KB_NEED_PROGRAM, KB_NEED_LIBRARY, KB_NEED_MODULE } kb_need;
 
-/* Fill in the result's `needs`, and for a command its `packages`, from the staged sources. */
-kb_status kb_needs_record(kb_result *result, kb_site place, kb_error *err);
+typedef enum {
+	KB_SCAN_PLAIN,  /* with whatever Python the sandbox has */
+	KB_SCAN_SURVEY, /* it ends early, with `needs.python`, if the code names an interpreter */
+	KB_SCAN_PYTHON  /* with the user's Python; it also records the versions of that, PyTorch and Triton */
+} kb_scan_kind;
+
+/* Starts with its kind. */
+typedef struct {
+	kb_scan_kind kind;
+	kb_texts absent;    /* after a survey: the programs that the code names and the sandbox lacks */
+	const char *prefix; /* of the interpreter that the code names, or NULL */
+} kb_scan;
+
+/* Fill in the result's `needs` anew, and for a command its `packages`, from the staged sources. */
+kb_status kb_needs_record(kb_result *result, kb_scan *scan, kb_site place, kb_error *err);
 
 /* Add those of `names` that are not here. This runs none of a bundle's code, unless the environment makes it. */
 kb_status kb_needs_find_absent(kb_list *out, kb_site place, kb_need kind, const kb_list *names, kb_error *err);

@@ -12,6 +12,8 @@ enum { OLDEST_PYTHON = 309, LOCATE_TIMEOUT_S = 120 };
 
 static const kb_field located_fields[] = {
         KB_FIELD(kb_python, executable, "executable", .required = true),
+        KB_FIELD(kb_python, base_executable, "baseExecutable", .required = true),
+        KB_FIELD(kb_python, release, "release", .required = true),
         KB_FIELD(kb_python, version, "version", .required = true, .high = 1e6),
         KB_FIELD(kb_python, prefixes, "prefixes", .required = true),
         KB_FIELD(kb_python, package_folders, "packages"),
@@ -52,7 +54,7 @@ kb_status kb_python_missing(const char *module, const kb_result *stored, kb_erro
 	               module, used, stored == NULL && !is_torch ? ", or add its file with --include" : "");
 }
 
-static kb_status read_answer(kb_python *out, kb_buf *text, kb_arena *arena, kb_error *err)
+static kb_status read_answer(void *out, const kb_field *fields, kb_buf *text, kb_arena *arena, kb_error *err)
 {
 	const char *line;
 	json_t *answer;
@@ -63,54 +65,66 @@ static kb_status read_answer(kb_python *out, kb_buf *text, kb_arena *arena, kb_e
 	line = strrchr(kb_buf_text(text), '\n');
 	if (line == NULL || kb_json_parse(&answer, line, strlen(line), err) != KB_OK)
 		return kb_fail(err, KB_ETOOL, "is no Python 3 interpreter; name one with --python");
-	rc = kb_error_blame(kb_fields_read(out, answer, located_fields, (kb_reader){arena, KB_UNKNOWN_IGNORE}, err),
+	rc = kb_error_blame(kb_fields_read(out, answer, fields, (kb_reader){arena, KB_UNKNOWN_IGNORE}, err),
 	                    KB_ETOOL, err);
 	json_decref(answer);
 	return rc;
 }
 
-/* A shim or wrapper needs the user's folder and environment to choose, so this runs outside the sandbox. */
-static kb_status ask(kb_python *out, const char *program, kb_arena *arena, kb_error *err)
+kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, kb_arena *arena, kb_error *err)
 {
-	kb_command command = {.envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
+	kb_command command = {.argv = argv->items, .envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
 	kb_exit ending = {0};
-	kb_list argv = {0};
 	kb_buf why = {0};
 	kb_status rc;
 
-	kb_list_add(&argv, program);
-	kb_list_words(&argv, "-B -c");
-	/* The current folder, which may be a stranger's, comes off the import path first. */
-	kb_list_add(&argv, "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv[1])");
-	kb_list_add(&argv, kb_embedded_text("harness/locate.py"));
-	KB_TRY(kb_list_check(&argv, err));
-	command.argv = argv.items;
+	KB_TRY(kb_list_check(argv, err));
 	KB_TRY(kb_process_run(&ending, &command, err));
 	if (kb_exit_is_success(&ending)) {
-		rc = read_answer(out, &ending.out, arena, err);
+		rc = read_answer(out, fields, &ending.out, arena, err);
 	} else {
 		kb_exit_explain(&why, &ending, command.timeout_s);
-		rc = kb_fail(err, KB_ETOOL, "%s; name a Python with PyTorch with --python", kb_buf_text(&why));
+		rc = kb_fail(err, KB_ETOOL, "%s; name another Python with --python", kb_buf_text(&why));
 	}
 done:
 	kb_buf_dispose(&why);
 	kb_exit_dispose(&ending);
+	return rc;
+}
+
+/* A shim or wrapper needs the user's folder and environment to choose, so this runs outside the sandbox. */
+kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, kb_arena *arena, kb_error *err)
+{
+	kb_list argv = {0};
+	kb_status rc;
+
+	out->is_discovered = choice->venv[0] != '\0';
+	kb_list_add(&argv, choice->program);
+	kb_list_words(&argv, out->is_discovered ? "-I -S -B -c" : "-B -c");
+	/* The current folder, which may be a stranger's, comes off the import path first. */
+	kb_list_add(&argv, "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv[1])");
+	kb_list_add(&argv, kb_embedded_text("harness/locate.py"));
+	if (out->is_discovered)
+		kb_list_add(&argv, choice->venv);
+	rc = kb_python_ask(out, located_fields, &argv, arena, err);
+	if (rc == KB_OK && out->version < OLDEST_PYTHON)
+		rc = kb_fail(err, KB_ETOOL, "is older than Python 3.9; name another with --python");
 	kb_list_dispose(&argv);
-	return kb_within(rc, err, "%s", program);
+	return kb_within(rc, err, "%s", kb_text_or(choice->venv, choice->program));
 }
 
 kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *stored, kb_arena *arena, kb_error *err)
 {
-	bool is_prefix = given != NULL && kb_path_is_folder(given);
-	char program[PATH_MAX];
+	kb_python_choice choice;
 
-	KB_PASS(kb_path_join(program, is_prefix ? given : "",
-	                     is_prefix       ? "bin/python3"
-	                     : given != NULL ? given
-	                                     : "python3",
-	                     err));
-	KB_PASS(ask(out, program, arena, err));
-	if (out->version < OLDEST_PYTHON)
-		return kb_fail(err, KB_ETOOL, "%s: is older than Python 3.9; name another with --python", program);
+	kb_python_choose(&choice, given, NULL);
+	KB_PASS(kb_python_find(out, &choice, arena, err));
 	return out->pytorch != NULL ? KB_OK : kb_python_missing("torch", stored, err);
+}
+
+const char *kb_python_version_of(const kb_python *python, const char *name)
+{
+	char key[200];
+
+	return kb_pairs_find(&python->versions, kb_text_slug(key, sizeof key, name, ""));
 }

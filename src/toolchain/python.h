@@ -3,22 +3,33 @@
 #define KB_TOOLCHAIN_PYTHON_H
 
 #include "model/result.h"
+#include "toolchain/choice.h"
 
 /* What harness/locate.py says of one. */
 typedef struct {
-	const char *executable; /* NULL until one has answered */
-	int64_t version;        /* 309 for 3.9 */
-	kb_texts prefixes, package_folders;
+	const char *executable;      /* NULL until one has answered */
+	const char *base_executable; /* the same outside any virtual environment */
+	int64_t version;             /* 309 for 3.9 */
+	const char *release;         /* such as "3.9.18" */
+	kb_texts prefixes;           /* its own, then that of the base */
+	kb_texts package_folders;
 	kb_pairs versions; /* of its distributions, by their names as slugs */
 	const char *pytorch;
 	bool has_bytecode;
+	bool is_discovered; /* a .venv that the user did not name, so that it may be a stranger's */
 } kb_python;
 
-/*
- * `given` is a program, a prefix or NULL. KB_ETOOL if it does not run or has no PyTorch. `stored` is the run that is
- * being repeated, or NULL.
- */
+/* Ask the chosen interpreter about itself. KB_ETOOL if it does not run, or is too old. */
+kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, kb_arena *arena, kb_error *err);
+
+/* Choose from the current folder, find it, and demand PyTorch. `stored` is the run being repeated, or NULL. */
 kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *stored, kb_arena *arena, kb_error *err);
+
+/* The version of a distribution, or NULL. */
+const char *kb_python_version_of(const kb_python *python, const char *name);
+
+/* Run a script of kbundle's outside the sandbox, and read the JSON on its last line through `fields`. */
+kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, kb_arena *arena, kb_error *err);
 
 /* Say that a module is missing, with the version that `stored` used. Returns KB_ETOOL. */
 kb_status kb_python_missing(const char *module, const kb_result *stored, kb_error *err);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
+#include "toolchain/venv.h"
 
 #include <gnu/libc-version.h>
 #include <sys/utsname.h>
@@ -103,11 +104,15 @@ void kb_recipe_programs(kb_list *out, const kb_recipe *recipe, bool builds_only)
 {
 	const kb_traits traits = kb_recipe_traits(recipe);
 	const kb_texts commands[] = {recipe->build, traits.build, traits.run, traits.check};
+	size_t count = builds_only ? 2 : KB_COUNT(commands);
 
 	/* The spec's own PATH may lead to what its build makes. */
 	if (kb_pairs_find(&recipe->environment, "PATH") != NULL)
 		return;
-	for (size_t i = 0; i < (builds_only ? 2 : KB_COUNT(commands)); i++) {
+	/* And a package may bring the programs of the steps that follow it. */
+	if (recipe->packages.count > 0)
+		count = 1;
+	for (size_t i = 0; i < count; i++) {
 		const char *program = commands[i].count > 0 ? commands[i].items[0] : "";
 
 		if (program[0] != '\0' && strchr(program, '/') == NULL && !kb_list_has(out, program))
@@ -121,5 +126,7 @@ const char *kb_toolchain_label(const char *key)
 		return "toolkit's place and date";
 	if (kb_text_equal(key, "kernelHeader"))
 		return "kbundle_kernel.h in version";
+	if (kb_text_equal(key, KB_PYTHON_BUILD))
+		return "Python";
 	return kb_text_equal(key, "nvccIsolated") ? "nested namespaces" : key;
 }

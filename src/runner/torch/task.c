@@ -64,7 +64,7 @@ static kb_status write_command(kb_list *argv, const kb_execution *run, kb_torch_
 	if (request == NULL)
 		return kb_fail_memory(err);
 	kb_json_write(&text, request, KB_JSON_CANONICAL);
-	kb_list_add(argv, run->python.found.executable);
+	kb_list_add(argv, run->python.venv.executable);
 	kb_list_add(argv, "-c");
 	/* The harness takes the current folder's place on the import path, so that no source can stand in for it. */
 	kb_list_add(argv,

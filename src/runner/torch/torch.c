@@ -2,11 +2,11 @@
 #include "archive/layout.h"
 #include "runner/audit.h"
 #include "runner/code.h"
+#include "runner/interpreter.h"
 #include "runner/outputs.h"
 #include "runner/runner.h"
 #include "runner/series.h"
 #include "runner/torch/check.h"
-#include "runner/torch/interpreter.h"
 #include "sandbox/scrub.h"
 
 #include <inttypes.h>
@@ -192,12 +192,11 @@ static kb_status start_python(kb_execution *run, kb_error *err)
 {
 	state *own;
 
-	if (run->python.found.executable == NULL)
-		KB_PASS(kb_python_locate(&run->python.found, run->python.given, run->stored, &run->result.arena, err));
+	KB_PASS(kb_interpreter_need_pytorch(run, err));
 	if ((run->own = own = kb_arena_alloc(&run->result.arena, 1, sizeof *own)) == NULL ||
 	    (own->standby = kb_standby_new(run)) == NULL)
 		return kb_fail_memory(err);
-	return kb_python_admit(&run->space, &run->python.found, run->python.hub_cache, err);
+	return KB_OK;
 }
 
 /* In a run the candidate is first loaded after the reference, whose files it could otherwise change. */

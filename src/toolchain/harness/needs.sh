@@ -3,6 +3,9 @@
 #
 #   needs.sh scan SOURCES COMMAND...   "program NAME" and "library NAME" for what the code names and is here,
 #                                      "python NAME" for its interpreter, and what kbundle_imports.py finds
+#   needs.sh survey SOURCES COMMAND... the same and "absent NAME" for the other programs, but only "python NAME" if
+#                                      there is one, since the environment for it is not yet there
+#   needs.sh study SOURCES COMMAND...  like scan, for code that is known to use Python, if only through its programs
 #   needs.sh programs NAME...          those that are not here
 #   needs.sh libraries NAME...         those that the loader does not find
 #   needs.sh files FOLDERS NAME...     those that no file is called, in the folders of a list like PATH
@@ -37,7 +40,10 @@ list_scripts() {
 	until cmp -s scripts before; do
 		cp scripts before
 		tr '\n' '\0' <before | xargs -0 grep -Ihv '^[[:space:]]*#' | tr -cs 'A-Za-z0-9_.+*-' '\n' >words
-		awk -F / 'NR == FNR { named[$0]; next } $NF in named || ("*.py" in named && /\.py$/)' words all |
+		# pytest finds its files itself, unless it is given some.
+		awk -F / 'NR == FNR { named[$0]; if (/\.py$/) names_file = 1; next }
+			$NF in named || ("*.py" in named && /\.py$/) || (("pytest" in named || "unittest" in named) &&
+				($NF == "conftest.py" || (!names_file && $NF ~ /^test.*\.py$|_test\.py$/)))' words all |
 			sort -u - before >scripts
 	done
 	while IFS= read -r file; do
@@ -56,23 +62,37 @@ list_commands() {
 		grep -oE "^$name( |\\)|\$)" | tr -d ' )'
 }
 
+# Those that are written in Python, such as pytest.
+list_python_programs() {
+	sort -u programs | while IFS= read -r program; do
+		file=$(cd "$folder" && command -v -- "$program")
+		case $file in /*) [ ! -f "$file" ] || ! interpreter_of "$file" | grep -q python || echo "$file" ;; esac
+	done
+}
+
 scan() {
 	sources=$1
 	shift
 	folder=$PWD
 	has_program awk && has_program find && has_program xargs && has_program cmp && cd "$(mktemp -d)" || exit
 	printf '%s\n' "$@" >commands
-	touch python-files shell interpreters
+	touch python-files shell interpreters absent
 	list_scripts
 	list_commands >programs
 	# A variable may hold the interpreter, and a here-document the script.
 	python=$(cat programs interpreters words | sed 's/^-//' | grep -m 1 -E '(^|/)python[0-9.]*$')
 	search shell '^(import [A-Za-z_0-9.]+|from [A-Za-z_0-9.]+ import [A-Za-z_0-9]+)' | sed 's/^/python -c /' >inline
+	search shell 'python[0-9.]* +(-[A-Za-z]+ +)*-[cm] .*' | cut -c 1-2000 | head -n 200 >>inline
 	while IFS= read -r line; do
 		set -- "$@" "$line"
 	done <inline
+	if [ "$action" = study ]; then
+		python=${python:-python3}
+		list_python_programs >>python-files
+	fi
 	if [ -n "$python" ]; then
 		echo "python $python"
+		[ "$action" != survey ] || return 0
 		(cd "$folder" && "$python" -B "$harness/kbundle_imports.py" scan "$sources" "$@") <python-files >imports ||
 			! has_program "$python" || exit
 		grep -v '^file ' imports
@@ -85,11 +105,13 @@ scan() {
 		case $(cd "$folder" && command -v -- "$program") in
 		"${sources%/*}"/*) ;;
 		/*) [ -d "$program" ] || echo "program $program" ;;
+		'') echo "absent $program" >>absent ;;
 		esac
 	done
 	search code "[\"']lib[A-Za-z0-9_.+-]+\\.so[.0-9]*[\"']" | tr -d "\"'" | sort -u | while IFS= read -r library; do
 		! has_library "$library" || [ -n "$(find "$sources" -name "$library")" ] || echo "library $library"
 	done
+	[ "$action" != survey ] || cat absent
 }
 
 starts() {
@@ -120,7 +142,8 @@ files() {
 action=$1
 shift
 case $action in
-scan | starts | files) "$action" "$@" ;;
+scan | survey | study) scan "$@" ;;
+starts | files) "$action" "$@" ;;
 programs) for each; do has_program "$each" || echo "$each"; done ;;
 libraries) for each; do has_library "$each" || echo "$each"; done ;;
 esac

@@ -15,7 +15,8 @@ from . import extensions
 from .faults import MACHINE, Fault
 
 # Taken now, because setuptools adds the packages that it carries inside itself, and the case adds its own folders.
-_IMPORT_PATH = list(sys.path)
+# The packages that the spec builds are not the machine's.
+_IMPORT_PATH = [folder for folder in sys.path if not folder.endswith("/build/packages")]
 
 
 def prepare(device: str, has_candidate: bool) -> None:

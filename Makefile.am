@@ -46,6 +46,7 @@ verifier_sources = \
 	src/model/collection.c src/model/collection.h src/model/description.c src/model/description.h \
 	src/model/device.c src/model/device.h src/model/document.c src/model/document.h \
 	src/model/expression.c src/model/expression.h src/model/paths.h \
+	src/model/label.c src/model/label.h src/model/quantity.c src/model/quantity.h \
 	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
 	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \
 	src/model/result.h src/model/runners/command.c src/model/runners/command_recipe.h src/model/runners/native.c \
@@ -97,6 +98,9 @@ maker_sources = \
 	src/pack/attest.c src/pack/attest.h src/pack/collect.c src/pack/collection.c src/pack/collection.h \
 	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/store.c src/pack/store.h \
 	src/formats/cases.c src/formats/cases.h src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c \
+	src/formats/closest.c src/formats/closest.h src/formats/csv.c src/formats/csv.h src/formats/json.c \
+	src/formats/json.h src/formats/pattern.c src/formats/perf_report.c src/formats/pytest.c src/formats/regex.c \
+	src/formats/regex.h src/formats/rows.c src/formats/rows.h \
 	src/formats/lines.c src/formats/nvbench.c src/formats/output.c src/formats/output.h \
 	src/import/benchmarks.c src/import/candidates.c src/import/history.c src/import/history.h src/import/import.c \
 	src/import/importer.c src/import/importer.h src/import/input.h src/import/kernelindex.c src/import/problem.c \
@@ -123,6 +127,8 @@ maker_sources = \
 	src/runner/interpreter.c src/runner/interpreter.h src/runner/withheld.c src/runner/withheld.h \
 	src/runner/absent.c src/runner/absent.h src/runner/audit.c src/runner/audit.h src/runner/code.c \
 	src/runner/code.h src/runner/command/cases.c src/runner/command/cases.h src/runner/command/command.c \
+	src/runner/command/output.c src/runner/command/output.h src/runner/command/self_check.c \
+	src/runner/command/self_check.h \
 	src/runner/execution.c src/runner/execution.h src/runner/failure.h src/runner/hardware.c src/runner/hardware.h \
 	src/runner/native/compile.c src/runner/native/compile.h src/runner/native/inputs.c src/runner/native/inputs.h \
 	src/runner/native/native.c src/runner/native/start.c src/runner/native/start.h src/runner/outputs.c \

@@ -12,7 +12,7 @@ LT_INIT([disable-static])
 
 dnl zlib, liblzma and libzstd come with libarchive; src/archive/decompress.h says why they are called directly.
 verifier_modules="libarchive jansson >= 2.13 libsodium libcrypto libutf8proc zlib liblzma libzstd"
-AC_SUBST([KB_MODULES], ["$verifier_modules libgit2 >= 1.1"])
+AC_SUBST([KB_MODULES], ["$verifier_modules libgit2 >= 1.1 libpcre2-8"])
 PKG_CHECK_MODULES([VERIFIER], [$verifier_modules])
 PKG_CHECK_MODULES([DEPS], [$KB_MODULES])
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -179,8 +179,9 @@ typedef struct {
 	bool is_too_noisy;            /* to be reproduced within its margin; for a collection, in any member */
 	const char *evidence_caution; /* to show beside `evidence`, such as that noise; may be empty */
 	bool has_excessive_speedup;   /* KernelBench warned of one; for a collection, in any member */
-	const char *pass; /* of a PyTorch model: "forward", "backward" or "forward-backward"; otherwise NULL */
-	size_t cubins;    /* that Triton compiled during the run, which no rebuild covers */
+	const char *pass;     /* of a PyTorch model: "forward", "backward" or "forward-backward"; otherwise NULL */
+	size_t cubins;        /* that Triton compiled during the run, which no rebuild covers */
+	bool is_self_checked; /* the author's program says that its output passed; for a collection, in any member */
 } kb_info;
 
 /*

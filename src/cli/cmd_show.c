@@ -26,17 +26,18 @@ static json_t *info_json(const kb_bundle *bundle, const kb_catalog *catalog)
 
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(attestations, cli_attestation_json(catalog, found[i]));
-	return json_pack(
-	        "{ss? ss ss ss ss ss ss ss sb so so sb so so* so* so ss sb so* so* sb sb ss*}", "runDigest",
-	        info->members == 0 ? info->run_digest : NULL, "evidence", info->evidence, "kind", info->kind, "name",
-	        info->name, "title", info->title, "status", info->status, "correctness", info->correctness, "device",
-	        info->device, "cpu", info->on_cpu, "timing", cli_json_figures(&info->figures), "calibration",
-	        cli_calibration_json(info), "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations,
-	        "members", info->members > 0 ? json_integer((json_int_t)info->members) : NULL, "claims",
-	        info->members > 0 ? cli_claims_json(bundle) : NULL, "timeNs", cli_json_number(info->time_ns),
-	        "overrides", info->overrides, "selfTimed", info->is_self_timed, "flopsPerSecond",
-	        cli_json_rate(info->flops_per_second), "bytesPerSecond", cli_json_rate(info->bytes_per_second),
-	        "tooNoisy", info->is_too_noisy, "excessiveSpeedup", info->has_excessive_speedup, "pass", info->pass);
+	return json_pack("{ss? ss ss ss ss ss ss ss sb so so sb so so* so* so ss sb so* so* sb sb ss* sb}", "runDigest",
+	                 info->members == 0 ? info->run_digest : NULL, "evidence", info->evidence, "kind", info->kind,
+	                 "name", info->name, "title", info->title, "status", info->status, "correctness",
+	                 info->correctness, "device", info->device, "cpu", info->on_cpu, "timing",
+	                 cli_json_figures(&info->figures), "calibration", cli_calibration_json(info),
+	                 "outrunsMemoryBus", info->outruns_memory_bus, "attestations", attestations, "members",
+	                 info->members > 0 ? json_integer((json_int_t)info->members) : NULL, "claims",
+	                 info->members > 0 ? cli_claims_json(bundle) : NULL, "timeNs", cli_json_number(info->time_ns),
+	                 "overrides", info->overrides, "selfTimed", info->is_self_timed, "flopsPerSecond",
+	                 cli_json_rate(info->flops_per_second), "bytesPerSecond", cli_json_rate(info->bytes_per_second),
+	                 "tooNoisy", info->is_too_noisy, "excessiveSpeedup", info->has_excessive_speedup, "pass",
+	                 info->pass, "selfChecked", info->is_self_checked);
 }
 
 static int show(const cli_args *args, const char *path, const kb_bundle *bundle, void *catalog)

@@ -240,6 +240,8 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	if (old_result->origin == KB_IMPORTED && kb_result_correctness(new_result) == KB_OUTPUT_UNCHECKED &&
 	    kb_result_has_status(new_result, KB_RUN_PASSED))
 		self->output_note = KB_NO_STORED_OUTPUT;
+	if (kb_result_is_self_checked(new_result))
+		self->output_note = "as checked by the author's own program";
 	self->new_outruns_memory_bus = kb_peaks_bus_is_outrun(NULL, new_result);
 	KB_PASS(list_cautions(&self->new_cautions, new_result, err));
 	compare_builds(self, &old_result->code, &new_result->code);

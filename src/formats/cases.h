@@ -3,6 +3,7 @@
 #define KB_FORMATS_CASES_H
 
 #include "base/arena.h"
+#include "model/label.h"
 #include "model/samples.h"
 
 typedef struct {
@@ -11,7 +12,9 @@ typedef struct {
 	const char *device_name, *architecture; /* each may be NULL */
 	bool on_cpu;                            /* the program says that the case used no GPU */
 	kb_samples samples;
-	kb_figures summary; /* in place of samples: a mean, and perhaps a standard deviation and a count */
+	kb_case_label label;  /* its implementation and axes, where the name only repeats them */
+	double last_digit_ns; /* of the times that were printed as text */
+	kb_figures summary;   /* in place of samples: a mean, and perhaps a standard deviation and a count */
 } kb_program_case;
 
 /* Starts as {0}. */

@@ -20,21 +20,23 @@ static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t
 		return KB_OK;
 	ns = round(strtod_l(line, &end, plain) * unit_ns);
 	if (*end != '\0' || strspn(line, "0123456789.eE+-") != len)
-		return kb_fail(err, KB_EINPUT,
-		               "\"%.80s\" is not a number like 12.5; print other text to standard error", line);
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "\"%.80s\" is not a number like 12.5; print other text to standard error, or read it with the format pattern",
+		        line);
 	if (!(ns >= 1 && ns <= KB_JSON_INTEGER_MAX))
 		return kb_fail(err, KB_EINPUT, "\"%.80s\" is not a time from 1 ns to 104 days; check \"unit\"", line);
 	return kb_samples_add(out, (uint64_t)ns, err);
 }
 
-static kb_status read_launch(kb_samples *out, kb_buf *text, const char *source, double unit_ns, kb_error *err)
+static kb_status read_launch(kb_samples *out, const kb_buf *text, const char *source, double unit_ns, kb_error *err)
 {
 	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-	char *rest = text->data;
+	char *copy = strdup(kb_buf_text(text)), *rest = copy;
 	kb_status rc;
 
-	if (plain == (locale_t)0)
-		return kb_fail_memory(err);
+	if (plain == (locale_t)0 || copy == NULL)
+		KB_TRY(kb_fail_memory(err));
 	if (strlen(kb_buf_text(text)) != text->len)
 		KB_TRY(kb_fail(err, KB_EINPUT, "%s is not text", source));
 	for (size_t number = 1; rest != NULL; number++) {
@@ -43,7 +45,9 @@ static kb_status read_launch(kb_samples *out, kb_buf *text, const char *source, 
 	}
 	rc = kb_samples_end_launch(out, err);
 done:
-	freelocale(plain);
+	if (plain != (locale_t)0)
+		freelocale(plain);
+	free(copy);
 	return rc;
 }
 

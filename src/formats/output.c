@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/dialect.h"
+#include "formats/regex.h"
 
-#define ROW(symbol, name) {name, &kb_##symbol##_format},
+#define ROW(symbol, name, keys) {name, &kb_##symbol##_format},
 
 static const struct {
 	const char *name;
@@ -26,6 +27,22 @@ const char *kb_output_format_of(const json_t *document)
 		if (formats[i].format->recognises != NULL && formats[i].format->recognises(document))
 			return formats[i].name;
 	return NULL;
+}
+
+kb_status kb_output_read_rows(kb_rows *rows, const kb_buf *printed, kb_error *err)
+{
+	kb_buf text = {0};
+	kb_status rc;
+
+	KB_TRY(kb_regex_prepare(&text, printed, err));
+	if (text.len == 0)
+		KB_TRY(kb_fail(err, KB_EINPUT, "is empty"));
+	KB_TRY(kb_output_format_named(rows->command->format)->read_rows(rows, &text, err));
+	rc = kb_rows_finish(rows, err);
+done:
+	kb_rows_dispose(rows);
+	kb_buf_dispose(&text);
+	return rc;
 }
 
 /* These programs start and end their JSON with a brace that is first on its line. */

@@ -299,6 +299,18 @@ kb_status kb_job_execute(kb_job *job, kb_error *err)
 	return kb_job_end(job, err);
 }
 
+void kb_job_rewind(kb_job *job, const kb_result *ended)
+{
+	kb_result *result = &job->run.result, earlier = *ended;
+
+	/* These two own memory, and the copy's are out of date. */
+	earlier.arena = result->arena;
+	earlier.samples = result->samples;
+	*result = earlier;
+	if (result->failure == NULL)
+		job->run.status = KB_RUN_PASSED;
+}
+
 kb_status kb_job_describe(kb_job *job, kb_error *err)
 {
 	kb_execution *run = &job->run;

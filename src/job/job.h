@@ -39,6 +39,9 @@ kb_status kb_job_end(kb_job *job, kb_error *err);
 
 /* Then complete the result with its record; for a program's cases, once for each. */
 kb_status kb_job_describe(kb_job *job, kb_error *err);
+/* Before each of those, go back to a copy of the result as the job `ended`. */
+void kb_job_rewind(kb_job *job, const kb_result *ended);
+
 void kb_job_dispose(kb_job *job);
 
 #endif

@@ -33,6 +33,14 @@ static kb_status check_room(const kb_limits *limits, const kb_bundle *bundle, kb
 	return rc == KB_OK ? kb_limits_check_room(limits, 2 * bytes, "two copies of the sources", err) : rc;
 }
 
+void kb_replay_follow(kb_execution *run, const kb_bundle *bundle)
+{
+	run->stored = &bundle->result;
+	run->result.plan = bundle->result.plan;
+	/* The authors stay behind: they did not make this run. */
+	run->result.plan.authors = (kb_texts){0};
+}
+
 kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const kb_settings *settings, kb_error *err)
 {
 	const kb_result *stored = &bundle->result;
@@ -40,11 +48,8 @@ kb_status kb_replay_open(kb_job *job, const kb_bundle *bundle, const kb_settings
 	kb_execution *run = &job->run;
 	char folder[PATH_MAX];
 
-	run->stored = stored;
+	kb_replay_follow(run, bundle);
 	run->steps.timeout_s = timeout_s > 0 ? timeout_s : fmin(stored->plan.recipe.timeout_s, GRANTED_TIMEOUT_S);
-	run->result.plan = stored->plan;
-	/* The authors stay behind: they did not make this run. */
-	run->result.plan.authors = (kb_texts){0};
 	if (stored->mounts.count > 0 && (job->options.mounts == NULL || *job->options.mounts == NULL))
 		kb_notify(job->options.listener, KB_NOTICE_WARNING,
 		          "%s: its author granted a folder called %s, which it may need; "

@@ -1,5 +1,6 @@
 #include "job/rerun.h"
 
+#include "base/canonical.h"
 #include "base/options.h"
 #include "compare/comparability.h"
 #include "compare/compare.h"
@@ -102,18 +103,47 @@ kb_status kb_rerun_begin(kb_job *job, const kb_bundle *bundle, const kb_settings
 	return kb_job_begin(job, err);
 }
 
-kb_status kb_rerun_end(kb_comparison **out, kb_job *job, const kb_bundle *bundle, kb_destination destination,
-                       kb_error *err)
+kb_status kb_rerun_end(kb_result *ended, kb_job *job, bool is_attested, kb_error *err)
+{
+	job->is_attested = is_attested;
+	KB_PASS(kb_job_end(job, err));
+	if (is_attested)
+		kb_privacy_withhold(&job->run.result);
+	*ended = job->run.result;
+	return KB_OK;
+}
+
+kb_status kb_rerun_program_key(char out[KB_ID_SIZE], const kb_bundle *bundle, kb_error *err)
+{
+	static const kb_field fields[] = {KB_ALSO(kb_plan_source_fields), KB_ALSO(kb_plan_work_fields), {0}};
+	const kb_result *stored = &bundle->result;
+	kb_case_label label = kb_recipe_traits(&stored->plan.recipe).label;
+	kb_arena arena = {0};
+	kb_plan whole = kb_plan_whole(&stored->plan, &arena);
+	kb_status rc = kb_arena_check(&arena, err);
+
+	out[0] = '\0';
+	if (rc == KB_OK && !kb_case_label_is_empty(&label) && kb_bundle_has_passed(bundle))
+		rc = kb_json_digest(out,
+		                    json_pack("[o s o]", kb_fields_write(&whole, fields),
+		                              kb_text_or(stored->record.tree_digest, bundle->id),
+		                              kb_fields_write(kb_result_device(stored), kb_device_fields)),
+		                    err);
+	kb_arena_dispose(&arena);
+	return rc;
+}
+
+kb_status kb_rerun_judge(kb_comparison **out, kb_job *job, const kb_result *ended, const kb_bundle *bundle,
+                         kb_destination destination, kb_error *err)
 {
 	kb_result *result = &job->run.result;
 	kb_fileset *files = &job->run.space.files;
 
-	job->is_attested = destination.key != NULL;
-	KB_PASS(kb_job_end(job, err));
-	if (job->is_attested) {
+	kb_job_rewind(job, ended);
+	kb_replay_follow(&job->run, bundle);
+	result->plan.protocol = ended->plan.protocol;
+	if (job->is_attested)
 		result->plan.name = kb_attestation_name(bundle->info.name, &result->arena);
-		kb_privacy_withhold(result);
-	}
 	KB_PASS(kb_job_describe(job, err));
 	KB_PASS(excuse_cpu(&job->run, bundle, err));
 	KB_PASS(kb_results_compare(out, &bundle->result, result, err));
@@ -128,12 +158,15 @@ kb_status kb_rerun_end(kb_comparison **out, kb_job *job, const kb_bundle *bundle
 static kb_status run_again(kb_comparison **out, kb_job *job, const kb_bundle *bundle, const kb_settings *settings,
                            kb_destination destination, kb_error *err)
 {
+	kb_result ended;
+
 	if (destination.key != NULL)
 		KB_PASS(kb_destination_check(destination, err));
 	KB_PASS(kb_rerun_begin(job, bundle, settings, err));
 	for (int i = 0; i < job->run.result.plan.protocol.launches; i++)
 		KB_PASS(kb_job_launch(job, i, err));
-	return kb_rerun_end(out, job, bundle, destination, err);
+	KB_PASS(kb_rerun_end(&ended, job, destination.key != NULL, err));
+	return kb_rerun_judge(out, job, &ended, bundle, destination, err);
 }
 
 kb_status kb_rerun(kb_comparison **out, const kb_bundle *bundle, const kb_options *given, kb_error *err)

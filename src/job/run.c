@@ -167,9 +167,10 @@ static kb_status report(const kb_execution *run, kb_error *err)
 		return kb_fail(err, KB_ERUN, "%s; packed as %s%s", result->failure, result->status,
 		               run->space.withholds_text ? "" : ", with its logs");
 	KB_PASS(kb_result_estimate(&typical, result, err));
-	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s", result->record.primary,
+	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s%s", result->record.primary,
 	          kb_duration_format(time, sizeof time, typical.value), run->device.is_gpu ? "" : " on the CPU",
-	          result->samples.count, kb_plural(result->samples.count), kb_correctness_names[result->correctness]);
+	          result->samples.count, kb_plural(result->samples.count), kb_correctness_names[result->correctness],
+ kb_result_is_self_checked(result) ? ", as checked by the program itself" : "");
 	return warn_of_timing(result, run->listener, err);
 }
 
@@ -223,40 +224,49 @@ static kb_status pack(authoring *self, bool is_first, bool is_one_of_many, kb_er
 	return KB_OK;
 }
 
-/* Make the plan that of one of a program's cases. `names` are those of the bundles so far. */
-static kb_status plan_case(kb_plan *plan, const char *name, kb_index *names, kb_arena *arena, kb_error *err)
+/* Make the plan that of one of a program's cases, named as a matrix would. `names` are those of the bundles so far. */
+static kb_status plan_case(kb_plan *plan, const kb_case_label *label, kb_index *names, kb_arena *arena, kb_error *err)
 {
+	const char *lead = kb_text_or(label->name, kb_text_or(label->implementation, ""));
+	const char *name = kb_arena_printf(arena, "%s %s", plan->name, lead);
 	char unique[KB_BUNDLE_NAME_MAX];
+	int64_t size;
 
-	KB_PASS(kb_name_unique(unique, names, kb_arena_printf(arena, "%s %s", plan->name, name), err));
-	plan->title = kb_arena_printf(arena, "%s, %s", kb_text_or(plan->title, plan->name), name);
+	plan->title = kb_arena_printf(arena, "%s%s%s", kb_text_or(plan->title, plan->name), lead[0] != '\0' ? ", " : "",
+	                              lead);
+	KB_EACH (axis, label->axes) {
+		name = kb_arena_printf(arena, "%s %s%s", name,
+		                       kb_axis_value_parse(&size, axis->value) ? axis->name : "", axis->value);
+		plan->title = kb_arena_printf(arena, "%s, %s %s", plan->title, axis->name, axis->value);
+	}
+	KB_PASS(kb_name_unique(unique, names, name, err));
 	plan->name = kb_arena_copy(arena, unique);
-	kb_plan_take_case(plan, name, arena);
-	return KB_OK;
+	return kb_plan_take_case(plan, *label, arena, err);
 }
 
 static kb_status pack_cases(authoring *self, kb_error *err)
 {
 	kb_execution *run = &self->job.run;
-	kb_result *result = &run->result;
-	const kb_result whole = *result;
+	const kb_result whole = run->result;
 	kb_index names = {0};
 	kb_status rc = KB_OK;
 
-	result->case_count = (int64_t)run->cases.list.count;
 	KB_EACH (one, run->cases.list) {
-		/* A case that fails changes these. */
-		run->status = KB_RUN_PASSED;
-		result->failure = NULL;
-		result->correctness = whole.correctness;
-		result->calibration = whole.calibration;
-		result->plan = whole.plan;
-		KB_TRY(plan_case(&result->plan, one->name, &names, &result->arena, err));
+		kb_job_rewind(&self->job, &whole);
+		run->result.case_count = (int64_t)run->cases.list.count;
+		KB_TRY(plan_case(&run->result.plan, &one->label, &names, &run->result.arena, err));
 		KB_TRY(pack(self, one == run->cases.list.items, true, err));
 	}
 done:
 	kb_index_dispose(&names);
 	return rc;
+}
+
+/* A pattern without further groups finds one case, which is the spec's own. */
+static bool has_several(const kb_program_cases *cases)
+{
+	return cases->list.count > 1 ||
+	       (cases->list.count == 1 && !kb_case_label_is_empty(&cases->list.items[0].label));
 }
 
 static kb_status time_and_pack(authoring *self, kb_error *err)
@@ -273,7 +283,7 @@ static kb_status time_and_pack(authoring *self, kb_error *err)
 	for (size_t i = 0; i < self->sources.warnings.count; i++)
 		kb_notify(self->job.run.listener, KB_NOTICE_WARNING, "%s", self->sources.warnings.items[i]);
 	KB_PASS(kb_job_execute(&self->job, err));
-	return self->job.run.cases.list.count > 0 ? pack_cases(self, err) : pack(self, true, is_one_of_many, err);
+	return has_several(&self->job.run.cases) ? pack_cases(self, err) : pack(self, true, is_one_of_many, err);
 }
 
 kb_status kb_run_case(kb_outlet *outlet, const kb_case *what, const kb_options *options, kb_error *err)

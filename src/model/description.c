@@ -161,7 +161,9 @@ static kb_status check_measured(kb_result *result, kb_error *err)
 	KB_PASS(check_observed(&result->observed.inputs, err));
 	KB_PASS(check_observed(&result->observed.outputs, err));
 	KB_PASS(kb_plan_check(&result->plan, device, true, err));
-	if (!kb_recipe_traits(recipe).is_checked && result->correctness != KB_OUTPUT_UNCHECKED)
+	/* A program that only ever says that it failed cannot pass. */
+	if (!kb_recipe_traits(recipe).is_checked && result->correctness != KB_OUTPUT_UNCHECKED &&
+	    (result->correctness != KB_OUTPUT_FAILED || kb_recipe_traits(recipe).failed == NULL))
 		return kb_fail(err, KB_EINPUT,
 		               "correctness: the recipe has no check, but the output is not \"unchecked\"");
 	return KB_OK;

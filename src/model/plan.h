@@ -20,8 +20,14 @@ typedef struct {
 /* Its name, title, authors and licence; its pins and executable files; and the rest. */
 extern const kb_field kb_plan_title_fields[], kb_plan_source_fields[], kb_plan_work_fields[];
 
-/* Narrow it to one of the cases that its program reports, so that no two of them compare as one workload. */
-void kb_plan_take_case(kb_plan *plan, const char *name, kb_arena *arena);
+/*
+ * Narrow it to one of the cases that its program reports. A name goes after the workload's, an implementation after
+ * the plan's own, and axes are added to the workload. KB_EINPUT if they cannot be. The label is not copied.
+ */
+kb_status kb_plan_take_case(kb_plan *plan, kb_case_label label, kb_arena *arena, kb_error *err);
+
+/* The plan as it was before that, but for its name and title: what the program is started with. */
+kb_plan kb_plan_whole(const kb_plan *plan, kb_arena *arena);
 
 /* False unless `text` is a decimal number below 2^64. */
 bool kb_seed_parse(uint64_t *out, const char *text);

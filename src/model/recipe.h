@@ -55,9 +55,11 @@ typedef struct {
 	kb_texts nvcc_flags;
 	kb_texts
 	        reference[3]; /* the sources and words that decide what the output is held against, but for a problem */
-	const char *case_name;
-	bool is_checked;                                          /* its output is compared with something */
-	bool compiles_when_run;                                   /* as torch.compile does */
+	const char *passed, *failed; /* patterns for what the author's program prints about its own check */
+	kb_case_label label;         /* among the cases that the program reports */
+	bool reports_axes;           /* its output may add axes to the workload */
+	bool is_checked;             /* its output is compared with something */
+	bool compiles_when_run;      /* as torch.compile does */
 	const char *language, *gpu_language, *symbol, *interface; /* of what is timed, as KernelIndex names them */
 } kb_traits;
 
@@ -83,6 +85,7 @@ typedef enum {
 	KB_WORDS_VARIANT, /* what KernelIndex must know to tell it from others */
 	KB_WORDS_NAME,    /* what tells its bundle's name from others of the same problem */
 	KB_WORDS_TIMED,   /* for people, such as "torch.compile (inductor, default)" */
+	KB_WORDS_READ,    /* for people: how the times are taken from a program's output */
 	KB_WORDS_DECLARED /* for people: what the kernel may do to its inputs */
 } kb_words;
 
@@ -105,7 +108,7 @@ typedef struct {
 	void (*describe)(kb_buf *out, const kb_recipe *recipe, const kb_workload *workload, kb_words words);
 	void (*list_build)(kb_build_steps *out, const kb_recipe *recipe, kb_build_target target, kb_arena *arena);
 	void (*take_candidate)(kb_recipe *recipe, const char *source); /* NULL drops the one that it has */
-	void (*take_case)(kb_recipe *recipe, const char *name);
+	void (*take_case)(kb_recipe *recipe, kb_case_label label);
 	void (*keep_build)(kb_recipe *recipe); /* clear what cannot change the build */
 } kb_runner_kind;
 

@@ -126,6 +126,14 @@ static inline const kb_tensors *kb_result_tensors(const kb_result *result)
 	return result->observed.inputs.items != NULL ? &result->observed : &result->plan.workload.declared;
 }
 
+/* Whether its output passed by nothing but the word of the author's own program. */
+static inline bool kb_result_is_self_checked(const kb_result *result)
+{
+	kb_traits traits = kb_recipe_traits(&result->plan.recipe);
+
+	return traits.passed != NULL && traits.check.count == 0 && result->correctness == KB_OUTPUT_PASSED;
+}
+
 kb_correctness kb_result_correctness(const kb_result *result); /* of an imported run too */
 kb_figures kb_result_figures(const kb_result *result);
 

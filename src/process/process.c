@@ -57,6 +57,7 @@ static void take_output(kb_process *self, int stream)
 	/* A socket is reset if its other end closes with something unread. */
 	if (len == 0 || (len < 0 && errno == ECONNRESET))
 		self->is_open[stream] = false;
+	self->exit.is_log_cut |= self->exit.log.len > KB_LOG_MAX;
 	trim_log(&self->exit.log);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 	double elapsed_s;
 	kb_buf out;
 	kb_buf log; /* over KB_LOG_MAX, the middle is dropped */
+	bool is_log_cut;
 } kb_exit;
 
 /* KB_OK however the child ended, unless it went over a limit. A program that cannot be started exits with 127. */

@@ -46,7 +46,8 @@ static void show_members(screen *self, const kb_bundle *collection)
 		if (found > 0)
 			kb_buf_printf(&self->line, "%s%zu %s", self->line.len > 0 ? ", " : "", found, results[i]);
 	}
-	send(self, "output", "");
+	send(self, "output",
+	     collection->info.is_self_checked ? "; some are checked only by the author's own program" : "");
 }
 
 static void show_cautions(screen *self, const kb_bundle *collection)

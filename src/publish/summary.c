@@ -174,6 +174,8 @@ static void show_outcome(screen *self)
 	kb_buf_puts(&self->line, self->bundle->info.correctness);
 	if (self->result->correctness == KB_OUTPUT_VACUOUS)
 		kb_buf_puts(&self->line, " (it would pass without the work being done)");
+	if (self->bundle->info.is_self_checked)
+		kb_buf_puts(&self->line, ", as checked by the author's own program");
 	if (self->record->max_absolute_error.is_set)
 		kb_buf_printf(&self->line, ", largest error %.3g", self->record->max_absolute_error.value);
 	number_item(self, "atol ", self->plan->protocol.atol, "");
@@ -263,6 +265,11 @@ static void show_recipe(screen *self)
 			show_command(self, "build", &step->argv);
 	show_command(self, "run", &traits.run);
 	show_command(self, "check", &traits.check);
+	kb_recipe_describe(&self->line, recipe, &self->plan->workload, KB_WORDS_READ);
+	send(self, "read from");
+	item(self, "passes if it prints ", traits.passed, "");
+	item(self, "fails if it prints ", traits.failed, "");
+	send(self, "own check");
 	if (self->bundle->info.is_self_timed)
 		send_text(self, "timed by", KB_SELF_TIMED);
 	else if (recipe->runner != NULL && self->result->origin == KB_MEASURED)

@@ -141,10 +141,12 @@ static kb_status run_here(review *self, kb_error *err)
 {
 	KB_PASS(try_all(self, err));
 	for (size_t i = 0; i < self->pending_count; i++) {
-		if (i > 0 && kb_clock_s() + self->pending[i]->seconds > self->deadline)
-			continue;
-		kb_batch_announce(&self->batch, name_of(self, self->pending[i]));
-		KB_PASS(kb_executor_run(&self->executor, self->pending[i], err));
+		if (!kb_executor_has_entered(&self->executor, self->pending[i])) {
+			if (i > 0 && kb_clock_s() + self->pending[i]->seconds > self->deadline)
+				continue;
+			kb_batch_announce(&self->batch, name_of(self, self->pending[i]));
+			KB_PASS(kb_executor_run(&self->executor, self->pending + i, self->pending_count - i, err));
+		}
 		KB_PASS(take(self, self->pending[i], err));
 	}
 	return KB_OK;
@@ -262,7 +264,7 @@ kb_status kb_review_part(const kb_bundle *collection, const char *task, const kb
 	if (i == self.schedule.count)
 		KB_TRY(kb_fail(err, KB_EINPUT, "--part %s: there is no such task", task));
 	if (!kb_checkpoint_has_all(&self.checkpoint, &self.schedule.tasks[i]))
-		rc = kb_executor_run(&self.executor, &self.schedule.tasks[i], err);
+		rc = kb_executor_run(&self.executor, &(const kb_task *){&self.schedule.tasks[i]}, 1, err);
 done:
 	close_review(&self, true);
 	return kb_within(rc, err, "%s", collection->path);

@@ -171,8 +171,9 @@ static double launch_total_ns(const kb_samples *samples, size_t launch)
 
 kb_status kb_audit_check_clock(kb_execution *run, size_t launch, kb_error *err)
 {
-	/* Only a program that reports one case has its unit from the spec. */
-	bool has_unit = kb_recipe_can(&run->result.plan.recipe, KB_TIMES_ITSELF) && run->cases.list.count == 0;
+	/* A program that names its cases states its own units. */
+	bool has_unit = kb_recipe_can(&run->result.plan.recipe, KB_TIMES_ITSELF) &&
+	                (run->cases.list.count == 0 || run->cases.list.items[0].label.name == NULL);
 	double total = launch_total_ns(&run->result.samples, launch);
 
 	KB_EACH (one, run->cases.list)

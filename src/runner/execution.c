@@ -45,6 +45,10 @@ static void record_command(kb_workspace *space, const kb_list *argv)
 /* A build sees none of these, which is why many cases can share one. */
 static void add_launch_variables(kb_list *out, const kb_plan *plan, const char *seed, int launch)
 {
+	kb_arena arena = {0};
+	/* The author's launches had none of the axes that the program then reported. */
+	const kb_workload workload = kb_plan_whole(plan, &arena).workload;
+
 	kb_list_printf(out, "KBUNDLE_SEED=%s", kb_text_or(seed, plan->seed));
 	kb_list_printf(out, "KBUNDLE_LAUNCH=%d", launch);
 	kb_list_add(out, KB_TRITON_VARIABLE);
@@ -52,10 +56,12 @@ static void add_launch_variables(kb_list *out, const kb_plan *plan, const char *
 		kb_list_printf(out, "KBUNDLE_WARMUP=%" PRId64, plan->protocol.warmup.value);
 	if (plan->protocol.samples > 0)
 		kb_list_printf(out, "KBUNDLE_SAMPLES=%" PRId64, plan->protocol.samples);
-	KB_EACH (axis, plan->workload.axes)
+	KB_EACH (axis, workload.axes)
 		kb_list_printf(out, "KBUNDLE_AXIS_%s=%" PRId64, axis->name, axis->value);
-	KB_EACH (parameter, plan->workload.parameters)
+	KB_EACH (parameter, workload.parameters)
 		kb_list_printf(out, "KBUNDLE_AXIS_%s=%s", parameter->name, parameter->value);
+	out->failed |= arena.failed;
+	kb_arena_dispose(&arena);
 }
 
 static void fill_environment(kb_list *out, const kb_execution *run, const kb_step *step)

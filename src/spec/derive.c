@@ -64,7 +64,7 @@ static kb_status compare(derivation *self, const char *path, json_t *stored, jso
 static kb_status compare_plan(derivation *self, kb_spec spec, kb_device_kind device, kb_error *err)
 {
 	const kb_plan *stored = &self->result->plan;
-	const char *case_name = kb_recipe_traits(&stored->recipe).case_name;
+	kb_case_label label = kb_recipe_traits(&stored->recipe).label;
 	kb_plan plan;
 
 	/* That was the default when bundles did not list their overrides. */
@@ -74,8 +74,8 @@ static kb_status compare_plan(derivation *self, kb_spec spec, kb_device_kind dev
 	KB_PASS(kb_spec_plan(&plan, &spec, device, self->arena, err));
 	/* The proof ties that to the problem's file. */
 	plan.workload.definition = kb_recipe_traits(&plan.recipe).problem != NULL ? stored->workload.definition : NULL;
-	if (case_name != NULL && kb_recipe_kind(&plan.recipe)->take_case != NULL)
-		kb_plan_take_case(&plan, case_name, self->arena);
+	if (!kb_case_label_is_empty(&label) && kb_recipe_kind(&plan.recipe)->take_case != NULL)
+		KB_PASS(kb_plan_take_case(&plan, label, self->arena, err));
 	self->found = (kb_overrides){0};
 	KB_PASS(compare(self, "", self->stored, kb_arena_keep(self->arena, kb_fields_write(&plan, kb_plan_work_fields)),
 	                err));
@@ -139,6 +139,7 @@ kb_status kb_spec_derive(kb_overrides *out, const json_t *written, const kb_resu
 {
 	derivation self = {
 	        result, kb_arena_keep(arena, kb_fields_write(&result->plan, kb_plan_work_fields)), arena, {0}};
+	const kb_plan whole = kb_plan_whole(&result->plan, arena);
 	json_t *cases = NULL;
 	kb_status rc = KB_EINPUT;
 
@@ -146,7 +147,7 @@ kb_status kb_spec_derive(kb_overrides *out, const json_t *written, const kb_resu
 	if (!json_is_object(json_object_get(written, "matrix")))
 		rc = derive_case(&self, written, err);
 	else
-		KB_PASS(kb_matrix_find(&cases, written, &result->plan, err));
+		KB_PASS(kb_matrix_find(&cases, written, &whole, err));
 	for (size_t i = 0; rc == KB_EINPUT && i < json_array_size(cases); i++)
 		rc = derive_case(&self, json_array_get(cases, i), err);
 	json_decref(cases);

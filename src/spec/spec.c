@@ -95,8 +95,7 @@ kb_status kb_spec_plan(kb_plan *out, const kb_spec *spec, kb_device_kind device,
 	kb_problem_name(problem, kb_text_or(kb_recipe_traits(&out->recipe).problem, ""));
 	out->workload.name = kb_text_or(out->workload.name, kb_text_or(kb_arena_copy(arena, problem), out->name));
 	KB_PASS(kb_workload_check(&out->workload, err));
-	/* A program that times itself may report further axes. */
-	if (!kb_recipe_can(&out->recipe, KB_TIMES_ITSELF))
+	if (!kb_recipe_traits(&out->recipe).reports_axes)
 		KB_PASS(kb_workload_check_work(&out->workload, err));
 	KB_PASS(kb_recipe_check(&out->recipe, &out->workload, err));
 	if (out->protocol.method == 0 && kb_recipe_can(&out->recipe, KB_HAS_HARNESS))

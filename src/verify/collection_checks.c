@@ -123,6 +123,7 @@ static kb_info info_of(kb_bundle *self)
 			worst = kb_result_correctness(&member->result);
 		info.on_cpu |= member->info.on_cpu;
 		info.is_self_timed |= member->info.is_self_timed;
+		info.is_self_checked |= member->info.is_self_checked;
 		if (!kb_text_equal(info.overrides, member->info.overrides))
 			info.overrides = "not the same in all members";
 		info.has_code |= member->info.has_code;

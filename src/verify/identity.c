@@ -39,21 +39,44 @@ kb_identity kb_result_identify(const kb_result *result, kb_arena *arena)
 	return out;
 }
 
+/* The digest of the source that a command's word names, or NULL. */
+static const char *source_named(const char *word, const kb_plan *plan, const kb_fileset *files)
+{
+	char folder[PATH_MAX], source[PATH_MAX];
+
+	return kb_path_resolve(folder, KB_MAIN_REPOSITORY, plan->recipe.folder) && kb_path_resolve(source, folder, word)
+	               ? kb_sources_find(files, &plan->pins, source)
+	               : NULL;
+}
+
 /* A source by its digest. In a program's other arguments, the name of the implementation that it is to check is masked.
  */
 static void put_reference_word(kb_buf *out, const char *word, const kb_plan *plan, const kb_fileset *files)
 {
-	char folder[PATH_MAX], source[PATH_MAX];
-	const char *sha256 = NULL;
+	const char *sha256 = source_named(word, plan, files);
 	kb_buf masked = {0};
 
-	if (kb_path_resolve(folder, KB_MAIN_REPOSITORY, plan->recipe.folder) && kb_path_resolve(source, folder, word))
-		sha256 = kb_sources_find(files, &plan->pins, source);
 	kb_buf_puts(&masked, kb_text_or(sha256, word));
 	if (sha256 == NULL && !kb_text_is_empty(plan->implementation) && !kb_recipe_can(&plan->recipe, KB_HAS_HARNESS))
 		kb_buf_replace(&masked, plan->implementation, "{implementation}");
 	kb_buf_printf(out, "%zu:%s", masked.len, kb_buf_text(&masked));
 	kb_buf_dispose(&masked);
+}
+
+/* A program that checks itself has its reference within: it is known by the program or script, and by all the sources.
+ */
+static void identify_own_check(kb_buf *key, kb_buf *words, const kb_result *result, const kb_fileset *files)
+{
+	kb_traits traits = kb_recipe_traits(&result->plan.recipe);
+
+	kb_buf_puts(words, "the check within");
+	KB_EACH (word, traits.run)
+		if (word == traits.run.items || source_named(*word, &result->plan, files) != NULL) {
+			put_reference_word(key, *word, &result->plan, files);
+			kb_buf_printf(words, " %s", *word);
+		}
+	kb_buf_printf(words, " that prints %s", traits.passed);
+	kb_buf_printf(key, "%s %s", kb_text_or(result->record.tree_digest, ""), traits.passed);
 }
 
 kb_status kb_reference_identify(kb_reference_id *out, const kb_result *result, const kb_fileset *files, kb_arena *arena,
@@ -68,6 +91,8 @@ kb_status kb_reference_identify(kb_reference_id *out, const kb_result *result, c
 			put_reference_word(&key, *word, &result->plan, files);
 			kb_buf_printf(&words, "%s%s", words.len > 0 ? " " : "", *word);
 		}
+	if (key.len == 0 && traits.passed != NULL)
+		identify_own_check(&key, &words, result, files);
 	out->words = kb_arena_take(arena, &words);
 	rc = key.len > 0 ? kb_sha256_id(out->key, key.data, key.len, err) : kb_buf_check(&key, err);
 	kb_buf_dispose(&key);

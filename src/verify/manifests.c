@@ -66,7 +66,9 @@ static const kb_pin *main_pin(const kb_plan *plan)
 
 static const char *comparator(const builder *self)
 {
-	return self->has_harness ? "allclose" : self->traits.is_checked ? "check_command" : "not_asserted";
+	if (self->has_harness || self->traits.check.count > 0)
+		return self->has_harness ? "allclose" : "check_command";
+	return self->traits.passed != NULL ? "self_check" : "not_asserted";
 }
 
 static json_t *operands(builder *self, const kb_operands *declared)

@@ -226,6 +226,7 @@ static kb_info info_of(const kb_bundle *self)
 	        .has_excessive_speedup = kb_record_has_excessive_speedup(&result->record),
 	        .overrides = kb_text_or(self->overrides, ""),
 	        .is_self_timed = kb_recipe_can(&result->plan.recipe, KB_TIMES_ITSELF),
+	        .is_self_checked = kb_result_is_self_checked(result),
 	        .is_authors_own = is_attestation(self) && (is_in_paper || kb_subject_has_signer(&self->files)),
 	};
 }

@@ -1,0 +1,163 @@
+/* A table whose header names its columns. Other text may come before, between and after its rows. */
+#include "formats/csv.h"
+
+#include "base/text.h"
+#include "formats/output.h"
+
+#include <stdlib.h>
+
+enum { COLUMNS_MAX = 1000, QUOTED_MAX = 65536 };
+
+typedef struct {
+	kb_texts header, cells;
+	char separator;
+} table;
+
+/* The length of the quoted field at `text`, or 0 if it is none, such as a sentence that starts with a quotation. */
+static size_t quoted_length(const char *text, const char *ends)
+{
+	size_t len = 1;
+
+	if (text[0] != '"')
+		return 0;
+	while (len < QUOTED_MAX && text[len] != '\0' && (text[len] != '"' || text[len + 1] == '"'))
+		len += text[len] == '"' ? 2 : 1;
+	return text[len] == '"' && strchr(ends, text[len + 1 + strspn(text + len + 1, " ")]) != NULL ? len + 1 : 0;
+}
+
+const char *kb_csv_split(kb_texts *out, const char *text, char separator, kb_arena *arena)
+{
+	const char ends[] = {separator, '\n', '\0'};
+
+	for (;; text++) {
+		size_t quoted = quoted_length(text += strspn(text, " "), ends), len = strcspn(text, ends);
+		kb_buf field = {0};
+
+		while (len > 0 && text[len - 1] == ' ')
+			len--;
+		kb_buf_add(&field, text + (quoted > 0), quoted > 0 ? quoted - 2 : len);
+		if (quoted > 0)
+			kb_buf_replace(&field, "\"\"", "\"");
+		KB_PUSH(arena, out, kb_text_or(kb_arena_take(arena, &field), ""));
+		text += quoted;
+		text += strcspn(text, out->count < COLUMNS_MAX ? ends : "\n");
+		if (*text != separator)
+			return text + (*text != '\0');
+	}
+}
+
+static const char *cell_of(const char *column, void *context)
+{
+	const table *self = context;
+
+	for (size_t i = 0; i < self->header.count && i < self->cells.count; i++)
+		if (kb_text_equal(self->header.items[i], column))
+			return self->cells.items[i];
+	return NULL;
+}
+
+/* How much a line looks like the recipe's header: SIZE_MAX if it has all the columns. */
+static size_t likeness(const kb_rows *rows, const char *line, char separator)
+{
+	const kb_columns *columns = &rows->command->columns;
+	kb_arena arena = {0};
+	table self = {0};
+	size_t score;
+
+	kb_csv_split(&self.header, line, separator, &arena);
+	self.cells = self.header;
+	score = self.header.count > 1;
+	KB_EACH (value, *kb_rows_values(rows))
+		score += kb_texts_have(&self.header, value->value) ? 2 : 0;
+	KB_EACH (axis, columns->axes)
+		score += kb_texts_have(&self.header, axis->value) ? 2 : 0;
+	if (kb_rows_missing(rows, cell_of, &self) == NULL)
+		score = SIZE_MAX;
+	kb_arena_dispose(&arena);
+	return score;
+}
+
+static kb_status find_header(const char **after, table *self, const kb_rows *rows, const char *text, kb_arena *arena,
+                             kb_error *err)
+{
+	const char *closest = NULL;
+	size_t best = 0;
+
+	for (; *text != '\0' && best < SIZE_MAX; text += strcspn(text, "\n"), text += *text != '\0')
+		for (const char *separator = KB_CSV_SEPARATORS; *separator != '\0'; separator++) {
+			size_t score = likeness(rows, text, *separator);
+
+			if (score > best) {
+				best = score;
+				closest = text;
+				self->separator = *separator;
+			}
+		}
+	if (closest == NULL)
+		return kb_fail(err, KB_EINPUT, "has no header with the column \"%s\"",
+		               kb_rows_values(rows)->items[0].value);
+	*after = kb_csv_split(&self->header, closest, self->separator, arena);
+	self->cells = self->header;
+	if (best == SIZE_MAX)
+		return kb_arena_check(arena, err);
+	return kb_fail(err, KB_EINPUT, "has no column \"%s\"; the line closest to a header is: %.*s",
+	               kb_text_or(kb_rows_missing(rows, cell_of, self), ""), (int)strcspn(closest, "\n"), closest);
+}
+
+static bool has_figure(const table *self)
+{
+	KB_EACH (cell, self->cells)
+		if ((*cell)[0] != '\0' && (*cell)[strspn(*cell, "0123456789.eE+-")] == '\0' &&
+		    strpbrk(*cell, "0123456789") != NULL)
+			return true;
+	return false;
+}
+
+/* A line without any number is a message, a rule or the header again. */
+static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_error *err)
+{
+	if (!has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
+		return KB_OK;
+	if (self->cells.count != self->header.count)
+		return kb_fail(err, KB_EINPUT, "has %zu fields, but the header has %zu", self->cells.count,
+		               self->header.count);
+	KB_EACH (column, *kb_rows_values(rows)) {
+		kb_row row = {.value = cell_of(column->value, self)};
+
+		if ((*is_left_out = !kb_rows_label(&row.label, rows, cell_of, self)))
+			break;
+		row.label.implementation = kb_text_or(column->name, row.label.implementation);
+		KB_PASS(kb_rows_add(rows, &row, err));
+	}
+	return KB_OK;
+}
+
+static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
+{
+	bool is_left_out = false;
+	kb_arena arena = {0};
+	table self = {0};
+	const char *at;
+	kb_status rc;
+
+	KB_TRY(find_header(&at, &self, rows, text->data, &arena, err));
+	while (*at != '\0') {
+		const char *start = at;
+		kb_arena record = {0};
+
+		self.cells = (kb_texts){0};
+		at = kb_csv_split(&self.cells, at, self.separator, &record);
+		if ((rc = kb_arena_check(&record, err)) == KB_OK)
+			rc = add_record(&is_left_out, rows, &self, err);
+		kb_arena_dispose(&record);
+		KB_TRY(kb_within(rc, err, "line %zu", kb_text_line(text->data, (size_t)(start - text->data))));
+	}
+	if (rows->cases->list.count == 0)
+		rc = kb_fail(err, KB_EINPUT, "%s",
+		             is_left_out ? "no row has the values of \"where\"" : "has a header, but no rows");
+done:
+	kb_arena_dispose(&arena);
+	return rc;
+}
+
+const kb_output_format kb_csv_format = {.read_rows = read_rows};

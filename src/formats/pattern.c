@@ -1,0 +1,108 @@
+/* Any text. Each match of the spec's pattern is one sample, and its named groups say of which case. */
+#include "base/text.h"
+#include "formats/closest.h"
+#include "formats/output.h"
+#include "formats/regex.h"
+#include "model/quantity.h"
+
+static kb_status check_groups(const kb_texts *names, const kb_plan *plan, const kb_command_recipe *command,
+                              kb_arena *arena, kb_error *err)
+{
+	bool has_rate = kb_texts_have(names, "rate");
+	kb_case_label label = {0};
+	kb_plan narrowed = *plan;
+	kb_measure measure;
+
+	if (has_rate == kb_texts_have(names, "time"))
+		return kb_fail(err, KB_EINPUT, "name one group \"time\", like (?<time>[0-9.]+), or else one \"rate\"");
+	KB_PASS(kb_measure_parse(&measure, command->unit, err));
+	if (has_rate != kb_quantity_is_rate(measure.quantity))
+		return kb_fail(err, KB_EINPUT, "has a group \"%s\", so \"unit\" must be one such as %s",
+		               has_rate ? "rate" : "time", has_rate ? "TFLOP/s or GB/s" : "ms");
+	KB_EACH (name, *names)
+		if (kb_axes_find(&plan->workload.axes, *name) == NULL &&
+		    kb_pairs_find(&plan->workload.parameters, *name) == NULL)
+			KB_PUSH(arena, &label.axes, (kb_pair){*name, "1"});
+	return kb_plan_take_case(&narrowed, label, arena, err);
+}
+
+static kb_status check(const kb_plan *plan, const kb_command_recipe *command, kb_error *err)
+{
+	kb_regex regex = {0};
+	kb_arena arena = {0};
+	kb_texts names;
+	kb_status rc;
+
+	KB_TRY(kb_regex_compile(&regex, command->pattern, 0, err));
+	names = kb_regex_names(&regex, &arena);
+	rc = check_groups(&names, plan, command, &arena, err);
+done:
+	kb_arena_dispose(&arena);
+	kb_regex_dispose(&regex);
+	return kb_within(rc, err, "pattern");
+}
+
+/* The spec decides, since a program may mislabel its figure. */
+static void warn_of_unit(const kb_rows *rows, const char *value, const char *after)
+{
+	const char *printed;
+
+	after += strspn(after, " )]");
+	if (value[strspn(value, "0123456789.eE+- ")] == '\0' &&
+	    kb_printed_unit(&printed, after, strcspn(after, " \t\n,.;:|)]")) &&
+	    !kb_text_equal(printed, rows->command->unit))
+		kb_notify(rows->listener, KB_NOTICE_WARNING,
+		          "the program prints %s after the figure, but it is read as %s; check \"unit\"", printed,
+		          rows->command->unit);
+}
+
+static kb_status add_match(kb_rows *rows, const kb_regex *regex, const kb_texts *names, const char *text, kb_error *err)
+{
+	kb_row row = {0};
+	size_t end = 0;
+	kb_status rc;
+
+	KB_EACH (name, *names) {
+		bool is_value = kb_text_equal(*name, "time") || kb_text_equal(*name, "rate");
+		const char *taken = kb_regex_group(is_value ? &end : NULL, regex, *name, &rows->scratch);
+
+		if (is_value)
+			row.value = taken;
+		else if (kb_text_equal(*name, "implementation"))
+			row.label.implementation = taken;
+		else
+			KB_PUSH(&rows->scratch, &row.label.axes, (kb_pair){*name, taken});
+	}
+	if (rows->cases->list.count == 0 && row.value != NULL)
+		warn_of_unit(rows, row.value, text + end);
+	rc = kb_rows_add(rows, &row, err);
+	return kb_within(rc, err, "line %zu", kb_text_line(text, regex->start));
+}
+
+static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
+{
+	const char *pattern = rows->command->pattern;
+	kb_regex regex = {0};
+	kb_arena arena = {0};
+	bool found = true;
+	kb_texts names;
+	kb_status rc;
+
+	KB_TRY(kb_regex_compile(&regex, pattern, 0, err));
+	names = kb_regex_names(&regex, &arena);
+	for (size_t offset = 0; found; offset = regex.end > offset ? regex.end : offset + 1) {
+		KB_TRY(kb_regex_find(&found, &regex, text->data, text->len, offset, err));
+		if (found && regex.end > regex.start)
+			KB_TRY(add_match(rows, &regex, &names, text->data, err));
+	}
+	if (rows->cases->list.count > 0)
+		goto done;
+	KB_TRY(kb_closest_show(rows->listener, pattern, text, err));
+	rc = kb_fail(err, KB_EINPUT, "nothing matches \"pattern\"");
+done:
+	kb_arena_dispose(&arena);
+	kb_regex_dispose(&regex);
+	return rc;
+}
+
+const kb_output_format kb_pattern_format = {.check = check, .read_rows = read_rows};

@@ -1,0 +1,51 @@
+/*
+ * What the formats share in which each row, or each match of a pattern, is one sample. Rows with the same
+ * implementation and axes are one case. Faults are KB_EINPUT.
+ */
+#ifndef KB_FORMATS_ROWS_H
+#define KB_FORMATS_ROWS_H
+
+#include "base/index.h"
+#include "formats/cases.h"
+#include "model/plan.h"
+
+/* One launch as it is read. Starts with the first four. */
+typedef struct {
+	kb_program_cases *cases;
+	const kb_plan *plan; /* as kb_plan_whole gives it */
+	const kb_command_recipe *command;
+	kb_listener listener; /* is told what looks wrong, and what came closest if nothing fits */
+	kb_index known;
+	kb_arena scratch; /* for one row; kb_rows_add empties it */
+} kb_rows;
+
+/* One figure of a row, with the texts that the program printed. */
+typedef struct {
+	kb_case_label label;
+	const char
+	        *value; /* a number in the recipe's unit, or followed by its own; empty or "nan" if it was not timed */
+} kb_row;
+
+kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err);
+
+/* Gives the cell of the current row in a column, or NULL if there is no such column. */
+typedef const char *(*kb_cell_fn)(const char *column, void *context);
+
+/* The implementation and axes of a table's row, by the recipe's "columns". False if its "where" leaves the row out. */
+bool kb_rows_label(kb_case_label *out, kb_rows *rows, kb_cell_fn cell, void *context);
+
+/* The recipe's columns of times or else of rates. */
+const kb_pairs *kb_rows_values(const kb_rows *rows);
+
+/* The first column that the recipe names and the row lacks, or NULL. */
+const char *kb_rows_missing(const kb_rows *rows, kb_cell_fn cell, void *context);
+
+/* End the launch, and warn of times that were printed with too few digits. */
+kb_status kb_rows_finish(kb_rows *rows, kb_error *err);
+
+void kb_rows_dispose(kb_rows *rows);
+
+/* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
+bool kb_printed_unit(const char **name, const char *text, size_t len);
+
+#endif

@@ -192,6 +192,8 @@ static kb_texts requirements_of(const char *room[REQUIREMENTS_MAX], const kb_res
 		room[found.count++] = KB_REQUIRES_BACKWARD;
 	if (result->keeps_fp8 || kb_workload_has_later_dtype(&result->plan.workload))
 		room[found.count++] = KB_REQUIRES_DTYPES;
+	if (kb_recipe_traits(&result->plan.recipe).has_later_format)
+		room[found.count++] = KB_REQUIRES_OUTPUT;
 	if (result->plan.recipe.packages.count > 0)
 		room[found.count++] = KB_REQUIRES_PACKAGES;
 	return found;

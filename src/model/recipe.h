@@ -53,11 +53,12 @@ typedef struct {
 	const char *problem, *candidate; /* the sources, as "REPO/PATH", that define the workload and implement it */
 	kb_texts build, run, check;      /* the author's own commands */
 	kb_texts nvcc_flags;
-	kb_texts
-	        reference[3]; /* the sources and words that decide what the output is held against, but for a problem */
+	/* The sources and words that decide what the output is held against, but for a problem. */
+	kb_texts reference[3];
 	const char *passed, *failed; /* patterns for what the author's program prints about its own check */
 	kb_case_label label;         /* among the cases that the program reports */
 	bool reports_axes;           /* its output may add axes to the workload */
+	bool has_later_format;       /* of its output: the first release cannot read it, or would miss its own check */
 	bool is_checked;             /* its output is compared with something */
 	bool compiles_when_run;      /* as torch.compile does */
 	const char *language, *gpu_language, *symbol, *interface; /* of what is timed, as KernelIndex names them */
@@ -145,7 +146,7 @@ kb_status kb_recipe_choose_runner(kb_recipe *recipe, kb_error *err);
 kb_status kb_recipe_check(const kb_recipe *recipe, const kb_workload *workload, kb_error *err);
 
 bool kb_recipe_has_build_command(const kb_recipe *recipe); /* of the spec's own */
-bool kb_recipe_has_build(const kb_recipe *recipe); /* that, or a package */
+bool kb_recipe_has_build(const kb_recipe *recipe);         /* that, or a package */
 bool kb_recipe_supports(const kb_recipe *recipe, kb_device_kind device);
 /* Adds nothing where the runner has nothing to say. */
 void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload *workload, kb_words words);

@@ -120,11 +120,6 @@ static bool is_labelled(const kb_command_recipe *command)
 	return (keys_of(command) & ~(unsigned)KB_TAKES_UNIT) != 0;
 }
 
-bool kb_command_is_extended(const kb_command_recipe *command)
-{
-	return is_labelled(command) || command->passed != NULL || command->failed != NULL;
-}
-
 static kb_traits traits(const kb_recipe *recipe)
 {
 	const kb_command_recipe *command = &recipe->command;
@@ -138,6 +133,8 @@ static kb_traits traits(const kb_recipe *recipe)
 	                   .label = command->label,
 	                   .is_checked = command->check.count > 0 || command->passed != NULL,
 	                   .reports_axes = is_labelled(command),
+	                   .has_later_format =
+	                           is_labelled(command) || command->passed != NULL || command->failed != NULL,
 	                   .language = "unknown"};
 }
 

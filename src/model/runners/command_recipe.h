@@ -46,7 +46,4 @@ typedef struct {
 	kb_case_label label;         /* of a program that reports several cases, the one that this run is */
 } kb_command_recipe;
 
-/* Whether it uses a format or a key that the first release lacks. */
-bool kb_command_is_extended(const kb_command_recipe *command);
-
 #endif

@@ -22,8 +22,7 @@ typedef struct {
 /* One figure of a row, with the texts that the program printed. */
 typedef struct {
 	kb_case_label label;
-	const char
-	        *value; /* a number in the recipe's unit, or followed by its own; empty or "nan" if it was not timed */
+	const char *value; /* in the recipe's unit, or followed by its own; empty or "nan" if it was not timed */
 } kb_row;
 
 kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err);

@@ -99,9 +99,10 @@ static void check_tool(const doctor *self, const char *key, const char *needed, 
 	const kb_recipe *recipe = &self->stored->plan.recipe;
 	const char *found = kb_pairs_find(here, key);
 	/* A spec's own build is not known to use every tool that its author had. */
-	bool essential = !self->has_bundle || kb_recipe_can(recipe, KB_COMPILES) ||
-	                 (kb_text_equal(key, "nvcc") && !kb_result_on_cpu(self->stored) &&
- (kb_recipe_has_build_command(recipe) || (recipe->packages.count > 0 && self->stored->code.count > 0)));
+	bool essential =
+	        !self->has_bundle || kb_recipe_can(recipe, KB_COMPILES) ||
+	        (kb_text_equal(key, "nvcc") && !kb_result_on_cpu(self->stored) &&
+	         (kb_recipe_has_build_command(recipe) || (recipe->packages.count > 0 && self->stored->code.count > 0)));
 	kb_finding finding = {kb_toolchain_label(key), needed, kb_text_or(found, "none"), NULL, KB_FINDING_OK};
 	char advice[KB_ADVICE_SIZE];
 
@@ -181,7 +182,8 @@ static kb_status open_python(doctor *self, const char *given, kb_error *err)
 	kb_python_choose(&choice, given, NULL);
 	rc = kb_python_find(&self->python, &choice, &self->arena, err);
 	self->venv = (kb_venv){recipe, stored, .is_incidental = !is_used && stored->needs.python == NULL};
-	if (rc == KB_OK && self->has_bundle && (!uses_harness(self) || kb_pairs_find(&stored->toolchain, KB_PYTHON_BUILD) != NULL))
+	if (rc == KB_OK && self->has_bundle &&
+	    (!uses_harness(self) || kb_pairs_find(&stored->toolchain, KB_PYTHON_BUILD) != NULL))
 		rc = kb_venv_open(&self->venv, &self->sandbox, &environment, &self->python, &self->arena, err);
 	kb_list_dispose(&environment);
 	if (rc != KB_ETOOL)
@@ -191,7 +193,8 @@ static kb_status open_python(doctor *self, const char *given, kb_error *err)
 	/* A rerun then tries the system's. */
 	if (!uses_harness(self) && recipe->packages.count == 0 && choice.is_default)
 		return KB_OK;
-	tell(self, (kb_finding){"python", self->has_bundle ? "3.9 or later" : NULL, "none", err->message, KB_FINDING_MISSING});
+	tell(self, (kb_finding){"python", self->has_bundle ? "3.9 or later" : NULL, "none", err->message,
+	                        KB_FINDING_MISSING});
 	return KB_OK;
 }
 
@@ -202,8 +205,9 @@ static void check_python(const doctor *self)
 	const kb_python *python = &self->python;
 
 	if (!uses_harness(self) && used->python != NULL && python->release != NULL)
-		tell(self, (kb_finding){"python", used->python, python->release, "name another interpreter with --python",
-		                        kb_text_equal(used->python, python->release) ? KB_FINDING_OK : KB_FINDING_DIFFERS});
+		tell(self,
+		     (kb_finding){"python", used->python, python->release, "name another interpreter with --python",
+		                  kb_text_equal(used->python, python->release) ? KB_FINDING_OK : KB_FINDING_DIFFERS});
 	if (uses_harness(self) || (used->pytorch != NULL && python->pytorch != NULL))
 		check_package(self, "torch", kb_text_or(used->pytorch, ""), kb_text_or(python->pytorch, ""));
 	KB_EACH (package, self->stored->packages) {

@@ -49,7 +49,10 @@ static kb_status tell(const survey *self, kb_need kind, const kb_list *names, co
 		return rc == KB_ETOOL ? KB_OK : rc;
 	for (size_t i = 0; i < names->count; i++)
 		if (kb_list_has(absent, names->items[i]))
-			self->each(&(kb_finding){words[kind].one, names->items[i], "none", kind == KB_NEED_MODULE ? advice_for(advice, self, names->items[i], words[kind].advice) : words[kind].advice,
+			self->each(&(kb_finding){words[kind].one, names->items[i], "none",
+			                         kind == KB_NEED_MODULE
+			                                 ? advice_for(advice, self, names->items[i], words[kind].advice)
+			                                 : words[kind].advice,
 			                         KB_FINDING_MISSING},
 			           self->context);
 		else
@@ -174,7 +177,8 @@ kb_status kb_readiness_check(const kb_bundle *bundle, const kb_sandbox *sandbox,
 	const char *python = stored->needs.python;
 	kb_list environment = {0};
 	survey self = {stored,
-	               .place = {sandbox, "build", &environment, python != NULL && kb_python_is_interpreter(python) ? python : NULL},
+	               .place = {sandbox, "build", &environment,
+	                         python != NULL && kb_python_is_interpreter(python) ? python : NULL},
 	               .each = each, .context = context};
 	kb_status rc;
 

@@ -28,7 +28,8 @@ static void look_for_native(search *self, const char *where, const kb_buf *text)
 	bool is_setup = self->is_gpu && kb_text_equal(kb_path_name(where), "setup.py");
 
 	for (size_t i = 0; i < KB_COUNT(native_flags) && self->reasons->len == 0; i++)
-		if ((is_setup || !native_flags[i].is_for_setup) && !(self->same_cpu && kb_text_equal(native_flags[i].depends_on, "CPU")) &&
+		if ((is_setup || !native_flags[i].is_for_setup) &&
+		    !(self->same_cpu && kb_text_equal(native_flags[i].depends_on, "CPU")) &&
 		    memmem(kb_buf_text(text), text->len, native_flags[i].text, strlen(native_flags[i].text)) != NULL)
 			kb_buf_printf(self->reasons, "the author's %s, because of %s in %s", native_flags[i].depends_on,
 			              native_flags[i].text, where);
@@ -79,7 +80,8 @@ static void compare_python(kb_buf *reasons, const kb_execution *run)
 static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error *err)
 {
 	const kb_result *stored = run->stored, *here = &run->result;
-	search self = {run->space.sandbox.work, kb_text_equal(stored->software.cpu, here->software.cpu), run->device.is_gpu, reasons};
+	search self = {run->space.sandbox.work, kb_text_equal(stored->software.cpu, here->software.cpu),
+	               run->device.is_gpu, reasons};
 
 	KB_EACH (tool, stored->toolchain)
 		add_reason(reasons, kb_toolchain_label(tool->name), tool->value,

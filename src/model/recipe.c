@@ -119,9 +119,10 @@ static kb_status check_packages(const kb_recipe *recipe, kb_error *err)
 		return kb_fail(err, KB_EINPUT, "packages: expected at most %d", PACKAGES_MAX);
 	KB_EACH (folder, recipe->packages) {
 		if ((*folder)[0] == '\0' || !kb_path_resolve(path, base, *folder) || path[0] == '\0')
-			return kb_fail(err, KB_EINPUT,
-			               "packages: \"%s\": expected a folder of the repository, relative to the spec, such as \".\"",
-			               *folder);
+			return kb_fail(
+			        err, KB_EINPUT,
+			        "packages: \"%s\": expected a folder of the repository, relative to the spec, such as \".\"",
+			        *folder);
 		for (const char **earlier = recipe->packages.items; earlier < folder; earlier++)
 			if (kb_path_resolve(other, base, *earlier) && kb_text_equal(path, other))
 				return kb_fail(err, KB_EINPUT, "packages: \"%s\" is listed twice", *folder);
@@ -214,7 +215,8 @@ void kb_recipe_describe(kb_buf *out, const kb_recipe *recipe, const kb_workload 
 
 static kb_build_step package_step(const char *folder, size_t number, const char *root, kb_arena *arena)
 {
-	kb_build_step step = {.name = number > 1 ? kb_arena_printf(arena, KB_PACKAGE_STEP " %zu", number) : KB_PACKAGE_STEP};
+	kb_build_step step = {.name = number > 1 ? kb_arena_printf(arena, KB_PACKAGE_STEP " %zu", number)
+	                                         : KB_PACKAGE_STEP};
 
 	KB_PUSH(arena, &step.argv, "python3");
 	KB_PUSH(arena, &step.argv, kb_arena_printf(arena, "%s/harness/kbundle_package.py", root));
@@ -233,7 +235,8 @@ kb_build_steps kb_recipe_own_steps(const kb_recipe *recipe, const char *root, kb
 	for (size_t i = 0; i < recipe->packages.count; i++)
 		KB_PUSH(arena, &steps, package_step(recipe->packages.items[i], i + 1, root, arena));
 	if (last.count > 0)
-		KB_PUSH(arena, &steps, (kb_build_step){recipe->build.count > 0 ? "command build" : "build", last, false});
+		KB_PUSH(arena, &steps,
+		        (kb_build_step){recipe->build.count > 0 ? "command build" : "build", last, false});
 	return steps;
 }
 

@@ -127,9 +127,7 @@ static kb_status ask_if_absent(inquiry *self, kb_need kind, const char *name, kb
 	/* A relative path is the bundle's own, and a program may find a library by its own path. */
 	if (name[0] == '\0' || (name[0] != '/' && strchr(name, '/') != NULL) || kb_path_within(name, KB_SANDBOX_ROOT) ||
 	    (kind == KB_NEED_LIBRARY && kb_pairs_find(&here->software.libraries, name) != NULL) ||
-	    (kind == KB_NEED_MODULE &&
-	     (strchr(name, '.') != NULL || is_harness(self))) ||
-	    !may_ask(self))
+	    (kind == KB_NEED_MODULE && (strchr(name, '.') != NULL || is_harness(self))) || !may_ask(self))
 		return KB_OK;
 	kb_list_add(&names, name);
 	rc = kb_needs_find_absent(&absent, self->failure->place, kind, &names, err);

@@ -32,7 +32,7 @@ typedef struct {
 		const char *given, *hub_cache; /* --python and --hub-cache */
 		const char *checkout;          /* the top of the author's; NULL for a reviewer */
 		kb_python found;
-		kb_venv venv; /* what the code gets of that */
+		kb_venv venv;      /* what the code gets of that */
 		size_t neighbours; /* the other runs whose processes share the memory with this one's */
 	} python;
 	void *own; /* the runner's */

@@ -15,8 +15,9 @@ static void choose(kb_python_choice *out, kb_execution *run)
 
 static kb_status find(kb_execution *run, const kb_python_choice *choice, kb_error *err)
 {
-	return run->python.found.executable != NULL ? KB_OK
-	                                            : kb_python_find(&run->python.found, choice, &run->result.arena, err);
+	return run->python.found.executable != NULL
+	               ? KB_OK
+	               : kb_python_find(&run->python.found, choice, &run->result.arena, err);
 }
 
 static kb_status show_models(kb_workspace *space, const char *folder, kb_error *err)
@@ -81,8 +82,7 @@ static bool names_python(const kb_execution *run, const kb_scan *scan, const kb_
 static kb_status study(kb_execution *run, bool warns, kb_error *err)
 {
 	const kb_recipe *recipe = &run->result.plan.recipe;
-	bool builds_programs =
-	        kb_recipe_has_build_command(recipe) || kb_recipe_can(recipe, KB_COMPILES);
+	bool builds_programs = kb_recipe_has_build_command(recipe) || kb_recipe_can(recipe, KB_COMPILES);
 	kb_scan scan = {.kind = KB_SCAN_PYTHON};
 
 	KB_PASS(kb_execution_record_needs(run, &scan, err));
@@ -184,7 +184,7 @@ kb_status kb_interpreter_need_pytorch(kb_execution *run, kb_error *err)
 	drop_toolkit_libraries(&run->space.sandbox);
 	/* A version that the stored run did not record would read as a difference. */
 	if (run->stored == NULL || run->stored->software.triton != NULL)
-		run->result.software.triton =
-		        kb_text_or(kb_python_version_of(found, "triton"), kb_python_version_of(found, "pytorch-triton"));
+		run->result.software.triton = kb_text_or(kb_python_version_of(found, "triton"),
+		                                         kb_python_version_of(found, "pytorch-triton"));
 	return KB_OK;
 }

@@ -26,7 +26,8 @@ static bool is_missed(const kb_withheld *project, const kb_exit *ending)
 		          says(ending, "metadata was found for ", *module, "\n");
 		/* Its sources were found beside the script, without what a build adds to them. */
 		if (project->is_installed && !project->is_listed)
-			missed |= says(ending, "No module named '", *module, ".") || says(ending, "' from '", *module, "'") ||
+			missed |= says(ending, "No module named '", *module, ".") ||
+			          says(ending, "' from '", *module, "'") ||
 			          says(ending, "initialized module '", *module, "'");
 	}
 	return missed;
@@ -42,9 +43,10 @@ static kb_status advise(const kb_withheld *project, const char *step, kb_error *
 		               "install it without -e, or grant its folder with --mount",
 		               step, name);
 	if (project->is_listed)
-		return kb_fail(err, KB_EINPUT,
-		               "%s; %s was built from the packed sources, and they lack that module; add \"%s\" to \"sources\"",
-		               err->message, name, folder);
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "%s; %s was built from the packed sources, and they lack that module; add \"%s\" to \"sources\"",
+		        err->message, name, folder);
 	return kb_fail(err, KB_EINPUT,
 	               "%s: cannot import the project's own package, which is only ever built from the packed sources; "
 	               "add \"packages\": [\"%s\"] to the spec, and \"%s\" to its \"sources\"",

@@ -43,7 +43,8 @@ static bool find_base(char out[PATH_MAX], const char *venv, const char *project)
 	char bin[PATH_MAX], link[PATH_MAX], target[PATH_MAX] = "python3";
 
 	for (int i = 0; i < LINKS_MAX && strchr(target, '/') == NULL; i++) {
-		ssize_t len = join(bin, venv, "bin") && join(link, bin, target) ? readlink(link, target, PATH_MAX - 1) : 0;
+		ssize_t len =
+		        join(bin, venv, "bin") && join(link, bin, target) ? readlink(link, target, PATH_MAX - 1) : 0;
 
 		if (len <= 0)
 			return false;
@@ -66,8 +67,9 @@ static bool find_venv(kb_python_choice *out, const char *start)
 	if (!kb_home_find(home))
 		home[0] = '\0';
 	for (; strlen(folder) > 1 && !kb_text_equal(folder, home); kb_path_parent(folder, folder)) {
-		if (holds(folder, ".venv/pyvenv.cfg") && join(path, folder, ".venv") && realpath(path, out->venv) != NULL &&
-		    !kb_path_within(folder, out->venv) && find_base(out->program, out->venv, folder))
+		if (holds(folder, ".venv/pyvenv.cfg") && join(path, folder, ".venv") &&
+		    realpath(path, out->venv) != NULL && !kb_path_within(folder, out->venv) &&
+		    find_base(out->program, out->venv, folder))
 			return true;
 		if (holds(folder, ".git"))
 			break;
@@ -88,7 +90,8 @@ void kb_python_choose(kb_python_choice *out, const char *given, const char *fold
 
 	*out = (kb_python_choice){0};
 	if (given != NULL) {
-		snprintf(out->program, sizeof out->program, "%s%s", given, kb_path_is_folder(given) ? "/bin/python3" : "");
+		snprintf(out->program, sizeof out->program, "%s%s", given,
+		         kb_path_is_folder(given) ? "/bin/python3" : "");
 	} else if (!take_prefix(out, getenv("VIRTUAL_ENV")) && !take_prefix(out, conda) && !find_venv(out, folder) &&
 	           !find_venv(out, ".")) {
 		snprintf(out->program, sizeof out->program, "python3");

@@ -162,7 +162,8 @@ static bool starts_make(const kb_texts *command)
 
 kb_status kb_needs_record(kb_result *result, kb_scan *scan, kb_site place, kb_error *err)
 {
-	static const char *const actions[] = {[KB_SCAN_PLAIN] = "scan", [KB_SCAN_SURVEY] = "survey", [KB_SCAN_PYTHON] = "study"};
+	static const char *const actions[] = {
+	        [KB_SCAN_PLAIN] = "scan", [KB_SCAN_SURVEY] = "survey", [KB_SCAN_PYTHON] = "study"};
 	const kb_recipe *recipe = &result->plan.recipe;
 	const kb_traits traits = kb_recipe_traits(recipe);
 	const kb_texts commands[] = {traits.run, traits.check, traits.build, recipe->build};

@@ -65,15 +65,16 @@ static kb_status read_answer(void *out, const kb_field *fields, kb_buf *text, kb
 	line = strrchr(kb_buf_text(text), '\n');
 	if (line == NULL || kb_json_parse(&answer, line, strlen(line), err) != KB_OK)
 		return kb_fail(err, KB_ETOOL, "is no Python 3 interpreter; name one with --python");
-	rc = kb_error_blame(kb_fields_read(out, answer, fields, (kb_reader){arena, KB_UNKNOWN_IGNORE}, err),
-	                    KB_ETOOL, err);
+	rc = kb_error_blame(kb_fields_read(out, answer, fields, (kb_reader){arena, KB_UNKNOWN_IGNORE}, err), KB_ETOOL,
+	                    err);
 	json_decref(answer);
 	return rc;
 }
 
 kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, kb_arena *arena, kb_error *err)
 {
-	kb_command command = {.argv = argv->items, .envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
+	kb_command command = {
+	        .argv = argv->items, .envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
 	kb_exit ending = {0};
 	kb_buf why = {0};
 	kb_status rc;

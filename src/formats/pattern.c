@@ -1,4 +1,7 @@
-/* Any text. Each match of the spec's pattern is one sample, and its named groups say of which case. */
+/*
+ * Any text. Each match of the spec's pattern is one sample, and its named groups say of which case. A match in which the
+ * figure's group takes no part is a heading: its groups hold for the matches after it.
+ */
 #include "base/text.h"
 #include "formats/closest.h"
 #include "formats/output.h"
@@ -56,52 +59,71 @@ static void warn_of_unit(const kb_rows *rows, const char *value, const char *aft
 		          rows->command->unit);
 }
 
-static kb_status add_match(kb_rows *rows, const kb_regex *regex, const kb_texts *names, const char *text, kb_error *err)
+typedef struct {
+	kb_arena arena;
+	kb_regex regex;
+	kb_texts names;
+	const char *figure; /* the name of its group */
+	kb_pairs headings;
+} search;
+
+static void note_heading(search *self)
 {
-	kb_row row = {0};
+	KB_EACH (name, self->names) {
+		const char *taken = kb_regex_group(NULL, &self->regex, *name, &self->arena);
+
+		if (taken != NULL)
+			kb_pairs_set(&self->headings, &self->arena, *name, taken);
+	}
+}
+
+static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_error *err)
+{
 	size_t end = 0;
+	kb_row row = {.value = kb_regex_group(&end, &self->regex, self->figure, &rows->scratch)};
 	kb_status rc;
 
-	KB_EACH (name, *names) {
-		bool is_value = kb_text_equal(*name, "time") || kb_text_equal(*name, "rate");
-		const char *taken = kb_regex_group(is_value ? &end : NULL, regex, *name, &rows->scratch);
+	if (row.value == NULL) {
+		note_heading(self);
+		return kb_arena_check(&self->arena, err);
+	}
+	KB_EACH (name, self->names) {
+		const char *taken = kb_text_or(kb_regex_group(NULL, &self->regex, *name, &rows->scratch),
+		                               kb_pairs_find(&self->headings, *name));
 
-		if (is_value)
-			row.value = taken;
-		else if (kb_text_equal(*name, "implementation"))
+		if (kb_text_equal(*name, "implementation"))
 			row.label.implementation = taken;
-		else
+		else if (!kb_text_equal(*name, self->figure))
 			KB_PUSH(&rows->scratch, &row.label.axes, (kb_pair){*name, taken});
 	}
-	if (rows->cases->list.count == 0 && row.value != NULL)
+	if (rows->cases->list.count == 0)
 		warn_of_unit(rows, row.value, text + end);
 	rc = kb_rows_add(rows, &row, err);
-	return kb_within(rc, err, "line %zu", kb_text_line(text, regex->start));
+	return kb_within(rc, err, "line %zu", kb_text_line(text, self->regex.start));
 }
 
 static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 {
 	const char *pattern = rows->command->pattern;
-	kb_regex regex = {0};
-	kb_arena arena = {0};
+	search self = {0};
 	bool found = true;
-	kb_texts names;
 	kb_status rc;
 
-	KB_TRY(kb_regex_compile(&regex, pattern, 0, err));
-	names = kb_regex_names(&regex, &arena);
-	for (size_t offset = 0; found; offset = regex.end > offset ? regex.end : offset + 1) {
-		KB_TRY(kb_regex_find(&found, &regex, text->data, text->len, offset, err));
-		if (found && regex.end > regex.start)
-			KB_TRY(add_match(rows, &regex, &names, text->data, err));
+	KB_TRY(kb_regex_compile(&self.regex, pattern, 0, err));
+	self.names = kb_regex_names(&self.regex, &self.arena);
+	self.figure = kb_texts_have(&self.names, "rate") ? "rate" : "time";
+	for (size_t offset = 0; found; offset = self.regex.end > offset ? self.regex.end : offset + 1) {
+		KB_TRY(kb_regex_find(&found, &self.regex, text->data, text->len, offset, err));
+		if (found && self.regex.end > self.regex.start)
+			KB_TRY(add_match(rows, &self, text->data, err));
 	}
 	if (rows->cases->list.count > 0)
 		goto done;
 	KB_TRY(kb_closest_show(rows->listener, pattern, text, err));
-	rc = kb_fail(err, KB_EINPUT, "nothing matches \"pattern\"");
+	rc = kb_fail(err, KB_EINPUT, "nothing matches \"pattern\"%s", self.headings.count > 0 ? " but its heading" : "");
 done:
-	kb_arena_dispose(&arena);
-	kb_regex_dispose(&regex);
+	kb_arena_dispose(&self.arena);
+	kb_regex_dispose(&self.regex);
 	return rc;
 }
 

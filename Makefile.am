@@ -77,7 +77,7 @@ verifier_sources = \
 	src/verify/readme.h src/verify/run_checks.c src/verify/store.c src/verify/store.h src/verify/table.c \
 	src/verify/table.h src/verify/unpack.c src/verify/verify.c src/verify/verify.h \
 	src/model/claim.c src/model/claim.h \
-	src/model/quantity.c src/model/quantity.h src/verify/figures.c src/verify/figures.h \
+	src/verify/figures.c src/verify/figures.h \
 	src/publish/page_claims.c src/publish/page_hardware.c \
 	src/publish/page_plots.c src/publish/plots.c src/publish/plots.h src/publish/scale.c src/publish/scale.h \
 	src/publish/appendix.c src/publish/catalog.c src/publish/catalog.h src/publish/cite.c src/publish/cite.h \
@@ -94,7 +94,14 @@ maker_sources = \
 	src/checkout/commit.c src/checkout/commit.h src/checkout/lfs.c src/checkout/lfs.h src/checkout/pattern.c \
 	src/checkout/pattern.h src/checkout/reference.c src/checkout/repository.c src/checkout/repository.h \
 	src/checkout/worktree.c src/checkout/worktree.h \
-	src/init/init.c src/init/makefile.c src/init/makefile.h src/init/scan.c src/init/scan.h \
+	src/init/harnessed.c src/init/harnessed.h src/init/init.c src/init/project.c src/init/project.h \
+	src/init/search.c src/init/search.h src/init/sources.c src/init/sources.h src/init/command/benchmark.c \
+	src/init/command/benchmark.h src/init/command/columns.c src/init/command/columns.h \
+	src/init/command/launch.c src/init/command/launch.h src/init/command/makefile.c src/init/command/makefile.h \
+	src/init/command/numbers.c src/init/command/numbers.h src/init/command/printed.c src/init/command/printed.h \
+	src/init/command/reading.c src/init/command/reading.h src/init/command/sentence.c \
+	src/init/command/sentence.h src/init/command/table.c src/init/command/table.h src/init/command/trial.c \
+	src/init/command/trial.h src/init/command/words.c src/init/command/words.h \
 	src/pack/attest.c src/pack/attest.h src/pack/collect.c src/pack/collection.c src/pack/collection.h \
 	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/store.c src/pack/store.h \
 	src/formats/cases.c src/formats/cases.h src/formats/dialect.c src/formats/dialect.h src/formats/gbench.c \

@@ -305,6 +305,8 @@ typedef struct {
 	const char *const *worker;
 	const char *const *sbatch;
 	const char *compression; /* "zstd" or "gzip" */
+	const char *sample, *benchmark; /* kb_init: the paths of saved output, and of the program's source */
+	bool force;                     /* kb_init: replace the spec */
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -331,7 +333,10 @@ KB_API kb_status kb_run_each(const char *path, const kb_options *options, kb_wri
 /* Like kb_run_each, but gives only the first case that fails, or else the last. KB_ERUN still writes a bundle. */
 KB_API kb_status kb_run(kb_written *out, const char *spec, const kb_options *options, kb_error *err);
 
-/* Write a kbundle.json for the benchmark in `folder`, unless it has one. Guesses are reported through `notify`. */
+/*
+ * Write a kbundle.json for the benchmark in `folder`, unless it has one. If it has, `sample` revises its output format.
+ * Guesses, and what is left to fill in, are reported through `notify`.
+ */
 KB_API kb_status kb_init(kb_written *out, const char *folder, const kb_options *options, kb_error *err);
 
 /* Sign a staged or unpacked folder. */

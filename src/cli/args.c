@@ -19,6 +19,8 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_REPO] = {"repo", 0, "CLONE", "a git clone with the sources; may be repeated", REPEATED},
         [OPT_ONLY] = {"only", 0, "PATTERN",
                       "pick problems, cases or members, such as level1/12 or '*ReLU*'; may be repeated", REPEATED},
+        [OPT_BENCHMARK] = {"benchmark", 0, "FILE", "the source of the program to time", SINGLE},
+        [OPT_SAMPLE] = {"sample", 0, "FILE", "what the program printed or wrote, from which the format is proposed", SINGLE},
         [OPT_CANDIDATE] = {"candidate", 0, "FILE", "check and time the ModelNew of this file", SINGLE},
         [OPT_INCLUDE] = {"include", 0, "PATH", "another source file or folder; may be repeated", REPEATED},
         [OPT_COMPILE] = {"compile", 0, NULL, "use torch.compile, by default with Inductor", SINGLE},
@@ -45,7 +47,7 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_MAX_MEMORY] = {"max-memory", 0, "SIZE", "the memory limit for the code, such as 16G", SINGLE},
         [OPT_MAX_OUTPUT] = {"max-output", 0, "SIZE", "the limit on what one build step or launch prints", SINGLE},
         [OPT_MAX_SCRATCH] = {"max-scratch", 0, "SIZE", "the disk limit for sources, tensors and builds", SINGLE},
-        [OPT_PYTHON] = {"python", 0, "PATH", "the interpreter with PyTorch, or its environment's folder", SINGLE},
+        [OPT_PYTHON] = {"python", 0, "PATH", "the interpreter for the code, or its environment's folder", SINGLE},
         [OPT_HUB_CACHE] = {"hub-cache", 0, "DIR", "let the code read this Hugging Face model cache", SINGLE},
         [OPT_BY_REFERENCE] = {"by-reference", 0, NULL, "leave the sources out, and state their commit and digests",
                               SINGLE},
@@ -279,6 +281,9 @@ kb_options cli_options(const cli_args *args)
 	result.label = args->value[OPT_CLAIM];
 	result.budget = args->value[OPT_BUDGET];
 	result.sbatch = args->list[OPT_SBATCH];
+	result.sample = args->value[OPT_SAMPLE];
+	result.benchmark = args->value[OPT_BENCHMARK];
+	result.force = args->value[OPT_FORCE] != NULL;
 	result.notify = cli_notify;
 	result.progress = cli_progress;
 	return result;

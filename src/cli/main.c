@@ -25,7 +25,7 @@ static const cli_command commands[] = {
         {"keygen", cmd_keygen, "", 0, 0,
          CLI_OPTIONS(OPT_UNENCRYPTED, OPT_FORCE, OPT_PUBLIC_KEY, OPT_SECRET_KEY, OPT_PASSWORD_FILE),
          "Make a pair of minisign keys"},
-        {"init", cmd_init, "[DIR]", 0, 1, NULL, "Write a starting kbundle.json for the benchmark in a folder"},
+        {"init", cmd_init, "[DIR]", 0, 1, CLI_OPTIONS(OPT_BENCHMARK, OPT_SAMPLE, OPT_FORCE), "Write a starting kbundle.json for the benchmark in a folder"},
         {"run", cmd_run, "SPEC|DIR|PROBLEM.py", 1, 1,
          CLI_OPTIONS(TIMING, PROBLEMS, TORCH, OPT_JSON, OPT_ALLOW_DIRTY, OPT_ANONYMOUS, OPT_STAGE, OPT_BUILD_ONLY,
                      OPT_ARCH, OPT_METHOD),

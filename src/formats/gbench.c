@@ -132,9 +132,10 @@ done:
 }
 
 /* nvbench has such a list too, and comes earlier in the table. */
+/* pytest-benchmark has such a list too. */
 static bool recognises(const json_t *document)
 {
-	return json_is_array(json_object_get(document, "benchmarks"));
+	return json_is_array(json_object_get(document, "benchmarks")) && json_object_get(document, "machine_info") == NULL;
 }
 
 const kb_output_format kb_gbench_format = {

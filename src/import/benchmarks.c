@@ -50,6 +50,8 @@ static kb_status import_json(kb_importer *importer, json_t *document, const char
 	size_t skipped = 0;
 	kb_status rc;
 
+	if (json_object_get(document, "machine_info") != NULL)
+		return kb_fail(err, KB_EINPUT, "is the JSON of pytest-benchmark, which is not imported; time its tests with kbundle run");
 	if (format == NULL)
 		return kb_fail(err, KB_EINPUT, "has no list of \"benchmarks\"");
 	if (importer->clone.git != NULL)
@@ -82,7 +84,7 @@ static bool recognises(const char *key, const char *file)
 {
 	(void)file;
 	return kb_text_equal(key, "context") || kb_text_equal(key, "meta") || kb_text_equal(key, "devices") ||
-	       kb_text_equal(key, "benchmarks");
+	       kb_text_equal(key, "benchmarks") || kb_text_equal(key, "machine_info");
 }
 
 const kb_input_kind kb_benchmarks_input = {.recognises = recognises, .import_json = import_json};

@@ -1,221 +1,157 @@
-/* A first spec, from what a folder holds. */
+/* A first spec, from what a folder holds. Nothing of the folder is run. */
 #include "base/canonical.h"
-#include "base/error.h"
-#include "base/file.h"
 #include "base/options.h"
 #include "base/output.h"
 #include "base/stream.h"
-#include "init/makefile.h"
-#include "init/scan.h"
+#include "formats/regex.h"
+#include "init/command/benchmark.h"
+#include "init/command/launch.h"
+#include "init/command/reading.h"
+#include "init/harnessed.h"
 #include "spec/spec.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#define C_FILES ".c .cc .cpp .cxx"
-#define CODE_FILES ".cu .cuh .h .hpp " C_FILES
+#define SAMPLE_MAX (64 * KB_MIB)
 
-typedef struct {
-	kb_folder_scan scan;
-	json_t *spec;
-	kb_listener listener;
-} guess;
-
-static kb_status guess_torch(guess *self, kb_error *err)
+static kb_status load_sample(kb_sample *out, const char *path, kb_arena *arena, kb_error *err)
 {
-	const char *problem = kb_folder_scan_find(&self->scan, ".py", "def get_init_inputs("),
-	           *candidate = kb_folder_scan_find(&self->scan, ".py", "class ModelNew");
-
-	if (problem == NULL)
-		return KB_OK;
-	kb_notify(self->listener, KB_NOTICE_PROGRESS, "%s is a PyTorch problem%s%s", problem,
-	          candidate != NULL ? ", with the candidate " : "", candidate != NULL ? candidate : "");
-	return kb_json_set(self->spec, "torch", json_pack("{ss ss*}", "problem", problem, "candidate", candidate), err);
-}
-
-/* As many vectors as the reference uses. */
-static json_t *guess_tensors(const kb_buf *code, const char *group, const char *prefix)
-{
-	json_t *tensors = json_array();
-	char use[32];
-
-	for (int i = 0; i < 8; i++) {
-		snprintf(use, sizeof use, "%s[%d]", group, i);
-		if (i == 0 || strstr(kb_buf_text(code), use) != NULL)
-			json_array_append_new(tensors,
-			                      json_pack("{so ss s[s]}", "name", json_sprintf("%s%d", prefix, i),
-			                                "dtype", "fp32", "shape", "n"));
-	}
-	return tensors;
-}
-
-static json_t *code_of(const char *file)
-{
-	return file != NULL ? json_pack("{s[s]}", "files", file) : NULL;
-}
-
-static kb_status guess_native(guess *self, kb_error *err)
-{
-	const char *reference = kb_folder_scan_find(&self->scan, ".cu " C_FILES, "kb_reference(");
-	const char *cuda = kb_folder_scan_find(&self->scan, ".cu", "kb_launch("),
-	           *cpu = kb_folder_scan_find(&self->scan, C_FILES, "kb_launch(");
-	kb_buf code = {0};
-	json_t *native;
-
-	if (cuda == NULL && cpu == NULL)
-		return KB_OK;
-	if (reference == NULL)
-		return kb_fail(err, KB_EINPUT,
-		               "%s has kb_launch, but no file has kb_reference to check it against; write one",
-		               cuda != NULL ? cuda : cpu);
-	kb_folder_scan_read(&code, &self->scan, reference);
-	native = json_pack("{so so s{s[s] ss*} so* so*}", "inputs", guess_tensors(&code, "inputs", "x"), "outputs",
-	                   guess_tensors(&code, "outputs", "y"), "reference", "files", reference, "device",
-	                   kb_text_ends(reference, ".cu") ? "cuda" : NULL, "cuda", code_of(cuda), "cpu", code_of(cpu));
-	kb_buf_dispose(&code);
-	kb_notify(self->listener, KB_NOTICE_WARNING,
-	          "the tensors are guessed to be fp32 vectors; give them their types and shapes");
-	KB_PASS(kb_json_set(self->spec, "native", native, err));
-	return kb_json_set(self->spec, "workload", json_pack("{s{si}}", "axes", "n", 1 << 20), err);
-}
-
-/* These set "build" and the start of "run", or leave `command` empty. */
-static kb_status guess_make(json_t *command, guess *self, kb_error *err)
-{
-	static const char *const files[] = {"GNUmakefile", "makefile", "Makefile", "CMakeLists.txt"};
-	kb_buf text = {0}, program = {0};
+	kb_buf saved = {0}, text = {0};
 	kb_status rc = KB_OK;
-	bool is_cmake;
-	size_t i = 0;
 
-	while (i < KB_COUNT(files) && !kb_list_has(&self->scan.sources, files[i]))
-		i++;
-	if (i == KB_COUNT(files))
+	*out = (kb_sample){.path = path};
+	if (path == NULL)
 		return KB_OK;
-	is_cmake = i == KB_COUNT(files) - 1;
-	kb_folder_scan_read(&text, &self->scan, files[i]);
-	(is_cmake ? kb_cmake_program : kb_makefile_program)(&program, kb_buf_text(&text));
-	if (program.len == 0) {
-		kb_notify(self->listener, KB_NOTICE_WARNING, "cannot tell which program %s makes; name it in \"run\"",
-		          files[i]);
-		kb_buf_puts(&program, "bench");
-	}
-	KB_TRY(kb_json_set(command, "build",
-	                   is_cmake ? json_pack("[sss]", "sh", "-c",
-	                                        "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build")
-	                            : json_pack("[s]", "make"),
-	                   err));
-	KB_TRY(kb_json_set(command, "run", json_pack("[s+]", is_cmake ? "./build/" : "./", kb_buf_text(&program)),
-	                   err));
-	/* CMake's other files hold dates and random names. */
-	if (is_cmake)
-		rc = kb_json_set(self->spec, "machineCode", json_pack("[s+]", "build/", kb_buf_text(&program)), err);
+	KB_TRY(kb_text_load(&saved, path, SAMPLE_MAX, err));
+	KB_TRY(kb_regex_prepare(&text, &saved, err));
+	if ((out->text = kb_arena_take(arena, &text)) == NULL)
+		rc = kb_fail(err, KB_EINPUT, "%s: is empty; save both of the program's streams, with >FILE 2>&1", path);
 done:
+	kb_buf_dispose(&saved);
 	kb_buf_dispose(&text);
-	kb_buf_dispose(&program);
 	return rc;
 }
 
-static kb_status guess_program(json_t *command, const guess *self, bool uses_gbench, kb_error *err)
+static kb_status name_after(json_t *spec, const char *path, kb_error *err)
 {
-	const char *file = kb_folder_scan_find(&self->scan, ".cu " C_FILES, uses_gbench ? "BENCHMARK" : "main(");
-	const char *script = kb_folder_scan_find(&self->scan, ".sh .py", "");
+	char name[100];
 
-	if (file == NULL && script != NULL)
-		return kb_json_set(command, "run",
-		                   json_pack("[s s+]", kb_text_ends(script, ".py") ? "python3" : "bash", "./", script),
-		                   err);
-	if (file == NULL)
-		return kb_fail(
-		        err, KB_EINPUT,
-		        "holds no Makefile, CMakeLists.txt, program, script, kernel or PyTorch problem; kbundle-spec(5) describes a spec");
-	KB_PASS(kb_json_set(command, "build",
-	                    json_pack("[s s s* s s s+ s* s]",
-	                              kb_text_ends(file, ".cu")  ? "nvcc"
-	                              : kb_text_ends(file, ".c") ? "cc"
-	                                                         : "c++",
-	                              "-O3", kb_text_ends(file, ".cu") ? "-arch=native" : NULL, "-o", "bench", "./",
-	                              file, uses_gbench ? "-lbenchmark" : NULL, "-lm"),
-	                    err));
-	return kb_json_set(command, "run", json_pack("[s]", "./bench"), err);
+	kb_text_slug(name, sizeof name, kb_path_name(path), "._");
+	if (kb_has_ending(name, KB_COMPILED_FILES " .py .sh"))
+		*strrchr(name, '.') = '\0';
+	return kb_json_set(spec, "name", json_string(kb_text_or(name, "benchmark")), err);
 }
 
-static kb_status guess_command(guess *self, kb_error *err)
+static kb_status guess_spec(json_t **out, kb_sources *sources, kb_project_file *benchmark, kb_sample sample, kb_error *err)
 {
-	bool uses_nvbench = kb_folder_scan_find(&self->scan, CODE_FILES, "nvbench/nvbench") != NULL;
-	bool uses_gbench =
-	        !uses_nvbench && kb_folder_scan_find(&self->scan, CODE_FILES, "benchmark/benchmark.h") != NULL;
-	json_t *command = json_object(), *run;
+	kb_project *project = sources->project;
+	json_t *command;
 
-	KB_PASS(kb_json_set(self->spec, "command", command, err));
-	KB_PASS(guess_make(command, self, err));
-	if (json_object_size(command) == 0)
-		KB_PASS(guess_program(command, self, uses_gbench, err));
-	run = json_object_get(command, "run");
-	KB_PASS(kb_json_set(command, "format",
-	                    json_string(uses_nvbench  ? "nvbench"
-	                                : uses_gbench ? "google-benchmark"
-	                                              : "lines"),
-	                    err));
-	if (uses_gbench)
-		return kb_json_append(run, json_string("--benchmark_format=json"), err);
-	if (uses_nvbench) {
-		KB_PASS(kb_json_append(run, json_string("--jsonbin"), err));
-		KB_PASS(kb_json_append(run, json_string("results.json"), err));
-		return kb_json_set(command, "output", json_string("results.json"), err);
-	}
-	kb_notify(self->listener, KB_NOTICE_WARNING,
-	          "%s must print one time a line, and \"unit\" is guessed to be ms; check both",
-	          kb_json_item(run, json_array_size(run) - 1));
-	return kb_json_set(command, "unit", json_string("ms"), err);
-}
-
-static kb_status guess_spec(guess *self, const char *folder, kb_error *err)
-{
-	char real[PATH_MAX], name[100];
-
-	if (realpath(folder, real) == NULL)
-		return kb_fail_errno(err, folder);
-	KB_PASS(kb_folder_scan_open(&self->scan, folder, err));
-	if ((self->spec = json_pack("{ss s[]}", "name", kb_text_slug(name, sizeof name, kb_path_name(real), "._"),
-	                            "sources")) == NULL)
+	if ((*out = json_pack("{sn s[]}", "name", "sources")) == NULL)
 		return kb_fail_memory(err);
-	for (size_t i = 0; i < self->scan.sources.count; i++)
-		KB_PASS(kb_json_append(json_object_get(self->spec, "sources"), json_string(self->scan.sources.items[i]),
-		                       err));
-	KB_PASS(guess_native(self, err));
-	if (json_object_get(self->spec, "native") == NULL)
-		KB_PASS(guess_torch(self, err));
-	if (json_object_get(self->spec, "native") != NULL || json_object_get(self->spec, "torch") != NULL)
+	KB_PASS(name_after(*out, kb_text_or(project->folder, project->top), err));
+	if (benchmark == NULL && sample.text == NULL)
+		KB_PASS(kb_guess_harnessed(*out, sources, err));
+	if (sources->read.count == 0) {
+		KB_PASS(kb_launch_guess(*out, sources, benchmark != NULL ? benchmark : kb_benchmark_choose(project, sample.text, false), err));
+		if (kb_json_at(*out, "command.format") == NULL)
+			KB_PASS(kb_reading_guess(*out, sources, sample, err));
+	}
+	KB_PASS(kb_sources_write(*out, sources, err));
+	if (sources->benchmark != NULL && (benchmark != NULL || sources->builds_one_target))
+		KB_PASS(name_after(*out, sources->benchmark->path, err));
+	/* It is the longest key, so it reads best at the end. */
+	if ((command = json_incref(json_object_get(*out, "command"))) == NULL)
 		return KB_OK;
-	return guess_command(self, err);
+	json_object_del(*out, "command");
+	return kb_json_set(*out, "command", command, err);
+}
+
+/* The program that the spec starts, if it is named there; otherwise the one that the sample fits. */
+static kb_project_file *benchmark_of(const json_t *spec, kb_project *project, const char *sample)
+{
+	const json_t *run = kb_json_at(spec, "command.run");
+
+	for (size_t i = 0; i < json_array_size(run); i++) {
+		kb_project_file *file = kb_project_at(project, project->folder, kb_json_item(run, i));
+
+		if (file != NULL && kb_has_ending(file->path, ".py .sh"))
+			return file;
+		for (size_t j = 0; j < project->files.count && i == 0; j++) {
+			const char *name = kb_path_name((file = &project->files.items[j])->path),
+			           *program = kb_path_name(kb_json_item(run, 0));
+
+			if (kb_has_ending(name, KB_COMPILED_FILES) && strcspn(name, ".") == strlen(program) && kb_text_starts(name, program))
+				return file;
+		}
+	}
+	return kb_benchmark_choose(project, sample, true);
+}
+
+static kb_status revise_spec(json_t **out, const char *path, kb_sources *sources, kb_sample sample, kb_error *err)
+{
+	kb_project_file *benchmark;
+	const json_t *seed;
+
+	KB_PASS(kb_spec_parse(out, path, err));
+	if (!json_is_object(json_object_get(*out, "command")))
+		return kb_fail(err, KB_EINPUT, "%s: has no \"command\", so no output is read and --sample has no use", path);
+	/* As a number it would be written back with fewer digits. */
+	if (json_integer_value(seed = json_object_get(*out, "seed")) > (json_int_t)KB_JSON_INTEGER_MAX)
+		KB_PASS(kb_json_set(*out, "seed", json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(seed)), err));
+	sources->benchmark = benchmark = benchmark_of(*out, sources->project, sample.text);
+	kb_sources_add(sources, benchmark);
+	return kb_reading_guess(*out, sources, sample, err);
+}
+
+static kb_status save(const char *path, const json_t *spec, bool replaces, kb_error *err)
+{
+	kb_output output = KB_OUTPUT_INIT;
+	kb_buf text = {0};
+	kb_status rc;
+
+	kb_json_write(&text, spec, KB_JSON_AS_BUILT);
+	KB_TRY(kb_buf_check(&text, err));
+	KB_TRY(kb_output_file(&output, path, 0666, err));
+	KB_TRY(kb_fd_write(output.fd, text.data, text.len, err));
+	rc = kb_output_commit(&output, replaces, err);
+done:
+	kb_output_dispose(&output);
+	kb_buf_dispose(&text);
+	return rc;
 }
 
 kb_status kb_init(kb_written *out, const char *folder, const kb_options *given, kb_error *err)
 {
 	const kb_options options = kb_options_complete(given);
-	guess self = {.listener = kb_listener_of(&options)};
-	kb_output output = KB_OUTPUT_INIT;
+	kb_project project = {.listener = kb_listener_of(&options)};
+	kb_sources sources = {.project = &project};
+	kb_project_file *benchmark = NULL;
 	char path[PATH_MAX];
-	kb_buf text = {0};
+	json_t *spec = NULL;
+	kb_sample sample;
 	kb_status rc;
+	bool revises;
 
 	*out = (kb_written){0};
 	KB_PASS(kb_path_join(path, kb_text_equal(folder, ".") ? "" : folder, KB_SPEC_NAME, err));
-	if (kb_path_exists(path))
-		return kb_fail(err, KB_EINPUT, "%s: exists already; edit it, or move it away first", path);
-	rc = guess_spec(&self, folder, err);
+	revises = kb_path_exists(path) && !options.force;
+	if (revises && (options.sample == NULL || options.benchmark != NULL))
+		return kb_fail(err, KB_EINPUT, "%s: exists already; edit it, or replace it with --force", path);
+	KB_TRY(load_sample(&sample, options.sample, &project.arena, err));
+	rc = kb_project_open(&project, folder, err);
 	KB_TRY(kb_within(rc, err, "%s", folder));
-	kb_json_write(&text, self.spec, KB_JSON_AS_BUILT);
-	KB_TRY(kb_buf_check(&text, err));
-	KB_TRY(kb_output_file(&output, path, 0666, err));
-	KB_TRY(kb_fd_write(output.fd, text.data, text.len, err));
-	KB_TRY(kb_output_commit(&output, false, err));
+	if (options.benchmark != NULL)
+		KB_TRY(kb_benchmark_take(&benchmark, &project, options.benchmark, err));
+	rc = revises ? revise_spec(&spec, path, &sources, sample, err) : guess_spec(&spec, &sources, benchmark, sample, err);
+	KB_TRY(sample.text != NULL ? rc : kb_within(rc, err, "%s", folder));
+	KB_TRY(kb_arena_check(&project.arena, err));
+	KB_TRY(save(path, spec, revises || options.force, err));
 	snprintf(out->path, sizeof out->path, "%s", path);
+	KB_EACH (step, project.steps)
+		kb_notify(project.listener, KB_NOTICE_WARNING, "fill in %s", *step);
 done:
-	kb_output_dispose(&output);
-	kb_buf_dispose(&text);
-	kb_folder_scan_dispose(&self.scan);
-	json_decref(self.spec);
+	kb_project_dispose(&project);
+	json_decref(spec);
 	return rc;
 }

@@ -1,0 +1,176 @@
+#include "init/command/columns.h"
+
+#include "base/text.h"
+#include "formats/rows.h"
+#include "init/command/words.h"
+#include "init/search.h"
+
+#include <strings.h>
+
+#define TIME_WORDS KB_WORD("times?|latency|duration|elapsed|runtime|timings?")
+#define CONTEXT_WORDS KB_WORD("date|timestamp|version|gpu|device|host\\w*|label|units?|status|ok|passed|correct")
+
+enum { CELL_MAX = 200 };
+
+bool kb_cell_is_number(const char *text)
+{
+	return text[strspn(text, "0123456789.eE+-")] == '\0' && strpbrk(text, "0123456789") != NULL;
+}
+
+typedef struct {
+	bool is_number, is_whole, varies, is_long;
+} traits;
+
+static traits traits_of(const kb_column *column)
+{
+	traits self = {0};
+	size_t numbers = 0, gaps = 0;
+
+	self.is_whole = true;
+	KB_EACH (cell, column->cells) {
+		int64_t unused;
+
+		numbers += kb_cell_is_number(*cell);
+		gaps += (*cell)[0] == '\0' || strcasecmp(*cell, "nan") == 0;
+		self.is_whole &= kb_axis_value_parse(&unused, *cell);
+		self.varies |= !kb_text_equal(*cell, column->cells.items[0]);
+		self.is_long |= strlen(*cell) > CELL_MAX;
+	}
+	self.is_number = numbers > 0 && numbers + gaps == column->cells.count;
+	return self;
+}
+
+/* A column such as metric_unit: take the rows with its first unit of time. */
+static void read_unit_column(kb_choice *out, const kb_table *table)
+{
+	KB_EACH (column, *table)
+		for (size_t i = 0; i < column->cells.count && kb_search_has(column->name, KB_WORD("units?")); i++)
+			if (kb_printed_unit(&out->unit, column->cells.items[i], strlen(column->cells.items[i]))) {
+				if (traits_of(column).varies)
+					out->where = (kb_pair){column->name, column->cells.items[i]};
+				return;
+			}
+}
+
+static const char *unit_of(const char **rest, const kb_column *column, kb_arena *arena)
+{
+	const char *unit = kb_words_unit(rest, column->name, arena);
+
+	/* A column called "s" with whole numbers is a size. */
+	return (*rest)[0] == '\0' && traits_of(column).is_whole && kb_search_has(column->name, "^(s|S)$") ? NULL : unit;
+}
+
+static int score_value(const kb_column *column, bool has_unit_column, kb_arena *arena)
+{
+	const char *rest, *unit = unit_of(&rest, column, arena);
+	bool is_named = kb_search_has(column->name, TIME_WORDS), is_typical = kb_search_has(column->name, KB_WORDS_TYPICAL);
+	traits self = traits_of(column);
+
+	if (!self.is_number || (unit == NULL && !is_named && !is_typical && (!has_unit_column || self.is_whole)))
+		return 0;
+	return 4 + (unit == NULL ? 0 : kb_words_is_rate(unit) ? 2 : 8) + 4 * is_named + 2 * is_typical +
+	       kb_search_has(column->name, "median|50") - 3 * kb_search_has(column->name, KB_WORDS_ATYPICAL);
+}
+
+static const kb_column *find_implementation(const kb_table *table)
+{
+	static const char *const hints[] = {KB_WORD("provider|impl\\w*|backend|variant"), KB_WORDS_IMPLEMENTATION,
+	                                    KB_WORD("name"), NULL};
+
+	for (size_t i = 0; i < sizeof hints / sizeof *hints; i++)
+		KB_EACH (column, *table) {
+			traits self = traits_of(column);
+
+			if (!self.is_number && !self.is_long && !kb_search_has(column->name, CONTEXT_WORDS) &&
+			    (hints[i] != NULL ? kb_search_has(column->name, hints[i])
+			                      : self.varies && !kb_search_has(column->name, "(?i)type|mode|pass|shape|size|dims")))
+				return column;
+		}
+	return NULL;
+}
+
+/* As in "n,ours_ms,torch_ms". */
+static void find_rivals(kb_choice *out, const kb_table *table, kb_arena *arena)
+{
+	kb_choice wide = *out;
+
+	wide.values = (__typeof__(wide.values)){0};
+	KB_EACH (column, *table) {
+		const char *rest;
+
+		if (!traits_of(column).is_number || !kb_text_equal(unit_of(&rest, column, arena), out->unit))
+			continue;
+		if (rest[0] == '\0' || kb_search_has(rest, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL "|^(time|latency)$"))
+			return;
+		KB_PUSH(arena, &wide.values, column);
+		KB_PUSH(arena, &wide.rivals, rest);
+	}
+	if (wide.values.count > 1)
+		*out = wide;
+}
+
+static bool is_axis(const kb_column *column, const kb_choice *choice, kb_arena *arena)
+{
+	traits self = traits_of(column);
+	const char *rest;
+
+	if (column == choice->implementation || self.is_long || column->name[0] == '\0' ||
+	    column->cells.count != choice->values.items[0]->cells.count || column == choice->values.items[0] ||
+	    unit_of(&rest, column, arena) != NULL || kb_search_has(column->name, KB_WORDS_NO_AXIS "|" CONTEXT_WORDS))
+		return false;
+	/* A fraction is a setting only if it comes before the figure. */
+	return self.is_whole || (self.varies && (!self.is_number || column < choice->values.items[0]));
+}
+
+bool kb_columns_choose(kb_choice *out, const kb_table *table, kb_arena *arena)
+{
+	const kb_column *best = NULL;
+	kb_texts taken = {0};
+	const char *rest;
+	int most = 0;
+
+	*out = (kb_choice){0};
+	read_unit_column(out, table);
+	KB_EACH (column, *table) {
+		int points = score_value(column, out->unit != NULL, arena);
+
+		best = points > most ? column : best;
+		most = points > most ? points : most;
+	}
+	if (best != NULL)
+		KB_PUSH(arena, &out->values, best);
+	if (best == NULL || out->values.count == 0)
+		return false;
+	out->unit = kb_text_or(unit_of(&rest, best, arena), out->unit);
+	out->is_rate = out->unit != NULL && kb_words_is_rate(out->unit);
+	if ((out->implementation = find_implementation(table)) == NULL && out->unit != NULL)
+		find_rivals(out, table, arena);
+	KB_EACH (column, *table)
+		if (is_axis(column, out, arena))
+			KB_PUSH(arena, &out->axes,
+			        (kb_pair){kb_words_axis(&taken, column->name[0] == '/' ? strrchr(column->name, '/') : column->name, arena),
+			                  column->name});
+	return true;
+}
+
+json_t *kb_columns_write(const kb_choice *choice, const char *format, const char *rows)
+{
+	json_t *values = choice->rivals.count > 0 ? json_object() : json_string(choice->values.items[0]->name), *axes;
+	bool is_renamed = false;
+
+	for (size_t i = 0; i < choice->rivals.count; i++)
+		json_object_set_new(values, choice->rivals.items[i], json_string(choice->values.items[i]->name));
+	KB_EACH (axis, choice->axes)
+		is_renamed |= !kb_text_equal(axis->name, axis->value);
+	axes = choice->axes.count == 0 ? NULL : is_renamed ? json_object() : json_array();
+	KB_EACH (axis, choice->axes)
+		if (is_renamed)
+			json_object_set_new(axes, axis->name, json_string(axis->value));
+		else
+			json_array_append_new(axes, json_string(axis->name));
+	return json_pack("{ss ss* s{so ss* so*} so* ss*}", "format", format, "rows", rows, "columns",
+	                 choice->is_rate ? "rate" : "time", values, "implementation",
+	                 choice->implementation != NULL ? choice->implementation->name : NULL, "axes", axes, "where",
+	                 choice->where.name != NULL ? json_pack("{ss}", choice->where.name, choice->where.value) : NULL, "unit",
+	                 choice->unit);
+}

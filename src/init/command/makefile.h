@@ -1,0 +1,15 @@
+/* Guessing the program that a build file makes, without running it. */
+#ifndef KB_INIT_COMMAND_MAKEFILE_H
+#define KB_INIT_COMMAND_MAKEFILE_H
+
+#include "base/arena.h"
+
+/* Each gives NULL if it cannot tell. `source` is the name of the file with the program's main(), without a folder. */
+
+const char *kb_makefile_default(const char *makefile, kb_arena *arena);
+const char *kb_makefile_target(const char *makefile, const char *source, kb_arena *arena);
+
+/* `lists` is the CMakeLists.txt nearest to the source, and `top` the project's own. */
+const char *kb_cmake_target(const char *lists, const char *top, const char *source, kb_arena *arena);
+
+#endif

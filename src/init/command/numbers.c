@@ -1,0 +1,104 @@
+#include "init/command/numbers.h"
+
+#include "base/text.h"
+#include "formats/regex.h"
+#include "formats/rows.h"
+#include "init/command/words.h"
+#include "init/search.h"
+
+/* A date or a time of day is one number, and 64x64 is two. */
+#define NUMBER "(?:(?<![\\w.])|(?<=\\dx))(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
+
+enum { LINES_MAX = 2000, WIDTH_MAX = 1000, NUMBERS_MAX = 20 };
+
+static int rank(const kb_number *one)
+{
+	return 8 * !kb_words_is_rate(one->unit) + 2 * kb_search_has(one->before, KB_WORDS_TYPICAL) -
+	       2 * kb_search_has(one->before, KB_WORDS_ATYPICAL);
+}
+
+/* In "n=8 ms=1.5" the unit belongs to the second number, and in "m=8 s=2" to none. */
+static void find_unit(kb_number *one, kb_arena *arena)
+{
+	const char *after = one[1].before, *word = after + strspn(after, " )]"), *rest;
+	size_t len = strcspn(word, " \t,.;:=|()[]");
+	bool is_label = strchr(":=", word[len]) != NULL && word[len] != '\0' && word[len + 1 + strspn(word + len + 1, " ")] == '\0';
+
+	if (!is_label && kb_printed_unit(&one->unit, word, len)) {
+		one->suffix = kb_arena_printf(arena, "%.*s", (int)(word + len - after), after);
+		one[1].before = word + len;
+	} else if (kb_search_has(one->before, "\\S\\S[)\\]]* *[:=]\\s*$|[)\\]]\\s*$")) {
+		one->unit = kb_words_unit(&rest, one->before, arena);
+	}
+}
+
+static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena *arena)
+{
+	kb_line self = {.figure = SIZE_MAX};
+	kb_error ignored;
+	size_t at = 0;
+	bool found;
+
+	for (; self.numbers.count < NUMBERS_MAX && kb_regex_find(&found, regex, text, len, at, &ignored) == KB_OK && found;
+	     at = regex->end)
+		KB_PUSH(arena, &self.numbers,
+		        (kb_number){kb_arena_printf(arena, "%.*s", (int)(regex->start - at), text + at),
+		                    kb_arena_printf(arena, "%.*s", (int)(regex->end - regex->start), text + regex->start),
+		                    NULL, ""});
+	KB_PUSH(arena, &self.numbers, (kb_number){kb_arena_printf(arena, "%.*s", (int)(len - at), text + at), "", NULL, ""});
+	for (size_t i = 0; i + 1 < self.numbers.count; i++) {
+		kb_number *one = &self.numbers.items[i];
+
+		find_unit(one, arena);
+		if (one->unit != NULL && (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
+			self.figure = i;
+	}
+	return self;
+}
+
+kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
+{
+	kb_regex regex = {0};
+	kb_lines all = {0};
+	kb_error ignored;
+
+	if (kb_regex_compile(&regex, NUMBER, 0, &ignored) != KB_OK)
+		sample = "";
+	for (size_t len; *sample != '\0' && all.count < LINES_MAX; sample += len + (sample[len] != '\0'))
+		if ((len = strcspn(sample, "\n")) > 0 && len <= WIDTH_MAX) {
+			kb_line one = cut_line(&regex, sample, len, arena);
+
+			if (!arena->failed)
+				KB_PUSH(arena, &all, one);
+		}
+	kb_regex_dispose(&regex);
+	return all;
+}
+
+bool kb_lines_are_alike(const kb_line *a, const kb_line *b)
+{
+	return a->numbers.count == b->numbers.count && a->figure == b->figure &&
+	       (a->figure == SIZE_MAX || kb_words_is_rate(a->numbers.items[a->figure].unit) ==
+	                                         kb_words_is_rate(b->numbers.items[b->figure].unit));
+}
+
+const kb_line *kb_lines_commonest(const kb_lines *all)
+{
+	const kb_line *best = NULL;
+	long most = 0;
+
+	KB_EACH (one, *all) {
+		long points = 0;
+
+		if (one->figure == SIZE_MAX || (best != NULL && kb_lines_are_alike(one, best)))
+			continue;
+		KB_EACH (other, *all)
+			points += kb_lines_are_alike(one, other) ? 100 : 0;
+		points += 4L * rank(&one->numbers.items[one->figure]) + (long)one->numbers.count;
+		if (points > most) {
+			most = points;
+			best = one;
+		}
+	}
+	return best;
+}

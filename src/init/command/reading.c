@@ -1,0 +1,267 @@
+#include "init/command/reading.h"
+
+#include "base/canonical.h"
+#include "formats/json.h"
+#include "formats/output.h"
+#include "init/command/benchmark.h"
+#include "init/command/printed.h"
+#include "init/command/sentence.h"
+#include "init/command/table.h"
+#include "init/command/trial.h"
+#include "init/command/words.h"
+#include "init/search.h"
+
+#define WRITER "csv\\.(Dict)?[wW]riter|to_csv|json\\.dump\\(|ofstream|fopen\\([^)]*\"[wa]"
+
+typedef struct {
+	kb_project *project;
+	kb_sources *sources;
+	json_t *command;
+	const char *source; /* the benchmark's, or "" */
+} reader;
+
+/* The first file that the benchmark leads to and that matches, or NULL. */
+static kb_project_file *find_in_sources(const reader *self, const char *pattern)
+{
+	KB_EACH (file, self->sources->read)
+		if (kb_has_ending((*file)->path, KB_C_FAMILY " .py") && kb_search_has(kb_project_text(self->project, *file), pattern))
+			return *file;
+	return NULL;
+}
+
+static void add_argument(const reader *self, const char *word)
+{
+	json_t *run = json_object_get(self->command, "run");
+
+	for (size_t i = 0; i < json_array_size(run); i++)
+		if (strncmp(kb_json_item(run, i), word, strcspn(word, "=")) == 0)
+			return;
+	json_array_append_new(run, json_string(word));
+}
+
+static json_t *propose_perf_report(const reader *self)
+{
+	kb_arena *arena = &self->project->arena;
+	const char *list = kb_search_first(self->source, "\\bx_names\\s*=\\s*\\[(?<it>[^\\]]*)", arena), *rest,
+	           *label = kb_search_first(self->source, "\\bylabel\\s*=\\s*[\"'](?<it>[^\"']*)", arena);
+	kb_texts names = kb_search_all(kb_text_or(list, ""), "[\"'](?<it>\\w+)[\"']", arena);
+	json_t *axes = json_array();
+
+	KB_EACH (name, names)
+		json_array_append_new(axes, json_string(*name));
+	if (names.count == 0)
+		kb_project_ask(self->project, "the benchmark's x_names, as the \"axes\" of \"columns\"");
+	if (!kb_search_has(self->source, "print_data\\s*=(?!\\s*False)"))
+		kb_project_ask(self->project, "print_data=True, where the script calls the benchmark's run()");
+	return json_pack("{ss s{so} ss*}", "format", "perf-report", "columns", "axes", axes, "unit",
+	                 kb_words_unit(&rest, kb_text_or(label, ""), arena));
+}
+
+/* These need an option, and no sample. */
+static json_t *propose_framework(const reader *self)
+{
+	if (find_in_sources(self, "nvbench/nvbench") != NULL) {
+		add_argument(self, "--jsonbin");
+		add_argument(self, "results.json");
+		return json_pack("{ss ss}", "format", "nvbench", "output", "results.json");
+	}
+	if (find_in_sources(self, "benchmark/benchmark\\.h") != NULL) {
+		add_argument(self, "--benchmark_format=json");
+		return json_pack("{ss}", "format", "google-benchmark");
+	}
+	if (kb_search_has(self->source, KB_PYTEST_BENCHMARK)) {
+		add_argument(self, "--benchmark-json=results.json");
+		return json_pack("{ss ss}", "format", "pytest-benchmark", "output", "results.json");
+	}
+	return strstr(self->source, "perf_report") != NULL ? propose_perf_report(self) : NULL;
+}
+
+static json_t *propose_json(const char *sample, kb_arena *arena)
+{
+	json_t *documents = NULL, *found = NULL, *first;
+	kb_buf text = {0};
+	kb_error ignored;
+
+	kb_buf_puts(&text, sample);
+	if (kb_json_find_all(&documents, &text, &ignored) == KB_OK) {
+		first = json_array_get(documents, 0);
+		found = json_object_get(first, "machine_info") != NULL ? json_pack("{ss}", "format", "pytest-benchmark")
+		        : kb_output_format_of(first) != NULL && json_object_size(first) > 1 &&
+		                        (json_object_get(first, "context") != NULL || json_object_get(first, "devices") != NULL)
+		                ? json_pack("{ss}", "format", kb_output_format_of(first))
+		                : kb_table_propose_json(documents, arena);
+	}
+	kb_buf_dispose(&text);
+	json_decref(documents);
+	return found;
+}
+
+static json_t *propose_from(const char *sample, kb_arena *arena)
+{
+	json_t *found = propose_json(sample, arena);
+
+	if (found == NULL)
+		found = kb_table_propose_csv(sample, arena);
+	if (found == NULL)
+		found = kb_sentence_propose(sample, arena);
+	if (found == NULL)
+		found = kb_table_propose_aligned(sample, arena);
+	if (found == NULL && strpbrk(sample, "0123456789") != NULL && sample[strspn(sample, "0123456789.eE+- \t\n")] == '\0')
+		found = json_pack("{ss}", "format", "lines");
+	return found;
+}
+
+/* A table of earlier results that is committed shows what the program writes there. It is no source. */
+static json_t *propose_from_results(const reader *self)
+{
+	kb_project *project = self->project;
+	kb_project_file *writer = find_in_sources(self, WRITER);
+	kb_texts names = kb_search_all(writer != NULL ? writer->text : "", "[\"'/](?<it>[\\w.-]+\\.(csv|jsonl?))[\"']", &project->arena);
+	json_t *found;
+
+	KB_EACH (name, names)
+		KB_EACH (file, project->files)
+			if (kb_project_owns(project, file) && kb_text_equal(kb_path_name(file->path), *name) &&
+			    (found = propose_from(kb_project_text(project, file), &project->arena)) != NULL) {
+				file->is_needed = false;
+				json_object_set_new(found, "output", json_string(kb_project_relative(project, file->path)));
+				kb_notify(project->listener, KB_NOTICE_PROGRESS, "the program seems to write %s, so that is read",
+				          kb_json_text(found, "output"));
+				return found;
+			}
+	return NULL;
+}
+
+static json_t *propose_from_source(const reader *self)
+{
+	kb_project *project = self->project;
+	json_t *found = NULL;
+
+	KB_EACH (file, self->sources->read)
+		if (found == NULL && kb_has_ending((*file)->path, KB_C_FAMILY " .py"))
+			found = propose_from(kb_printed_sample(kb_project_text(project, *file), &project->arena), &project->arena);
+	if (found == NULL)
+		found = propose_from_results(self);
+	kb_notify(project->listener, KB_NOTICE_WARNING,
+	          "%s; to be sure, save what the program prints and run kbundle init --sample FILE",
+	          found != NULL ? "the format is guessed from the sources" : "the program is taken to print one time a line");
+	return found != NULL ? found : json_pack("{ss}", "format", "lines");
+}
+
+/* If the sources name the sample's file, the program writes it, and does not print it. */
+static const char *output_of(const reader *self, const char *sample)
+{
+	kb_project *project = self->project;
+	const char *pattern = kb_arena_printf(&project->arena, "[\"'](?<it>([\\w./-]*/)?%s)[\"']",
+	                                      kb_search_quote(kb_path_name(sample), &project->arena)),
+	           *named;
+	kb_project_file *writer = find_in_sources(self, pattern);
+
+	if (writer == NULL)
+		return NULL;
+	named = kb_search_first(writer->text, pattern, &project->arena);
+	KB_EACH (file, project->files)
+		if (kb_project_owns(project, file) && kb_text_equal(kb_path_name(file->path), kb_path_name(sample))) {
+			file->is_needed = false;
+			named = kb_project_relative(project, file->path);
+		}
+	return named;
+}
+
+static kb_status propose_from_sample(json_t **out, const reader *self, kb_sample sample, kb_error *err)
+{
+	const char *output = output_of(self, sample.path);
+
+	if ((*out = propose_from(sample.text, &self->project->arena)) != NULL)
+		return output != NULL ? kb_json_set(*out, "output", json_string(output), err) : KB_OK;
+	if ((*out = propose_from_results(self)) != NULL)
+		return KB_OK;
+	return kb_fail(err, KB_EINPUT,
+	               "%s: has no time with its unit, and no table with a column of times; write the \"pattern\" "
+	               "yourself, as kbundle-spec(5) describes",
+	               sample.path);
+}
+
+static void replace_keys(const reader *self, json_t *proposed)
+{
+	static const char *const keys[] = {"format", "output", "pattern", "rows", "columns", "where", "unit"};
+
+	for (size_t i = 0; i < KB_COUNT(keys); i++) {
+		json_t *old = json_object_get(self->command, keys[i]), *new = json_object_get(proposed, keys[i]);
+
+		/* A sample cannot tell where it came from, and may not tell its unit. */
+		if (new == NULL && (kb_text_equal(keys[i], "output") ||
+		                    (kb_text_equal(keys[i], "unit") && kb_search_has(kb_json_text(proposed, "format"), "^(lines|csv|json|perf-report)$"))))
+			continue;
+		if (old != NULL && !json_equal(old, new))
+			kb_notify(self->project->listener, KB_NOTICE_PROGRESS, "\"%s\" was %s", keys[i],
+			          kb_json_as_text(&self->project->arena, old));
+		if (new != NULL)
+			json_object_set(self->command, keys[i], new);
+		else
+			json_object_del(self->command, keys[i]);
+	}
+}
+
+static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
+{
+	const char *unit = kb_json_text(self->command, "unit"), *work = strstr(unit, "B/s") != NULL ? "bytes" : "flops";
+
+	if (unit[0] == '\0' && kb_search_has(kb_json_text(self->command, "format"), "^(lines|csv|json|perf-report)$")) {
+		kb_notify(self->project->listener, KB_NOTICE_WARNING, "\"unit\" is guessed to be ms; check that");
+		return kb_json_set(self->command, "unit", json_string("ms"), err);
+	}
+	if (!kb_words_is_rate(unit) || kb_json_text(json_object_get(spec, "workload"), work)[0] != '\0')
+		return KB_OK;
+	kb_project_ask(self->project,
+	               "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call in terms of the axes, like \"%s\"",
+	               work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12 * n" : "2 * m * n * k");
+	if (!json_is_object(json_object_get(spec, "workload")))
+		KB_PASS(kb_json_set(spec, "workload", json_object(), err));
+	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);
+}
+
+/* `printed` is standard output, or NULL. A guess that it contradicts is dropped. */
+static void add_self_check(const reader *self, const char *printed)
+{
+	kb_arena *arena = &self->project->arena;
+	const char *passed = kb_printed_success(self->source, arena), *failed = NULL;
+
+	KB_EACH (file, self->sources->read)
+		if (failed == NULL && kb_has_ending((*file)->path, KB_C_FAMILY " .py") &&
+		    !kb_text_ends((*file)->path, "setup.py"))
+			failed = kb_printed_failure(kb_project_text(self->project, *file), arena);
+	if (json_object_get(self->command, "passed") != NULL || json_object_get(self->command, "failed") != NULL)
+		return;
+	if (passed != NULL && (printed == NULL || strstr(printed, passed) != NULL)) {
+		json_object_set_new(self->command, "passed", json_string(kb_search_quote(passed, arena)));
+		kb_notify(self->project->listener, KB_NOTICE_PROGRESS,
+		          "\"%s\" is taken to mean that the program checked its output; remove \"passed\" if it does not", passed);
+	}
+	if (failed != NULL && (printed == NULL || strstr(printed, failed) == NULL))
+		json_object_set_new(self->command, "failed", json_string(kb_search_quote(failed, arena)));
+}
+
+kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, kb_error *err)
+{
+	const reader self = {sources->project, sources, json_object_get(spec, "command"),
+	                     sources->benchmark != NULL ? sources->benchmark->text : ""};
+	json_t *proposed = propose_framework(&self);
+	bool is_framework = proposed != NULL, is_file;
+	kb_status rc = KB_OK;
+
+	if (proposed == NULL && sample.text != NULL)
+		KB_TRY(propose_from_sample(&proposed, &self, sample, err));
+	else if (proposed == NULL)
+		proposed = propose_from_source(&self);
+	replace_keys(&self, proposed);
+	KB_TRY(complete_unit(spec, &self, err));
+	is_file = json_object_get(self.command, "output") != NULL;
+	if (!is_framework)
+		add_self_check(&self, is_file ? NULL : sample.text);
+	if (sample.text != NULL)
+		rc = kb_trial_read(self.command, sample.path, sample.text, self.project->listener, err);
+done:
+	json_decref(proposed);
+	return rc;
+}

@@ -1,0 +1,327 @@
+/*
+ * Lines with as many numbers, and their figure in the same place, are of one kind, and the commonest kind is taken. What
+ * its lines share is fixed text, and what varies is named.
+ */
+#include "init/command/sentence.h"
+
+#include "base/text.h"
+#include "init/command/numbers.h"
+#include "init/command/words.h"
+#include "init/search.h"
+
+#include <ctype.h>
+
+enum { HEADING_DISTANCE_MAX = 4 };
+
+typedef struct {
+	kb_arena *arena;
+	kb_texts axes;
+	bool has_implementation;
+} naming;
+
+static void put_blanks(kb_buf *out, const char *blanks, size_t len, bool is_optional)
+{
+	kb_buf_printf(out, "%s%c", memchr(blanks, '\t', len) != NULL ? "\\s" : " ", is_optional ? '*' : '+');
+}
+
+/* Columns are often padded, so the blanks between words may be any number, and those at either end none. */
+static void put_words(kb_buf *out, const kb_texts *words, size_t from, size_t to, kb_arena *arena)
+{
+	for (size_t i = from; i < to; i++)
+		if (isspace((unsigned char)words->items[i][0]))
+			put_blanks(out, words->items[i], strlen(words->items[i]),
+			           i == 0 || i + 1 == words->count || !isalnum((unsigned char)words->items[i - 1][0]) ||
+			                   !isalnum((unsigned char)words->items[i + 1][0]));
+		else
+			kb_buf_puts(out, kb_search_quote(words->items[i], arena));
+}
+
+static kb_texts words_of(const char *text, kb_arena *arena)
+{
+	return kb_search_all(text, "[\\wµμ]+(?:[-./+]\\w+)*|\\s+|.", arena);
+}
+
+static bool is_same_word(const char *a, const char *b)
+{
+	return kb_text_equal(a, b) || (isspace((unsigned char)a[0]) && isspace((unsigned char)b[0]));
+}
+
+static const char *label_in(const char *text, kb_arena *arena)
+{
+	return kb_search_first(text, "(?<it>[A-Za-z]\\w*(?: size)?)(?:\\([^)]*\\))?[\\s:=(\\[#]*$", arena);
+}
+
+static const char *name_group(naming *names, const char *label, bool is_text)
+{
+	if (!names->has_implementation && (kb_search_has(kb_text_or(label, ""), KB_WORDS_IMPLEMENTATION) ||
+	                                   (is_text && !kb_search_has(kb_text_or(label, ""), "(?i)type|mode|pass|layout")))) {
+		names->has_implementation = true;
+		return "implementation";
+	}
+	return kb_words_axis(&names->axes, kb_text_or(label, is_text ? "setting" : "n"), names->arena);
+}
+
+/* The text before number `index`. Returns whether it varies from line to line. */
+static bool put_text(kb_buf *out, const kb_lines *kind, size_t index, naming *names)
+{
+	kb_arena *arena = names->arena;
+	kb_texts first = words_of(kind->items[0].numbers.items[index].before, arena);
+	size_t head = first.count, tail = first.count, fewest = first.count, most = first.count, start = out->len;
+	kb_buf lead = {0};
+
+	KB_EACH (one, *kind) {
+		kb_texts words = words_of(one->numbers.items[index].before, arena);
+		size_t same = 0;
+
+		fewest = words.count < fewest ? words.count : fewest;
+		most = words.count > most ? words.count : most;
+		while (same < head && same < words.count && is_same_word(first.items[same], words.items[same]))
+			same++;
+		head = same;
+		for (same = 0; same < tail && same < words.count &&
+		               is_same_word(first.items[first.count - 1 - same], words.items[words.count - 1 - same]);)
+			same++;
+		tail = same;
+	}
+	/* Lines that differ only by padding are the same. */
+	if (head + tail >= fewest && most <= fewest + 1) {
+		put_words(out, &first, 0, first.count, arena);
+		return false;
+	}
+	while (head + tail >= fewest && head + tail > 0)
+		*(head > 0 ? &head : &tail) -= 1;
+	put_words(out, &first, 0, head, arena);
+	for (size_t i = 0; i < head; i++)
+		kb_buf_puts(&lead, first.items[i]);
+	kb_buf_printf(out, "%s(?<%s>\\S.*?)", index == 0 && out->len == start ? "^ *" : "",
+	              name_group(names, label_in(kb_buf_text(&lead), arena), true));
+	if (tail == 0 || !isspace((unsigned char)first.items[first.count - tail][0]))
+		kb_buf_puts(out, " *");
+	put_words(out, &first, first.count - tail, first.count, arena);
+	kb_buf_dispose(&lead);
+	return true;
+}
+
+/* A fraction is a setting only if it comes before the figure. */
+static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, naming *names)
+{
+	const kb_number *first = &kind->items[0].numbers.items[index];
+	bool is_side = kb_text_equal(first->before, "x") || kb_text_equal(first[1].before, "x"), varies = false;
+	const char *label = kb_text_equal(first->before, "x") ? NULL : label_in(first->before, names->arena);
+
+	*is_whole = true;
+	KB_EACH (one, *kind) {
+		const char *digits = one->numbers.items[index].digits;
+
+		*is_whole &= digits[strspn(digits, "0123456789")] == '\0';
+		varies |= !kb_text_equal(digits, first->digits);
+	}
+	if (first->unit != NULL || kb_search_has(first->digits, "\\d[:-]\\d") ||
+	    kb_search_has(kb_text_or(label, ""), KB_WORDS_NO_AXIS) ||
+	    (!is_side && kb_search_has(first[1].before, "^(%|x\\b| ?(iter|runs|reps|times|cycles))")))
+		return NULL;
+	if (*is_whole ? !varies && label == NULL && !is_side : !varies || index > kind->items[0].figure)
+		return NULL;
+	return name_group(names, label, false);
+}
+
+static void put_padding(kb_buf *out)
+{
+	if (out->len > 0 && !kb_text_ends(kb_buf_text(out), " *") && !kb_text_ends(kb_buf_text(out), "\\s*"))
+		kb_buf_puts(out, " *");
+}
+
+/* The unit after number `index`. Returns whether the lines have several, as where a program scales each figure. */
+static bool put_suffix(kb_buf *out, const kb_lines *kind, size_t index, kb_arena *arena)
+{
+	kb_texts all = {0};
+
+	KB_EACH (one, *kind)
+		if (!kb_texts_have(&all, one->numbers.items[index].suffix))
+			KB_PUSH(arena, &all, one->numbers.items[index].suffix);
+	KB_EACH (suffix, all) {
+		kb_texts words = words_of(*suffix, arena);
+
+		kb_buf_puts(out, all.count == 1 ? "" : suffix == all.items ? "(?:" : "|");
+		put_words(out, &words, 0, words.count, arena);
+	}
+	kb_buf_puts(out, all.count == 1 ? "" : ")");
+	return all.count > 1;
+}
+
+static void put_figure(kb_buf *out, const kb_lines *kind, kb_arena *arena)
+{
+	size_t index = kind->items[0].figure;
+	kb_buf suffix = {0};
+	bool is_scaled = put_suffix(&suffix, kind, index, arena);
+
+	kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s",
+	              kb_words_is_rate(kind->items[0].numbers.items[index].unit) ? "rate" : "time", KB_NUMBER_PATTERN,
+	              kb_buf_text(&suffix));
+	kb_buf_dispose(&suffix);
+}
+
+/* The first `count` numbers of the lines, as far as the last thing that is named. */
+static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *names)
+{
+	const kb_line *first = &kind->items[0];
+	size_t needed = 0, start;
+	kb_buf line = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		bool is_last = i + 1 == first->numbers.count, is_whole;
+		const char *axis;
+
+		/* What follows the last number is seldom a second name, but often a verdict. */
+		if (is_last && names->has_implementation)
+			break;
+		if (put_text(&line, kind, i, names)) {
+			kb_buf_puts(&line, is_last ? "$" : "");
+			needed = line.len;
+		}
+		if (is_last)
+			break;
+		put_padding(&line);
+		if (i == first->figure) {
+			put_figure(&line, kind, names->arena);
+			needed = line.len;
+		} else if ((axis = axis_at(kind, i, &is_whole, names)) != NULL) {
+			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : KB_NUMBER_PATTERN);
+			needed = line.len;
+		} else {
+			kb_buf_puts(&line, "\\S+?");
+			put_suffix(&line, kind, i, names->arena);
+		}
+	}
+	start = needed > 0 && kb_text_starts(line.data, " *") ? strlen(" *") : 0;
+	kb_buf_add(out, kb_buf_text(&line) + start, needed - start);
+	kb_buf_dispose(&line);
+}
+
+/* The names in a line such as "n=64: ours 1.5 ms, torch 2.5 ms", and in `*first` the index of its first figure. */
+static kb_texts rivals_in(size_t *first, const kb_line *line, kb_arena *arena)
+{
+	const kb_number *best = &line->numbers.items[line->figure];
+	kb_texts names = {0};
+
+	for (size_t i = line->numbers.count; i-- > 0;) {
+		const kb_number *one = &line->numbers.items[i];
+		const char *name = kb_search_first(one->before, "(?<it>[A-Za-z][\\w.+-]*)(?i: time)?[\\s:=]+$", arena);
+
+		if (!kb_text_equal(one->unit, best->unit))
+			continue;
+		if (name == NULL || !kb_text_equal(one->suffix, best->suffix) || kb_texts_have(&names, name) ||
+		    kb_search_has(one->before, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL))
+			return (kb_texts){0};
+		KB_PUSH(arena, &names, name);
+		*first = i;
+	}
+	return names;
+}
+
+/* The start of such a line is a heading for each of its figures. */
+static void put_rivals(kb_buf *out, const kb_lines *kind, const kb_texts *rivals, size_t first, naming *names)
+{
+	names->has_implementation = true;
+	put_line(out, kind, first, names);
+	kb_buf_puts(out, out->len > 0 ? "|\\b(?<implementation>" : "\\b(?<implementation>");
+	for (size_t i = rivals->count; i-- > 0;)
+		kb_buf_printf(out, "%s%s", kb_search_quote(rivals->items[i], names->arena), i > 0 ? "|" : ")");
+	kb_buf_puts(out, "(?i: time)?[ \\t:=]+");
+	put_figure(out, kind, names->arena);
+}
+
+/* Of each run of the lines that are like `model`, the line that is `distance` before it. */
+static kb_lines lines_before(const kb_lines *all, const kb_line *model, size_t distance, kb_arena *arena)
+{
+	kb_lines found = {0};
+
+	for (size_t i = 0, gap = 0; i < all->count; i++) {
+		const kb_line *before = gap >= distance ? &all->items[i - distance] : NULL;
+
+		if (!kb_lines_are_alike(&all->items[i], model)) {
+			gap++;
+			continue;
+		}
+		if ((gap > 0 || i == 0) && (before == NULL || before->figure != SIZE_MAX ||
+		                            (found.count > 0 && !kb_lines_are_alike(before, found.items))))
+			return (kb_lines){0};
+		if (before != NULL)
+			KB_PUSH(arena, &found, *before);
+		gap = 0;
+	}
+	return found;
+}
+
+/* Whether two of the lines differ only in what was measured. */
+static bool has_repeats(const kb_lines *kind, kb_arena *arena)
+{
+	kb_texts keys = {0};
+
+	KB_EACH (one, *kind) {
+		kb_buf key = {0};
+		const char *text;
+
+		KB_EACH (number, one->numbers)
+			kb_buf_printf(&key, "%s%s", number->before,
+			              number->unit == NULL && strchr(number->digits, '.') == NULL ? number->digits : "");
+		kb_buf_replace(&key, " ", "");
+		if (kb_texts_have(&keys, text = kb_arena_take(arena, &key)))
+			return true;
+		KB_PUSH(arena, &keys, text);
+	}
+	return false;
+}
+
+/* A heading without fixed text would match the lines with figures too. */
+static void put_heading(kb_buf *out, const kb_lines *all, const kb_line *model, naming *names)
+{
+	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX; distance++) {
+		kb_lines kind = lines_before(all, model, distance, names->arena);
+		kb_buf heading = {0};
+		bool is_usable;
+
+		if (kind.count > 1)
+			put_line(&heading, &kind, kind.items[0].numbers.count, names);
+		is_usable = heading.len > 0 && !kb_search_has(heading.data, "^\\^ \\*\\(\\?<\\w+>[^)]*\\) \\*\\$$");
+		if (is_usable)
+			kb_buf_printf(out, "|%s", heading.data);
+		kb_buf_dispose(&heading);
+		if (is_usable)
+			return;
+	}
+}
+
+bool kb_sentence_has_figure(const char *sample)
+{
+	kb_arena arena = {0};
+	kb_lines all = kb_lines_cut(sample, &arena);
+	bool found = kb_lines_commonest(&all) != NULL;
+
+	kb_arena_dispose(&arena);
+	return found;
+}
+
+json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
+{
+	kb_lines all = kb_lines_cut(sample, arena), kind = {0};
+	const kb_line *model = kb_lines_commonest(&all);
+	naming names = {.arena = arena};
+	kb_buf pattern = {0};
+	size_t first = 0;
+	kb_texts rivals;
+
+	KB_EACH (one, all)
+		if (model != NULL && kb_lines_are_alike(one, model))
+			KB_PUSH(arena, &kind, *one);
+	if (model == NULL || kind.count == 0)
+		return NULL;
+	if ((rivals = rivals_in(&first, model, arena)).count > 1)
+		put_rivals(&pattern, &kind, &rivals, first, &names);
+	else
+		put_line(&pattern, &kind, model->numbers.count, &names);
+	if (has_repeats(&kind, arena))
+		put_heading(&pattern, &all, model, &names);
+	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""), "unit",
+	                 model->numbers.items[model->figure].unit);
+}

@@ -1,0 +1,15 @@
+/* Proposing a pattern for output that gives its figures in sentences, such as "ours: size 512 took 1.5 ms". */
+#ifndef KB_INIT_COMMAND_SENTENCE_H
+#define KB_INIT_COMMAND_SENTENCE_H
+
+#include "base/arena.h"
+
+#define KB_NUMBER_PATTERN "[0-9.e+-]+"
+
+/* Whether a line has a number with a unit of time or of a rate. */
+bool kb_sentence_has_figure(const char *sample);
+
+/* The keys "format", "pattern" and "unit", or NULL if no line has a figure. */
+json_t *kb_sentence_propose(const char *sample, kb_arena *arena);
+
+#endif

@@ -1,0 +1,36 @@
+#include "init/command/words.h"
+
+#include "base/text.h"
+#include "formats/rows.h"
+#include "init/search.h"
+
+const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
+{
+	const char *ending = kb_search_first(label, "(?:^|[\\s_(\\[]+|/(?!s\\b))[A-Za-zµμ]+(?:/s)?[\\s)\\]:=]*$", arena),
+	           *word = ending != NULL ? ending + strspn(ending, " \t_([/") : "", *unit;
+
+	*rest = label;
+	if (!kb_printed_unit(&unit, word, strcspn(word, " \t)]:=")))
+		return NULL;
+	*rest = kb_arena_printf(arena, "%.*s", (int)(strlen(label) - strlen(ending)), label);
+	return unit;
+}
+
+bool kb_words_is_rate(const char *unit)
+{
+	return strchr(unit, '/') != NULL;
+}
+
+const char *kb_words_axis(kb_texts *taken, const char *label, kb_arena *arena)
+{
+	kb_texts parts = kb_search_all(kb_text_or(label, ""), "[A-Za-z][A-Za-z0-9_]{0,26}", arena);
+	const char *stem = parts.count > 0 ? parts.items[0] : "n", *name;
+
+	for (size_t i = 1; i < parts.count && strlen(stem) + strlen(parts.items[i]) < 27; i++)
+		stem = kb_arena_printf(arena, "%s_%s", stem, parts.items[i]);
+	name = stem;
+	for (int number = 2; kb_texts_have(taken, name) || kb_search_has(name, "^(time|rate|implementation)$"); number++)
+		name = kb_arena_printf(arena, "%s%d", stem, number);
+	KB_PUSH(arena, taken, name);
+	return name;
+}

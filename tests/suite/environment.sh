@@ -11,7 +11,7 @@ test_only_declared_and_documented_variables_reach_the_run() {
 		SECRET=1 OMP_NUM_THREADS=9 exits 0 bundle repo $option
 		member bundles/*.tar data/logs/launch-1.log >log
 		equal "$(cut -d = -f 1 log | grep -vxE 'PWD|SHLVL|_|LD_LIBRARY_PATH' | sort | xargs)" \
-			'CUDA_VISIBLE_DEVICES HOME KBUNDLE_LAUNCH KBUNDLE_SEED KBUNDLE_SOURCES LANG OMP_NUM_THREADS PATH SOURCE_DATE_EPOCH TMPDIR'
+			'CUDA_VISIBLE_DEVICES HOME KBUNDLE_LAUNCH KBUNDLE_SEED KBUNDLE_SOURCES LANG OMP_NUM_THREADS PATH SOURCE_DATE_EPOCH TMPDIR TRITON_DISABLE_LINE_INFO'
 		has log OMP_NUM_THREADS=1 PATH=src:/
 		grep -qx LANG=C log
 	done

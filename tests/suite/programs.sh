@@ -48,7 +48,9 @@ test_Google_Benchmark_gives_a_bundle_for_each_case() {
 	has out 'output       unchecked'
 	member "${made[1]}" data/README.txt >readme
 	has readme 'Its output is unchecked.'
-	lacks bundles host_name
+	member "${made[1]}" data/logs/launch-1-stdout.txt >printed
+	has printed host_name
+	lacks printed "\"$(uname -n)\""
 	follows_schemas "${made[@]}" again/*
 }
 

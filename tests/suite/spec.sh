@@ -53,7 +53,7 @@ test_bad_values_are_named() {
 	invalid repo '.protocol.flushL2 = true' 'native and torch runners only'
 	invalid repo '.seed = -1' 'seed: expected a whole number'
 	invalid repo '.seed = "18446744073709551616"' 'seed: expected a whole number'
-	invalid repo '.command.unit = "msec"' 'one of ns, us, ms, s'
+	invalid repo '.command.unit = "msec"' 'use ns, us, ms or s'
 	invalid repo '.artifacts = ["../x"]' 'artifacts: ../x'
 	invalid repo '.workload.axes = {m: 1, M: 2}' 'axis M: the name is taken'
 	refuses 2 'expected cpu, cuda or cuda:N' bundle repo --device gpu

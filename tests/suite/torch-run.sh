@@ -83,7 +83,7 @@ test_an_environment_under_the_home_folder_works_and_shows_nothing_else() {
 	b=$(bundle repo/add.py --python "$HOME/link/project" "${QUICK[@]}")
 	described "$b" 'any(.packages[]; . == {name: "other-name", version: "1.2.3", imported: ["helper"]})'
 	untar "$b" unpacked
-	has unpacked/data/logs/launch-1.log '(python)/lib/'
+	has unpacked/data/logs/launch-1.log /kbpy/lib/
 	rm -r unpacked/data/sources
 	lacks unpacked "$HOME"
 
@@ -152,7 +152,7 @@ test_inputs_that_ignore_the_seed_are_a_failure() {
 test_wrong_options_are_named_and_nothing_is_packed() {
 	problem_repo repo
 	lines_repo lines 1 2 3
-	refuses 2 'dtype: expected one of fp32, fp16, bf16, found "fp8"' timed repo/add.py --dtype fp8
+	refuses 2 'dtype: expected one of fp32, fp16, bf16, fp8_e4m3, fp8_e5m2, found "fp8"' timed repo/add.py --dtype fp8
 	refuses 2 'launches: expected a whole number from 1 to 10000, found 0' timed repo/add.py --launches 0
 	refuses 2 'atol: expected a number from 0 to 1000000000, found "0,1"' timed repo/add.py --atol 0,1
 	refuses 2 'seed: expected a whole number' timed repo/add.py --seed -1

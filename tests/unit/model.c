@@ -125,7 +125,7 @@ static void a_fault_in_a_spec_is_named_by_its_keys(void **state)
 	        {command, "{'protocol': {'atol': 1}}", "\"atol\" is for the native and torch runners only"},
 	        {command, "{'protocol': {'launches': 1.5}}",
 	         "launches: expected a whole number from 1 to 10000, found 1.5"},
-	        {command, "{'command': {'format': 'xml'}}", "format: expected one of lines, nvbench, google-benchmark"},
+	        {command, "{'command': {'format': 'xml'}}", "format: expected one of lines, pattern, csv, json, perf-report, pytest-benchmark, nvbench, google-benchmark"},
 	        {command, "{'torch': {'problem': 'p.py'}}",
 	         "exactly one runner: give \"native\", \"torch\" or \"command\""},
 	        {native, "{'native': {'inPlace': {'x': 'y'}}}", "native: inPlace: x: y has another type or size"},

@@ -16,6 +16,9 @@ static kb_status record_toolchain(kb_execution *run, kb_error *err)
 
 	if (run->stored != NULL)
 		kb_recipe_programs(&programs, recipe, run->builds_only);
+	/* A stored build that had neither a GPU nor the stand-in got no answer, and so must this one. */
+	run->space.sandbox.has_real_device_query = run->stored != NULL && run->stored->samples.count == 0 &&
+	                                           kb_pairs_find(&run->stored->toolchain, KB_DEVICE_QUERY) == NULL;
 	KB_TRY(kb_toolchain_probe(&result->toolchain, &missing, &run->space.sandbox, &programs, &result->arena, err));
 	if (missing.count > 0)
 		KB_TRY(kb_fail(

@@ -10,7 +10,7 @@
 /* What lets a compiler look at the machine that it runs on. nvcc's -arch=native is taken care of. */
 static const struct {
 	const char *text, *depends_on;
-	bool is_for_setup; /* it counts only in a setup.py */
+	bool is_for_setup; /* it counts only in a file that steers the build */
 } native_flags[] = {
         {"march=native", "CPU", false},         {"mtune=native", "CPU", false},         {"mcpu=native", "CPU", false},
         {"ARCHITECTURES native", "GPU", false}, {"ARCHITECTURES=native", "GPU", false}, {"nvidia-smi", "GPU", true},
@@ -25,7 +25,8 @@ typedef struct {
 
 static void look_for_native(search *self, const char *where, const kb_buf *text)
 {
-	bool is_setup = self->is_gpu && kb_text_equal(kb_path_name(where), "setup.py");
+	bool is_setup = self->is_gpu && (kb_text_equal(kb_path_name(where), "setup.py") || kb_text_ends(where, "akefile") ||
+	                                 kb_text_ends(where, "CMakeLists.txt") || kb_text_ends(where, ".cmake"));
 
 	for (size_t i = 0; i < KB_COUNT(native_flags) && self->reasons->len == 0; i++)
 		if ((is_setup || !native_flags[i].is_for_setup) &&

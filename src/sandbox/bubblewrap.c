@@ -99,6 +99,16 @@ static void add_view(kb_list *argv, const kb_sandbox *self)
 /* harness/nvcc.sh takes nvcc's place. Only a user other than root can start a sandbox within this one. */
 static void isolate_nvcc(kb_list *argv, const kb_sandbox *self)
 {
+	char folder[PATH_MAX], query[PATH_MAX];
+	kb_error ignored;
+
+	if (!self->has_real_device_query &&
+	    kb_path_join(query, kb_path_parent(folder, self->nvcc), "__nvcc_device_query", &ignored) == KB_OK &&
+	    kb_path_exists(query)) {
+		kb_list_add(argv, "--ro-bind");
+		kb_list_printf(argv, "%s/harness/nvcc.sh", self->work);
+		kb_list_add(argv, query);
+	}
 	kb_list_words(argv, "--unshare-user --uid 1000 --gid 1000");
 	add_mount(argv, "--ro-bind", self->bwrap, KB_SANDBOX_ROOT "/tools/bwrap");
 	add_mount(argv, "--ro-bind", self->nvcc, KB_SANDBOX_ROOT "/tools/nvcc");

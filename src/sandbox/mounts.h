@@ -31,6 +31,7 @@ typedef struct {
 	char python[PATH_MAX];   /* the folder to show at KB_SANDBOX_PYTHON, or empty */
 	kb_limits limits;
 	bool has_nvcc, isolates_nvcc, with_gpu;
+	bool has_real_device_query; /* __nvcc_device_query is left as it is, so it fails without a GPU */
 } kb_sandbox;
 
 /*

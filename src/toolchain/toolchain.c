@@ -81,6 +81,8 @@ kb_status kb_toolchain_probe(kb_pairs *out, kb_list *missing, kb_sandbox *sandbo
 	kb_pairs_read(out, &ending.out, arena);
 	if (kb_pairs_find(out, "nvcc") != NULL)
 		kb_pairs_set(out, arena, "nvccIsolated", sandbox->isolates_nvcc ? "yes" : "no");
+	if (sandbox->isolates_nvcc && !sandbox->has_real_device_query)
+		kb_pairs_set(out, arena, KB_DEVICE_QUERY, "kbundle's");
 	rc = kb_arena_check(arena, err);
 done:
 	kb_exit_dispose(&ending);
@@ -95,6 +97,8 @@ void kb_toolchain_narrow(kb_pairs *toolchain, const kb_recipe *recipe, bool is_g
 	               : is_gpu || kb_recipe_traits(recipe).candidate != NULL ? 2
 	                                                                      : KB_COUNT(unused);
 
+	if (!kb_recipe_has_build(recipe))
+		kb_pairs_set(toolchain, NULL, KB_DEVICE_QUERY, NULL);
 	for (size_t i = 0; i < count; i++)
 		if (!kb_text_equal(unused[i], "c++") || !kb_recipe_can(recipe, KB_USES_PYTORCH))
 			kb_pairs_set(toolchain, NULL, unused[i], NULL);
@@ -126,6 +130,8 @@ const char *kb_toolchain_label(const char *key)
 		return "toolkit's place and date";
 	if (kb_text_equal(key, "kernelHeader"))
 		return "kbundle_kernel.h in version";
+	if (kb_text_equal(key, KB_DEVICE_QUERY))
+		return "__nvcc_device_query";
 	if (kb_text_equal(key, KB_PYTHON_BUILD))
 		return "Python";
 	return kb_text_equal(key, "nvccIsolated") ? "nested namespaces" : key;

@@ -5,6 +5,9 @@
 #include "model/recipe.h"
 #include "sandbox/mounts.h"
 
+/* The key that says that __nvcc_device_query gave the bundle's architecture without asking a GPU. */
+#define KB_DEVICE_QUERY "deviceQuery"
+
 /*
  * Add every tool that is here. This also isolates nvcc in the sandbox from now on, if that works. Those `programs` that
  * are not on the code's PATH are added to `missing`.

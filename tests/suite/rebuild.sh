@@ -205,6 +205,16 @@ test_a_parallel_make_with_nvcc_for_the_native_architecture_is_identical() {
 	member "$b" data/build/code/sources/main/a.o >a.o
 	has a.o sm_90
 	exits 0 kbundle rebuild -p "$PUB" "$b"
+
+	# shellcheck disable=SC2016 # for the inner shell
+	change repo '.command.build = ["sh", "-c", "echo [$(__nvcc_device_query)] >arch"]'
+	b=$(bundle repo --build-only --arch sm_80)
+	equal "$(member "$b" data/build/code/sources/main/arch)" '[80]'
+	exits 0 kbundle rebuild -p "$PUB" "$b"
+	# A bundle that does not say so was built with the toolkit's own, which found no GPU.
+	forged "$b" "del(.toolchain.deviceQuery)"
+	exits 1 kbundle rebuild -p "$PUB" forged
+	has err 'arch differs'
 }
 
 run_tests

@@ -2,6 +2,11 @@
 # This is mounted over nvcc. nvcc writes its process id and temporary names into what it builds, so each call gets
 # a namespace in which those are the same, even under make -j.
 nvcc=$(readlink -f "$0")
+# It is mounted over the toolkit's program that Makefiles ask for the architecture too, since a rebuild has no GPU.
+if [ "${nvcc##*/}" = __nvcc_device_query ]; then
+	[ -n "${CUDAARCHS-}" ] && printf %s "${CUDAARCHS%[a-z]}"
+	exit
+fi
 previous=
 for argument; do
 	shift

@@ -22,6 +22,7 @@ typedef struct {
 	kb_correctness weakest; /* of the implementation */
 	kb_buf disturbance;
 	bool other_hardware, other_protocol;
+	bool shares_launches; /* a slow launch may then slow every case, so their errors do not average out */
 } tally;
 
 /* Of an attestation from its subject. */
@@ -78,6 +79,7 @@ static kb_status add_case(tally *self, const kb_bundle *const runs[KB_ROLES], kb
 		kb_log_sum_add(&self->all, time, sign);
 		is_doubtful |= kb_cautions_disturbance(&self->disturbance, &runs[role]->result, runs[role]->info.name);
 		note_departures(self, runs[role]);
+		self->shares_launches |= kb_recipe_traits(&runs[role]->result.plan.recipe).label.axes.count > 0;
 	}
 	if (said > 0)
 		kb_buf_truncate(&self->disturbance, said);
@@ -117,7 +119,7 @@ static void conclude_figure(kb_claim_test *out, const tally *self, const kb_bund
 
 			out->extreme_case = kb_text_or(found->axes_text, found->workload);
 		}
-	} else if (kb_claim_is_absolute(claim)) {
+	} else if (kb_claim_is_absolute(claim) || self->shares_launches) {
 		out->estimate = kb_linked_estimate(self->each, self->count);
 	} else {
 		out->estimate = kb_log_sum_estimate(self->all, claim->cases.count);

@@ -304,7 +304,7 @@ typedef struct {
 	/* For Slurm: a command that calls kb_review_part with these options, given the task as one more argument. */
 	const char *const *worker;
 	const char *const *sbatch;
-	const char *compression; /* "zstd" or "gzip" */
+	const char *compression;        /* "zstd" or "gzip" */
 	const char *sample, *benchmark; /* kb_init: the paths of saved output, and of the program's source */
 	bool force;                     /* kb_init: replace the spec */
 } kb_options;

@@ -134,6 +134,12 @@ commit() {
 	git -C "$1" commit -qm 'A change' --allow-empty
 }
 
+# usage: file PATH LINE...
+file() {
+	mkdir -p "$(dirname "$1")"
+	printf '%s\n' "${@:2}" >"$1"
+}
+
 # usage: edit JSON_FILE JQ_EXPRESSION
 edit() {
 	jq "$2" "$1" >"$SCRATCH/edited"

@@ -135,7 +135,8 @@ done:
 /* pytest-benchmark has such a list too. */
 static bool recognises(const json_t *document)
 {
-	return json_is_array(json_object_get(document, "benchmarks")) && json_object_get(document, "machine_info") == NULL;
+	return json_is_array(json_object_get(document, "benchmarks")) &&
+	       json_object_get(document, "machine_info") == NULL;
 }
 
 const kb_output_format kb_gbench_format = {

@@ -1,6 +1,6 @@
 /*
- * Any text. Each match of the spec's pattern is one sample, and its named groups say of which case. A match in which the
- * figure's group takes no part is a heading: its groups hold for the matches after it.
+ * Any text. Each match of the spec's pattern is one sample, and its named groups say of which case. A match in which
+ * the figure's group takes no part is a heading: its groups hold for the matches after it.
  */
 #include "base/text.h"
 #include "formats/closest.h"
@@ -120,7 +120,8 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 	if (rows->cases->list.count > 0)
 		goto done;
 	KB_TRY(kb_closest_show(rows->listener, pattern, text, err));
-	rc = kb_fail(err, KB_EINPUT, "nothing matches \"pattern\"%s", self.headings.count > 0 ? " but its heading" : "");
+	rc = kb_fail(err, KB_EINPUT, "nothing matches \"pattern\"%s",
+	             self.headings.count > 0 ? " but its heading" : "");
 done:
 	kb_arena_dispose(&self.arena);
 	kb_regex_dispose(&self.regex);

@@ -51,7 +51,9 @@ static kb_status import_json(kb_importer *importer, json_t *document, const char
 	kb_status rc;
 
 	if (json_object_get(document, "machine_info") != NULL)
-		return kb_fail(err, KB_EINPUT, "is the JSON of pytest-benchmark, which is not imported; time its tests with kbundle run");
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "is the JSON of pytest-benchmark, which is not imported; time its tests with kbundle run");
 	if (format == NULL)
 		return kb_fail(err, KB_EINPUT, "has no list of \"benchmarks\"");
 	if (importer->clone.git != NULL)

@@ -61,11 +61,12 @@ kb_status kb_guess_harnessed(json_t *spec, kb_sources *sources, kb_error *err)
 		               kb_text_or(cuda, cpu));
 	kb_notify(project->listener, KB_NOTICE_WARNING,
 	          "the tensors are guessed to be fp32 vectors; give them their types and shapes");
-	KB_PASS(kb_json_set(spec, "native",
-	                    json_pack("{so so s{s[s] ss*} so* so*}", "inputs", guess_tensors(reference->text, "inputs", "x"),
-	                              "outputs", guess_tensors(reference->text, "outputs", "y"), "reference", "files",
-	                              take(sources, reference), "device", kb_text_ends(reference->path, ".cu") ? "cuda" : NULL,
-	                              "cuda", code_of(cuda), "cpu", code_of(cpu)),
-	                    err));
+	KB_PASS(kb_json_set(
+	        spec, "native",
+	        json_pack("{so so s{s[s] ss*} so* so*}", "inputs", guess_tensors(reference->text, "inputs", "x"),
+	                  "outputs", guess_tensors(reference->text, "outputs", "y"), "reference", "files",
+	                  take(sources, reference), "device", kb_text_ends(reference->path, ".cu") ? "cuda" : NULL,
+	                  "cuda", code_of(cuda), "cpu", code_of(cpu)),
+	        err));
 	return kb_json_set(spec, "workload", json_pack("{s{si}}", "axes", "n", 1 << 20), err);
 }

@@ -42,7 +42,8 @@ static kb_status name_after(json_t *spec, const char *path, kb_error *err)
 	return kb_json_set(spec, "name", json_string(kb_text_or(name, "benchmark")), err);
 }
 
-static kb_status guess_spec(json_t **out, kb_sources *sources, kb_project_file *benchmark, kb_sample sample, kb_error *err)
+static kb_status guess_spec(json_t **out, kb_sources *sources, kb_project_file *benchmark, kb_sample sample,
+                            kb_error *err)
 {
 	kb_project *project = sources->project;
 	json_t *command;
@@ -53,7 +54,9 @@ static kb_status guess_spec(json_t **out, kb_sources *sources, kb_project_file *
 	if (benchmark == NULL && sample.text == NULL)
 		KB_PASS(kb_guess_harnessed(*out, sources, err));
 	if (sources->read.count == 0) {
-		KB_PASS(kb_launch_guess(*out, sources, benchmark != NULL ? benchmark : kb_benchmark_choose(project, sample.text, false), err));
+		KB_PASS(kb_launch_guess(
+		        *out, sources, benchmark != NULL ? benchmark : kb_benchmark_choose(project, sample.text, false),
+		        err));
 		if (kb_json_at(*out, "command.format") == NULL)
 			KB_PASS(kb_reading_guess(*out, sources, sample, err));
 	}
@@ -81,7 +84,8 @@ static kb_project_file *benchmark_of(const json_t *spec, kb_project *project, co
 			const char *name = kb_path_name((file = &project->files.items[j])->path),
 			           *program = kb_path_name(kb_json_item(run, 0));
 
-			if (kb_has_ending(name, KB_COMPILED_FILES) && strcspn(name, ".") == strlen(program) && kb_text_starts(name, program))
+			if (kb_has_ending(name, KB_COMPILED_FILES) && strcspn(name, ".") == strlen(program) &&
+			    kb_text_starts(name, program))
 				return file;
 		}
 	}
@@ -95,10 +99,12 @@ static kb_status revise_spec(json_t **out, const char *path, kb_sources *sources
 
 	KB_PASS(kb_spec_parse(out, path, err));
 	if (!json_is_object(json_object_get(*out, "command")))
-		return kb_fail(err, KB_EINPUT, "%s: has no \"command\", so no output is read and --sample has no use", path);
+		return kb_fail(err, KB_EINPUT, "%s: has no \"command\", so no output is read and --sample has no use",
+		               path);
 	/* As a number it would be written back with fewer digits. */
 	if (json_integer_value(seed = json_object_get(*out, "seed")) > (json_int_t)KB_JSON_INTEGER_MAX)
-		KB_PASS(kb_json_set(*out, "seed", json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(seed)), err));
+		KB_PASS(kb_json_set(*out, "seed", json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(seed)),
+		                    err));
 	sources->benchmark = benchmark = benchmark_of(*out, sources->project, sample.text);
 	kb_sources_add(sources, benchmark);
 	return kb_reading_guess(*out, sources, sample, err);
@@ -143,7 +149,8 @@ kb_status kb_init(kb_written *out, const char *folder, const kb_options *given, 
 	KB_TRY(kb_within(rc, err, "%s", folder));
 	if (options.benchmark != NULL)
 		KB_TRY(kb_benchmark_take(&benchmark, &project, options.benchmark, err));
-	rc = revises ? revise_spec(&spec, path, &sources, sample, err) : guess_spec(&spec, &sources, benchmark, sample, err);
+	rc = revises ? revise_spec(&spec, path, &sources, sample, err)
+	             : guess_spec(&spec, &sources, benchmark, sample, err);
 	KB_TRY(sample.text != NULL ? rc : kb_within(rc, err, "%s", folder));
 	KB_TRY(kb_arena_check(&project.arena, err));
 	KB_TRY(save(path, spec, revises || options.force, err));

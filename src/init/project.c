@@ -58,8 +58,8 @@ static bool is_source(const kb_project *self, const kb_repository *repository, k
 {
 	const char *name = kb_path_name(entry.path);
 	kb_error ignored;
-	bool is_committed = self->folder[0] == '\0' ? repository->head != NULL
-	                                            : kb_commit_has(repository->head, self->folder);
+	bool is_committed =
+	        self->folder[0] == '\0' ? repository->head != NULL : kb_commit_has(repository->head, self->folder);
 
 	if (name[0] == '.' || kb_text_equal(name, KB_SPEC_NAME) || kb_name_check(name, &ignored) != KB_OK ||
 	    kb_has_ending(name, ".tar .key .pub"))

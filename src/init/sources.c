@@ -46,9 +46,10 @@ static void mark_by_name(kb_sources *self, const char *folder, const char *name)
 		if (file->submodule == NULL)
 			mark(self, file);
 		else
-			kb_sources_add_folder(self, len > strlen(file->submodule)
-			                                    ? kb_arena_printf(&project->arena, "%.*s", (int)len - 1, file->path)
-			                                    : file->submodule);
+			kb_sources_add_folder(
+			        self, len > strlen(file->submodule)
+			                      ? kb_arena_printf(&project->arena, "%.*s", (int)len - 1, file->path)
+			                      : file->submodule);
 	}
 }
 
@@ -90,7 +91,8 @@ static void follow_word(kb_sources *self, const kb_project_file *by, const char 
 		kb_sources_add_folder(self, path);
 	KB_EACH (file, project->files)
 		if (file->submodule != NULL)
-			file->is_needed |= !is_glob && kb_lies_in(path, file->submodule) && kb_lies_in(file->path, path);
+			file->is_needed |=
+			        !is_glob && kb_lies_in(path, file->submodule) && kb_lies_in(file->path, path);
 		else if (!file->is_needed && kb_has_ending(file->path, KB_COMPILED_FILES) &&
 		         (is_glob ? kb_text_matches(path, file->path) : kb_lies_in(file->path, path)))
 			mark_named(self, file, by);
@@ -163,7 +165,8 @@ static bool mark_if_shipped(kb_sources *self, const char *folder, const char *na
 
 	for (size_t i = 0; package != NULL && i < KB_COUNT(roots) && !kb_search_has(top, NOT_SHIPPED); i++)
 		if ((start = kb_project_at(project, package,
-		                           kb_arena_printf(&project->arena, "%s/%s/__init__.py", roots[i], top))) != NULL) {
+		                           kb_arena_printf(&project->arena, "%s/%s/__init__.py", roots[i], top))) !=
+		    NULL) {
 			mark_package(self, package, kb_project_parent(project, start->path));
 			return true;
 		}
@@ -199,7 +202,8 @@ static void follow_import(kb_sources *self, const char *folder, const char *name
 static void follow_imports(kb_sources *self, const char *folder, const char *text)
 {
 	kb_arena *arena = &self->project->arena;
-	kb_texts statements = kb_search_all(text, "^[ \\t]*(?<it>from [\\w.]+ import (\\([^)]*|.*)|import [^;#\\n]*)", arena);
+	kb_texts statements =
+	        kb_search_all(text, "^[ \\t]*(?<it>from [\\w.]+ import (\\([^)]*|.*)|import [^;#\\n]*)", arena);
 
 	KB_EACH (statement, statements) {
 		const char *from = kb_search_first(*statement, "\\Afrom (?<it>\\S+)", arena);
@@ -209,7 +213,8 @@ static void follow_imports(kb_sources *self, const char *folder, const char *tex
 			follow_import(self, folder, from);
 		KB_EACH (name, names)
 			follow_import(self, folder,
-			              from != NULL ? kb_arena_printf(arena, "%s%s%s", from, kb_text_ends(from, ".") ? "" : ".", *name)
+			              from != NULL ? kb_arena_printf(arena, "%s%s%s", from,
+			                                             kb_text_ends(from, ".") ? "" : ".", *name)
 			                           : *name);
 	}
 }
@@ -308,7 +313,8 @@ static const char *entry_for(const kb_project_file *file, const kb_index *needed
 		widest = folder;
 	if (widest != NULL)
 		return kb_arena_printf(&project->arena, "%s/", kb_project_relative(project, widest));
-	glob = kb_arena_printf(&project->arena, "%.*s*%s", (int)(name - file->path), file->path, kb_text_or(ending, ""));
+	glob = kb_arena_printf(&project->arena, "%.*s*%s", (int)(name - file->path), file->path,
+	                       kb_text_or(ending, ""));
 	return kb_project_relative(project, kb_has_ending(name, KB_C_FAMILY " .py") && !kb_index_has(spare, glob) &&
 	                                                    kb_index_get(needed, glob) >= GLOB_FROM
 	                                            ? glob
@@ -333,10 +339,12 @@ kb_status kb_sources_write(json_t *spec, kb_sources *self, kb_error *err)
 		KB_TRY(kb_json_append(list, json_string(entry), err));
 	}
 	if (self->package != NULL)
-		KB_TRY(kb_json_set(spec, "packages", json_pack("[s]", kb_project_relative(project, self->package)), err));
+		KB_TRY(kb_json_set(spec, "packages", json_pack("[s]", kb_project_relative(project, self->package)),
+		                   err));
 	if (self->import_folder != NULL)
 		rc = kb_json_set(spec, "environment",
-		                 json_pack("{ss}", "PYTHONPATH", kb_project_relative(project, self->import_folder)), err);
+		                 json_pack("{ss}", "PYTHONPATH", kb_project_relative(project, self->import_folder)),
+		                 err);
 done:
 	kb_index_dispose(&needed);
 	kb_index_dispose(&spare);

@@ -25,8 +25,9 @@ typedef struct {
 
 static void look_for_native(search *self, const char *where, const kb_buf *text)
 {
-	bool is_setup = self->is_gpu && (kb_text_equal(kb_path_name(where), "setup.py") || kb_text_ends(where, "akefile") ||
-	                                 kb_text_ends(where, "CMakeLists.txt") || kb_text_ends(where, ".cmake"));
+	bool is_setup =
+	        self->is_gpu && (kb_text_equal(kb_path_name(where), "setup.py") || kb_text_ends(where, "akefile") ||
+	                         kb_text_ends(where, "CMakeLists.txt") || kb_text_ends(where, ".cmake"));
 
 	for (size_t i = 0; i < KB_COUNT(native_flags) && self->reasons->len == 0; i++)
 		if ((is_setup || !native_flags[i].is_for_setup) &&

@@ -170,7 +170,7 @@ static kb_status report(const kb_execution *run, kb_error *err)
 	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s%s", result->record.primary,
 	          kb_duration_format(time, sizeof time, typical.value), run->device.is_gpu ? "" : " on the CPU",
 	          result->samples.count, kb_plural(result->samples.count), kb_correctness_names[result->correctness],
-	          kb_result_is_self_checked(result) ? ", as checked by the program itself" : "");
+	          kb_result_is_self_checked(result) ? ", as checked by the author's own program" : "");
 	return warn_of_timing(result, run->listener, err);
 }
 

@@ -95,5 +95,25 @@ for output in (
 ):
     seed("harness", output)
 
+SOURCE = (
+    '#include "a.h"\nimport a.b\nint main() { printf("%s n=%d: %f ms\\n"); cout << n << " us"; print(f"{t:.1f} s"); }'
+)
+BUILD = "project(a)\nadd_executable(${A} bench.cu)\nbench: bench.o *.c\n%: %.c\n"
+columns = {"time": "ms", "implementation": "by", "axes": ["n"]}
+test = {"name": "test_a[1]", "params": {"n": 1}, "stats": {"data": [0.5]}}
+for keys, printed in (
+    (
+        {"format": "pattern", "pattern": r"N (?<n>\d+)|(?<implementation>\w+): (?<time>\S+)"},
+        "N 8\na: 1.5 ms\nN 9\na: 2 us\n",
+    ),
+    ({"format": "pattern", "pattern": r"(?<rate>\S+)!", "unit": "GB/s"}, "n=8x8: a 1.5 GB/s, b 2.5 GB/s\n"),
+    ({"format": "csv", "columns": columns, "where": {"unit": "ms"}}, 'by,n,unit,ms\n"a""",8,ms,1.5\nb,8,MB,nan\n'),
+    ({"format": "json", "columns": columns, "rows": "/r"}, '{"r": [{"by": "a", "n": 8, "ms": [1.5]}]}'),
+    ({"format": "perf-report", "columns": {"axes": ["N"]}}, "a:\n     N  A (ms)\n0  8.0     1.5\n"),
+    ({"format": "pytest-benchmark"}, json.dumps({"machine_info": {}, "benchmarks": [test]})),
+):
+    for padding in range(3):
+        seed("output", json.dumps({"run": ["a"], **keys}), printed, SOURCE + " " * padding, BUILD)
+
 words = {word for source in TOP.glob("src/**/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}
 (OUT / "words").write_text("".join(f'"\\"{word}\\""\n' for word in sorted(words)))

@@ -3,6 +3,7 @@
 #include "archive/manifest.h"
 #include "archive/signature.h"
 #include "formats/output.h"
+#include "init/command/trial.h"
 #include "model/paths.h"
 #include "pack/payload.h"
 #include "proof/object.h"
@@ -225,6 +226,31 @@ static void harness(kb_buf input)
 	kb_result_dispose(&run.result);
 }
 
+/* A spec's "command" and what its program printed; then the source of a benchmark and a build file, for init. */
+static void output(kb_buf input)
+{
+	static const char *const sources[][2] = {{"code/bench.cu", "code/CMakeLists.txt"},
+	                                         {"code/bench.py", "code/setup.py"},
+	                                         {"code/bench.c", "code/Makefile"}};
+	kb_file keys = next_part(&input), printed = next_part(&input), source = next_part(&input);
+	const char *const *names = sources[source.size % KB_COUNT(sources)];
+	kb_options options = {.size = sizeof options, .force = true};
+	json_t *command = json_loads(keys.data, 0, NULL);
+	char folder[PATH_MAX];
+	kb_written written;
+
+	if (command != NULL)
+		kb_trial_read(command, "sample", printed.data, (kb_listener){0}, &err);
+	json_decref(command);
+	snprintf(folder, sizeof folder, "%s/code", scratch);
+	kb_folder_remove(folder);
+	saved(names[0], (kb_buf){.data = source.data, .len = source.size});
+	saved(names[1], input);
+	kb_init(&written, folder, &options, &err);
+	options.sample = saved("sample", (kb_buf){.data = printed.data, .len = printed.size});
+	kb_init(&written, folder, &options, &err);
+}
+
 static void reader(kb_buf input)
 {
 	kb_bundle *bundle;
@@ -256,9 +282,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct {
 		const char *name;
 		void (*run)(kb_buf input);
-	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},
-	               {"specs", specs},         {"records", records}, {"harness", harness},
-	               {"reader", reader},       {"payload", payload}, {"traces", traces}};
+	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},       {"specs", specs},
+	               {"records", records},     {"harness", harness}, {"reader", reader}, {"payload", payload},
+	               {"traces", traces},       {"output", output}};
 	const char *name = getenv("TARGET");
 	char *copy = calloc(size + 1, 1);
 	size_t i = 0;

@@ -89,50 +89,6 @@ test_doctor_sets_a_bundle_beside_this_machine_and_runs_none_of_it() {
 	has out 'none in the bundle'
 }
 
-# usage: initialised FOLDER [OPTION...]
-# From init to a bundle that passed, with no edit in between.
-initialised() {
-	exits 0 kbundle init "$1"
-	equal "$(cat out)" "$1/kbundle.json"
-	commit "$1"
-	described "$(bundle "$@" --launches 1 --samples 1 --warmup 0)" '.status == "passed"'
-}
-
-test_init_writes_a_working_spec_for_what_it_finds() {
-	needs cmake
-	mkdir -p make/src cmake one script kernel empty
-	echo 'int puts(const char *); int main(void) { return puts("1.5") < 0; }' | tee make/src/main.c cmake/main.c >one/main.c
-	# shellcheck disable=SC2016 # for make
-	printf 'CC := cc\nNAME ?= timer\nOUT = $(NAME)_x\n.PHONY: all\n' >make/Makefile
-	# shellcheck disable=SC2016 # for make
-	printf 'all: $(OUT)\n$(OUT): src/main.c\n\t$(CC) -o $@ $<\n' >>make/Makefile
-	make -s -C make
-	echo 'secret' >make/my.key
-	kbundle init make
-	holds make/kbundle.json '.sources == ["Makefile", "src/"] and .command.run == ["./timer_x"]'
-	refuses 2 'exists already' kbundle init make
-	rm make/kbundle.json
-	initialised make
-
-	# shellcheck disable=SC2016 # for CMake
-	printf 'cmake_minimum_required(VERSION 3.10)\nproject(timer C)\nadd_executable(${PROJECT_NAME} main.c)\n' >cmake/CMakeLists.txt
-	initialised cmake
-	exits "0${SANDBOX:+|2}" kbundle rebuild -p "$PUB" bundles/cmake-*
-	initialised one
-	echo 'echo 2' >script/bench.sh
-	initialised script
-	echo '#include <kbundle_kernel.h>
-int kb_launch(kb_call *c) { return !memcpy(c->outputs[0].data, c->inputs[1].data, 4 * c->outputs[0].count); }' >kernel/copy.c
-	sed s/kb_launch/kb_reference/ kernel/copy.c >kernel/right.c
-	initialised kernel
-	refuses 2 'holds no Makefile' kbundle init empty
-
-	mkdir torch
-	cp "$TOP"/kernels/rmsnorm/*.py torch
-	kbundle init torch
-	holds torch/kbundle.json '.torch == {problem: "rmsnorm.py", candidate: "candidate.py"}'
-}
-
 test_the_guide_takes_a_submodule_and_a_Makefile_to_six_identical_bundles() {
 	needs sandbox
 	# shellcheck disable=SC2016 # Markdown's fences

@@ -11,12 +11,6 @@ fixtures() {
 	needs sandbox uv
 }
 
-# usage: file PATH LINE...
-file() {
-	mkdir -p "$(dirname "$1")"
-	printf '%s\n' "${@:2}" >"$1"
-}
-
 site_of() {
 	echo "$1"/lib/python3*/site-packages
 }

@@ -97,14 +97,16 @@ kb_status kb_benchmark_take(kb_project_file **out, kb_project *project, const ch
 {
 	char real[PATH_MAX];
 
-	*out = realpath(given, real) != NULL && kb_path_within(real, project->top) && strlen(real) > strlen(project->top)
+	*out = realpath(given, real) != NULL && kb_path_within(real, project->top) &&
+	                       strlen(real) > strlen(project->top)
 	               ? kb_project_at(project, "", real + strlen(project->top) + 1)
 	               : kb_project_at(project, project->folder, given);
 	if (*out == NULL)
-		return kb_fail(err, KB_EINPUT, "--benchmark %s: is not a file of this repository, or git ignores it", given);
-	if (!kb_has_ending((*out)->path, KB_COMPILED_FILES " .py .sh"))
-		return kb_fail(err, KB_EINPUT, "--benchmark %s: expected the source of a CUDA, C, C++, Python or shell program",
+		return kb_fail(err, KB_EINPUT, "--benchmark %s: is not a file of this repository, or git ignores it",
 		               given);
+	if (!kb_has_ending((*out)->path, KB_COMPILED_FILES " .py .sh"))
+		return kb_fail(err, KB_EINPUT,
+		               "--benchmark %s: expected the source of a CUDA, C, C++, Python or shell program", given);
 	return KB_OK;
 }
 
@@ -126,7 +128,8 @@ void kb_benchmark_ask_arguments(kb_project *project, kb_project_file *benchmark)
 	for (size_t i = 0; i < required.count; i++)
 		kb_text_put_listed(&names, required.items[i], i, required.count, " and ");
 	if (required.count > 0)
-		kb_project_ask(project, "the arguments of %s, at the end of \"run\": it needs %s", name, kb_buf_text(&names));
+		kb_project_ask(project, "the arguments of %s, at the end of \"run\": it needs %s", name,
+		               kb_buf_text(&names));
 	else if (test != NULL)
 		kb_project_ask(project, "the arguments of %s, at the end of \"run\"%s%s", name,
 		               usage != NULL ? "; without them it says: " : "", kb_text_or(usage, ""));

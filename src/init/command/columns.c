@@ -40,14 +40,31 @@ static traits traits_of(const kb_column *column)
 	return self;
 }
 
+static void keep_rows(kb_table *table, kb_column *key, kb_pair where)
+{
+	size_t kept = 0, rows = key->cells.count;
+
+	for (size_t row = 0; row < rows; row++) {
+		if (!kb_text_equal(key->cells.items[row], where.value))
+			continue;
+		KB_EACH (column, *table)
+			if (column->cells.count == rows)
+				column->cells.items[kept] = column->cells.items[row];
+		kept++;
+	}
+	KB_EACH (column, *table)
+		column->cells.count = column->cells.count == rows ? kept : column->cells.count;
+}
+
 /* A column such as metric_unit: take the rows with its first unit of time. */
-static void read_unit_column(kb_choice *out, const kb_table *table)
+static void read_unit_column(kb_choice *out, kb_table *table)
 {
 	KB_EACH (column, *table)
 		for (size_t i = 0; i < column->cells.count && kb_search_has(column->name, KB_WORD("units?")); i++)
 			if (kb_printed_unit(&out->unit, column->cells.items[i], strlen(column->cells.items[i]))) {
 				if (traits_of(column).varies)
-					out->where = (kb_pair){column->name, column->cells.items[i]};
+					keep_rows(table, column,
+					          out->where = (kb_pair){column->name, column->cells.items[i]});
 				return;
 			}
 }
@@ -63,13 +80,18 @@ static const char *unit_of(const char **rest, const kb_column *column, kb_arena 
 static int score_value(const kb_column *column, bool has_unit_column, kb_arena *arena)
 {
 	const char *rest, *unit = unit_of(&rest, column, arena);
-	bool is_named = kb_search_has(column->name, TIME_WORDS), is_typical = kb_search_has(column->name, KB_WORDS_TYPICAL);
+	bool is_named = kb_search_has(column->name, TIME_WORDS),
+	     is_typical = kb_search_has(column->name, KB_WORDS_TYPICAL);
 	traits self = traits_of(column);
 
 	if (!self.is_number || (unit == NULL && !is_named && !is_typical && (!has_unit_column || self.is_whole)))
 		return 0;
-	return 4 + (unit == NULL ? 0 : kb_words_is_rate(unit) ? 2 : 8) + 4 * is_named + 2 * is_typical +
-	       kb_search_has(column->name, "median|50") - 3 * kb_search_has(column->name, KB_WORDS_ATYPICAL);
+	return 4 +
+	       (unit == NULL             ? 0
+	        : kb_words_is_rate(unit) ? 2
+	                                 : 8) +
+	       4 * is_named + 2 * is_typical + kb_search_has(column->name, "median|50") -
+	       3 * kb_search_has(column->name, KB_WORDS_ATYPICAL);
 }
 
 static const kb_column *find_implementation(const kb_table *table)
@@ -83,7 +105,8 @@ static const kb_column *find_implementation(const kb_table *table)
 
 			if (!self.is_number && !self.is_long && !kb_search_has(column->name, CONTEXT_WORDS) &&
 			    (hints[i] != NULL ? kb_search_has(column->name, hints[i])
-			                      : self.varies && !kb_search_has(column->name, "(?i)type|mode|pass|shape|size|dims")))
+			                      : self.varies && !kb_search_has(column->name,
+			                                                      "(?i)type|mode|pass|shape|size|dims")))
 				return column;
 		}
 	return NULL;
@@ -122,7 +145,7 @@ static bool is_axis(const kb_column *column, const kb_choice *choice, kb_arena *
 	return self.is_whole || (self.varies && (!self.is_number || column < choice->values.items[0]));
 }
 
-bool kb_columns_choose(kb_choice *out, const kb_table *table, kb_arena *arena)
+bool kb_columns_choose(kb_choice *out, kb_table *table, kb_arena *arena)
 {
 	const kb_column *best = NULL;
 	kb_texts taken = {0};
@@ -148,7 +171,10 @@ bool kb_columns_choose(kb_choice *out, const kb_table *table, kb_arena *arena)
 	KB_EACH (column, *table)
 		if (is_axis(column, out, arena))
 			KB_PUSH(arena, &out->axes,
-			        (kb_pair){kb_words_axis(&taken, column->name[0] == '/' ? strrchr(column->name, '/') : column->name, arena),
+			        (kb_pair){kb_words_axis(&taken,
+			                                column->name[0] == '/' ? strrchr(column->name, '/')
+			                                                       : column->name,
+			                                arena),
 			                  column->name});
 	return true;
 }
@@ -171,6 +197,6 @@ json_t *kb_columns_write(const kb_choice *choice, const char *format, const char
 	return json_pack("{ss ss* s{so ss* so*} so* ss*}", "format", format, "rows", rows, "columns",
 	                 choice->is_rate ? "rate" : "time", values, "implementation",
 	                 choice->implementation != NULL ? choice->implementation->name : NULL, "axes", axes, "where",
-	                 choice->where.name != NULL ? json_pack("{ss}", choice->where.name, choice->where.value) : NULL, "unit",
-	                 choice->unit);
+	                 choice->where.name != NULL ? json_pack("{ss}", choice->where.name, choice->where.value) : NULL,
+	                 "unit", choice->unit);
 }

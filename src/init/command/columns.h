@@ -21,8 +21,8 @@ typedef struct {
 	kb_pair where;                   /* its name is NULL if every row counts */
 } kb_choice;
 
-/* False if no column looks like a time or a rate. */
-bool kb_columns_choose(kb_choice *out, const kb_table *table, kb_arena *arena);
+/* False if no column looks like a time or a rate. The rows that `where` leaves out are removed. */
+bool kb_columns_choose(kb_choice *out, kb_table *table, kb_arena *arena);
 
 /* The keys of "command" for it. `rows` may be NULL. */
 json_t *kb_columns_write(const kb_choice *choice, const char *format, const char *rows);

@@ -65,12 +65,13 @@ static kb_status use_make(json_t *spec, kb_sources *sources, kb_project_file *ma
 	                             ? kb_makefile_target(text, kb_path_name(sources->benchmark->path), &project->arena)
 	                             : NULL;
 
-	sources->builds_one_target =
-	        target != NULL && (!kb_text_equal(target, usual) || has_other_programs(project, sources->benchmark, folder));
+	sources->builds_one_target = target != NULL && (!kb_text_equal(target, usual) ||
+	                                                has_other_programs(project, sources->benchmark, folder));
 	kb_sources_add(sources, makefile);
-	return set_steps(spec, make_step(project, folder, sources->builds_one_target ? target : NULL),
-	                 json_pack("[s]", program_path(project, folder, or_ask(project, kb_text_or(target, usual), makefile))),
-	                 err);
+	return set_steps(
+	        spec, make_step(project, folder, sources->builds_one_target ? target : NULL),
+	        json_pack("[s]", program_path(project, folder, or_ask(project, kb_text_or(target, usual), makefile))),
+	        err);
 }
 
 static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *lists, kb_error *err)
@@ -88,15 +89,18 @@ static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *l
 	                kb_cmake_target(kb_project_text(project, lists), kb_project_text(project, top),
 	                                kb_path_name(sources->benchmark->path), arena),
 	                lists);
-	place = kb_search_first(top->text,
-	                        "(RUNTIME_OUTPUT_DIRECTORY|EXECUTABLE_OUTPUT_PATH)\\s+\"?\\$\\{\\w*_(?<it>(BINARY|SOURCE)_DIR\\}[\\w./-]*)",
-	                        arena);
-	program = place != NULL && kb_text_starts(place, "SOURCE")
-	                  ? program_path(project, root, kb_arena_printf(arena, ".%s/%s", strchr(place, '}') + 1, target))
-	                  : program_path(project, project->folder,
-	                                 kb_arena_printf(arena, "build/%s/%s",
-	                                                 place != NULL ? strchr(place, '}') + 1 : kb_project_way(project, root, folder),
-	                                                 target));
+	place = kb_search_first(
+	        top->text,
+	        "(RUNTIME_OUTPUT_DIRECTORY|EXECUTABLE_OUTPUT_PATH)\\s+\"?\\$\\{\\w*_(?<it>(BINARY|SOURCE)_DIR\\}[\\w./-]*)",
+	        arena);
+	program =
+	        place != NULL && kb_text_starts(place, "SOURCE")
+	                ? program_path(project, root, kb_arena_printf(arena, ".%s/%s", strchr(place, '}') + 1, target))
+	                : program_path(project, project->folder,
+	                               kb_arena_printf(arena, "build/%s/%s",
+	                                               place != NULL ? strchr(place, '}') + 1
+	                                                             : kb_project_way(project, root, folder),
+	                                               target));
 	kb_buf_puts(&script, "cmake -S ");
 	kb_text_put_quoted(&script, kb_project_relative(project, root));
 	kb_buf_puts(&script, " -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --target ");
@@ -104,7 +108,8 @@ static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *l
 	kb_sources_add(sources, top);
 	kb_sources_add(sources, lists);
 	/* CMake's other files hold dates and random names. */
-	KB_PASS(kb_json_set(spec, "machineCode", json_pack("[s]", program + (kb_text_starts(program, "./") ? 2 : 0)), err));
+	KB_PASS(kb_json_set(spec, "machineCode", json_pack("[s]", program + (kb_text_starts(program, "./") ? 2 : 0)),
+	                    err));
 	return set_steps(spec, json_pack("[sss]", "sh", "-c", kb_text_or(kb_arena_take(arena, &script), "")),
 	                 json_pack("[s]", program), err);
 }
@@ -112,15 +117,22 @@ static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *l
 /* Each header's file of the same name is compiled too. */
 static kb_status use_compiler(json_t *spec, kb_sources *sources, kb_error *err)
 {
-	static const kb_pair flags[] = {{"benchmark/benchmark\\.h", "-lbenchmark"}, {"cublas(_v2)?\\.h", "-lcublas"},
-	                                {"cublasLt\\.h", "-lcublasLt"},             {"curand\\.h", "-lcurand"},
-	                                {"cusparse\\.h", "-lcusparse"},             {"<cuda\\.h", "-lcuda"}};
+	static const kb_pair flags[] = {{"benchmark/benchmark\\.h", "-lbenchmark"},
+	                                {"cublas(_v2)?\\.h", "-lcublas"},
+	                                {"cublasLt\\.h", "-lcublasLt"},
+	                                {"curand\\.h", "-lcurand"},
+	                                {"cusparse\\.h", "-lcusparse"},
+	                                {"<cuda\\.h", "-lcuda"}};
 	static const char *const endings[] = {"cu", "cpp", "cc", "c"};
 	kb_project *project = sources->project;
 	const char *path = sources->benchmark->path;
 	bool is_cuda = kb_text_ends(path, ".cu");
-	json_t *build = json_pack("[s s s* s s s]", is_cuda ? "nvcc" : kb_text_ends(path, ".c") ? "cc" : "c++", "-O3",
-	                          is_cuda ? "-arch=native" : NULL, "-o", "bench", program_path(project, "", path));
+	json_t *build =
+	        json_pack("[s s s* s s s]",
+	                  is_cuda                    ? "nvcc"
+	                  : kb_text_ends(path, ".c") ? "cc"
+	                                             : "c++",
+	                  "-O3", is_cuda ? "-arch=native" : NULL, "-o", "bench", program_path(project, "", path));
 	kb_texts libraries = {0};
 
 	for (size_t i = 0; i < sources->read.count; i++) {
@@ -129,14 +141,16 @@ static kb_status use_compiler(json_t *spec, kb_sources *sources, kb_error *err)
 		for (size_t j = 0; kb_has_ending(file->path, ".h .cuh .hpp") && j < KB_COUNT(endings); j++) {
 			kb_project_file *code = kb_project_at(
 			        project, "",
-			        kb_arena_printf(&project->arena, "%.*s.%s", (int)(strrchr(file->path, '.') - file->path), file->path, endings[j]));
+			        kb_arena_printf(&project->arena, "%.*s.%s",
+			                        (int)(strrchr(file->path, '.') - file->path), file->path, endings[j]));
 
 			if (code != NULL && !code->is_needed)
 				json_array_append_new(build, json_string(program_path(project, "", code->path)));
 			kb_sources_add(sources, code);
 		}
 		for (size_t j = 0; j < KB_COUNT(flags); j++)
-			if (!kb_texts_have(&libraries, flags[j].value) && kb_search_has(kb_project_text(project, file), flags[j].name))
+			if (!kb_texts_have(&libraries, flags[j].value) &&
+			    kb_search_has(kb_project_text(project, file), flags[j].name))
 				KB_PUSH(&project->arena, &libraries, flags[j].value);
 	}
 	KB_PUSH(&project->arena, &libraries, "-lm");
@@ -172,7 +186,8 @@ static kb_status use_script(json_t *spec, kb_sources *sources, kb_project_file *
 
 	if (kb_text_ends(path, ".sh")) {
 		kb_sources_add(sources, makefile);
-		return set_steps(spec, makefile != NULL ? json_pack("[s]", "make") : NULL, json_pack("[ss]", "bash", path), err);
+		return set_steps(spec, makefile != NULL ? json_pack("[s]", "make") : NULL,
+		                 json_pack("[ss]", "bash", path), err);
 	}
 	if (!kb_search_has(kb_project_text(project, script), KB_PYTEST_BENCHMARK))
 		return set_steps(spec, NULL, json_pack("[ss]", "python3", path), err);
@@ -193,15 +208,18 @@ static kb_status propose_timer(json_t *spec, kb_sources *sources, const char *pa
 		                  "^(src/|python/)?(?!(tests?|bench\\w*|scripts|examples?)/)\\w+/__init__\\.py$"))
 			module = kb_project_parent(project, file->path);
 	kb_sources_add_package(sources, package, module);
-	kb_notify(project->listener, KB_NOTICE_PROGRESS, "found a Python package but no benchmark, so \"run\" is a timer");
-	kb_project_ask(project, "the call to time, in place of FILL_IN at the end of \"run\"; the word before it runs first, "
-	                        "untimed, and can make the inputs");
-	return kb_json_set(spec, "command",
-	                   json_pack("{s[sssss] ss ss}", "run", "python3", "-c", uses_torch ? TORCH_TIMER : PLAIN_TIMER,
-	                             kb_arena_printf(&project->arena, "import %s%s%s", uses_torch ? "torch" : "sys",
-	                                             module != NULL ? ", " : "", module != NULL ? kb_path_name(module) : ""),
-	                             "FILL_IN", "format", "lines", "unit", "s"),
-	                   err);
+	kb_notify(project->listener, KB_NOTICE_PROGRESS,
+	          "found a Python package but no benchmark, so \"run\" is a timer");
+	kb_project_ask(project,
+	               "the call to time, in place of FILL_IN at the end of \"run\"; the word before it runs first, "
+	               "untimed, and can make the inputs");
+	return kb_json_set(
+	        spec, "command",
+	        json_pack("{s[sssss] ss ss}", "run", "python3", "-c", uses_torch ? TORCH_TIMER : PLAIN_TIMER,
+	                  kb_arena_printf(&project->arena, "import %s%s%s", uses_torch ? "torch" : "sys",
+	                                  module != NULL ? ", " : "", module != NULL ? kb_path_name(module) : ""),
+	                  "FILL_IN", "format", "lines", "unit", "s"),
+	        err);
 }
 
 kb_status kb_launch_guess(json_t *spec, kb_sources *sources, kb_project_file *benchmark, kb_error *err)

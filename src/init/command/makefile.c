@@ -77,10 +77,11 @@ static const char *stem_of(const char *source, kb_arena *arena)
 const char *kb_makefile_target(const char *makefile, const char *source, kb_arena *arena)
 {
 	const char *stem = stem_of(source, arena);
-	kb_texts named = kb_search_all(makefile,
-	                               kb_arena_printf(arena, "^(?<it>[\\w$][^\\s:=]*) *:(?!=)(.*\\n\\t)*.*(?<![\\w-])(%s|%s\\.o)\\b",
-	                                               kb_search_quote(source, arena), kb_search_quote(stem, arena)),
-	                               arena);
+	kb_texts named = kb_search_all(
+	        makefile,
+	        kb_arena_printf(arena, "^(?<it>[\\w$][^\\s:=]*) *:(?!=)(.*\\n\\t)*.*(?<![\\w-])(%s|%s\\.o)\\b",
+	                        kb_search_quote(source, arena), kb_search_quote(stem, arena)),
+	        arena);
 	const char *prefix = kb_search_first(makefile, "^(?<it>[^\\s:%]*)% *: *\\S*%\\.c", arena);
 	char target[WORD_MAX];
 
@@ -101,7 +102,8 @@ const char *kb_cmake_target(const char *lists, const char *top, const char *sour
 {
 	const char *call = "(?i:add_executable)\\s*\\(\\s*\"?(?<it>[^\\s\")]+)",
 	           *name = kb_search_first(
-	                   lists, kb_arena_printf(arena, "%s[^)]*[\\s/\"]%s\\b", call, kb_search_quote(source, arena)), arena),
+	                   lists, kb_arena_printf(arena, "%s[^)]*[\\s/\"]%s\\b", call, kb_search_quote(source, arena)),
+	                   arena),
 	           *variable;
 
 	if (name == NULL)
@@ -111,6 +113,9 @@ const char *kb_cmake_target(const char *lists, const char *top, const char *sour
 	if (kb_text_ends(variable, "PROJECT_NAME"))
 		return kb_search_first(top, "(?i)^\\s*project\\s*\\(\\s*\"?(?<it>[\\w.+-]+)", arena);
 	/* Otherwise a loop or a function names each program after its file. */
-	return kb_text_or(kb_search_first(lists, kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s+\"?(?<it>[\\w.+-]+)\"?\\s*\\)", variable), arena),
-	                  stem_of(source, arena));
+	return kb_text_or(
+	        kb_search_first(lists,
+	                        kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s+\"?(?<it>[\\w.+-]+)\"?\\s*\\)", variable),
+	                        arena),
+	        stem_of(source, arena));
 }

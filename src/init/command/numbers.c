@@ -22,7 +22,8 @@ static void find_unit(kb_number *one, kb_arena *arena)
 {
 	const char *after = one[1].before, *word = after + strspn(after, " )]"), *rest;
 	size_t len = strcspn(word, " \t,.;:=|()[]");
-	bool is_label = strchr(":=", word[len]) != NULL && word[len] != '\0' && word[len + 1 + strspn(word + len + 1, " ")] == '\0';
+	bool is_label = strchr(":=", word[len]) != NULL && word[len] != '\0' &&
+	                word[len + 1 + strspn(word + len + 1, " ")] == '\0';
 
 	if (!is_label && kb_printed_unit(&one->unit, word, len)) {
 		one->suffix = kb_arena_printf(arena, "%.*s", (int)(word + len - after), after);
@@ -39,18 +40,22 @@ static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena 
 	size_t at = 0;
 	bool found;
 
-	for (; self.numbers.count < NUMBERS_MAX && kb_regex_find(&found, regex, text, len, at, &ignored) == KB_OK && found;
+	for (; self.numbers.count < NUMBERS_MAX && kb_regex_find(&found, regex, text, len, at, &ignored) == KB_OK &&
+	       found;
 	     at = regex->end)
 		KB_PUSH(arena, &self.numbers,
-		        (kb_number){kb_arena_printf(arena, "%.*s", (int)(regex->start - at), text + at),
-		                    kb_arena_printf(arena, "%.*s", (int)(regex->end - regex->start), text + regex->start),
-		                    NULL, ""});
-	KB_PUSH(arena, &self.numbers, (kb_number){kb_arena_printf(arena, "%.*s", (int)(len - at), text + at), "", NULL, ""});
+		        (kb_number){
+		                kb_arena_printf(arena, "%.*s", (int)(regex->start - at), text + at),
+		                kb_arena_printf(arena, "%.*s", (int)(regex->end - regex->start), text + regex->start),
+		                NULL, ""});
+	KB_PUSH(arena, &self.numbers,
+	        (kb_number){kb_arena_printf(arena, "%.*s", (int)(len - at), text + at), "", NULL, ""});
 	for (size_t i = 0; i + 1 < self.numbers.count; i++) {
 		kb_number *one = &self.numbers.items[i];
 
 		find_unit(one, arena);
-		if (one->unit != NULL && (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
+		if (one->unit != NULL &&
+		    (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
 			self.figure = i;
 	}
 	return self;

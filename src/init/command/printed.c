@@ -21,11 +21,13 @@ enum { STATEMENTS_MAX = 500 };
 
 static const char *kind_of_expression(const char *expression)
 {
-	if (kb_search_has(expression, "(?i):[^:]*[efg%]$|/|time|flop|bw|bandwidth|speed|err|diff|avg|mean|median|elapsed|"
-	                              "(\\b|_)[mun]?s\\b|alpha|beta"))
+	if (kb_search_has(expression,
+	                  "(?i):[^:]*[efg%]$|/|time|flop|bw|bandwidth|speed|err|diff|avg|mean|median|elapsed|"
+	                  "(\\b|_)[mun]?s\\b|alpha|beta"))
 		return REAL;
-	return kb_search_has(expression, "(?i)name|label|impl|provider|backend|variant|method|mode|type|kernel\\b") ? WORD
-	                                                                                                          : WHOLE;
+	return kb_search_has(expression, "(?i)name|label|impl|provider|backend|variant|method|mode|type|kernel\\b")
+	               ? WORD
+	               : WHOLE;
 }
 
 /* `literal` has its quotes. `style` is the character that starts a value in it, if any does. */
@@ -49,7 +51,8 @@ static void put_literal(kb_buf *out, const char *literal, char style, kb_arena *
 			const char *expression = kb_arena_printf(arena, "%.*s", (int)strcspn(at + 1, "}"), at + 1);
 
 			len = strlen(expression) + 2;
-			kb_buf_printf(out, "%s%s", kb_text_or(kb_search_first(expression, "^\\w+=(?=$|[:!])", arena), ""),
+			kb_buf_printf(out, "%s%s",
+			              kb_text_or(kb_search_first(expression, "^\\w+=(?=$|[:!])", arena), ""),
 			              kind_of_expression(expression));
 		} else {
 			kb_buf_add(out, at, 1);
@@ -66,7 +69,10 @@ static void put_statement(kb_buf *out, const char *statement, kb_arena *arena)
 	KB_EACH (part, parts)
 		if (!is_stream || (*part)[0] == '"')
 			put_literal(out, *part,
-			            (char)(is_stream ? '\0' : is_python && !kb_text_ends(statement, "%") ? '{' : '%'), arena);
+			            (char)(is_stream                                    ? '\0'
+			                   : is_python && !kb_text_ends(statement, "%") ? '{'
+			                                                                : '%'),
+			            arena);
 		else if (kb_search_has(*part, "endl|'\\\\n'"))
 			kb_buf_puts(out, "\n");
 		else if (!kb_search_has(*part, "^(std::)?(set\\w+\\(|fixed|scientific|left|right|flush)"))
@@ -104,7 +110,8 @@ const char *kb_printed_success(const char *source, kb_arena *arena)
 const char *kb_printed_failure(const char *source, kb_arena *arena)
 {
 	return kb_search_first(source,
-	                       IN_STRING "\\bmismatch (?:of|at|in)\\b|\\bfailed to pass\\b|\\b" CHECK "failed\\b|"
-	                                 "\\b(?:results?|outputs?) (?:do(?:es)? not match|differ)|(?-i:\\bFAIL(?:ED)?\\b))",
+	                       IN_STRING
+	                       "\\bmismatch (?:of|at|in)\\b|\\bfailed to pass\\b|\\b" CHECK "failed\\b|"
+	                       "\\b(?:results?|outputs?) (?:do(?:es)? not match|differ)|(?-i:\\bFAIL(?:ED)?\\b))",
 	                       arena);
 }

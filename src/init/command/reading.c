@@ -24,7 +24,8 @@ typedef struct {
 static kb_project_file *find_in_sources(const reader *self, const char *pattern)
 {
 	KB_EACH (file, self->sources->read)
-		if (kb_has_ending((*file)->path, KB_C_FAMILY " .py") && kb_search_has(kb_project_text(self->project, *file), pattern))
+		if (kb_has_ending((*file)->path, KB_C_FAMILY " .py") &&
+		    kb_search_has(kb_project_text(self->project, *file), pattern))
 			return *file;
 	return NULL;
 }
@@ -87,7 +88,8 @@ static json_t *propose_json(const char *sample, kb_arena *arena)
 		first = json_array_get(documents, 0);
 		found = json_object_get(first, "machine_info") != NULL ? json_pack("{ss}", "format", "pytest-benchmark")
 		        : kb_output_format_of(first) != NULL && json_object_size(first) > 1 &&
-		                        (json_object_get(first, "context") != NULL || json_object_get(first, "devices") != NULL)
+		                        (json_object_get(first, "context") != NULL ||
+		                         json_object_get(first, "devices") != NULL)
 		                ? json_pack("{ss}", "format", kb_output_format_of(first))
 		                : kb_table_propose_json(documents, arena);
 	}
@@ -106,7 +108,8 @@ static json_t *propose_from(const char *sample, kb_arena *arena)
 		found = kb_sentence_propose(sample, arena);
 	if (found == NULL)
 		found = kb_table_propose_aligned(sample, arena);
-	if (found == NULL && strpbrk(sample, "0123456789") != NULL && sample[strspn(sample, "0123456789.eE+- \t\n")] == '\0')
+	if (found == NULL && strpbrk(sample, "0123456789") != NULL &&
+	    sample[strspn(sample, "0123456789.eE+- \t\n")] == '\0')
 		found = json_pack("{ss}", "format", "lines");
 	return found;
 }
@@ -116,7 +119,8 @@ static json_t *propose_from_results(const reader *self)
 {
 	kb_project *project = self->project;
 	kb_project_file *writer = find_in_sources(self, WRITER);
-	kb_texts names = kb_search_all(writer != NULL ? writer->text : "", "[\"'/](?<it>[\\w.-]+\\.(csv|jsonl?))[\"']", &project->arena);
+	kb_texts names = kb_search_all(writer != NULL ? writer->text : "", "[\"'/](?<it>[\\w.-]+\\.(csv|jsonl?))[\"']",
+	                               &project->arena);
 	json_t *found;
 
 	KB_EACH (name, names)
@@ -124,8 +128,10 @@ static json_t *propose_from_results(const reader *self)
 			if (kb_project_owns(project, file) && kb_text_equal(kb_path_name(file->path), *name) &&
 			    (found = propose_from(kb_project_text(project, file), &project->arena)) != NULL) {
 				file->is_needed = false;
-				json_object_set_new(found, "output", json_string(kb_project_relative(project, file->path)));
-				kb_notify(project->listener, KB_NOTICE_PROGRESS, "the program seems to write %s, so that is read",
+				json_object_set_new(found, "output",
+				                    json_string(kb_project_relative(project, file->path)));
+				kb_notify(project->listener, KB_NOTICE_PROGRESS,
+				          "the program seems to write %s, so that is read",
 				          kb_json_text(found, "output"));
 				return found;
 			}
@@ -139,12 +145,14 @@ static json_t *propose_from_source(const reader *self)
 
 	KB_EACH (file, self->sources->read)
 		if (found == NULL && kb_has_ending((*file)->path, KB_C_FAMILY " .py"))
-			found = propose_from(kb_printed_sample(kb_project_text(project, *file), &project->arena), &project->arena);
+			found = propose_from(kb_printed_sample(kb_project_text(project, *file), &project->arena),
+			                     &project->arena);
 	if (found == NULL)
 		found = propose_from_results(self);
 	kb_notify(project->listener, KB_NOTICE_WARNING,
 	          "%s; to be sure, save what the program prints and run kbundle init --sample FILE",
-	          found != NULL ? "the format is guessed from the sources" : "the program is taken to print one time a line");
+	          found != NULL ? "the format is guessed from the sources"
+	                        : "the program is taken to print one time a line");
 	return found != NULL ? found : json_pack("{ss}", "format", "lines");
 }
 
@@ -190,8 +198,10 @@ static void replace_keys(const reader *self, json_t *proposed)
 		json_t *old = json_object_get(self->command, keys[i]), *new = json_object_get(proposed, keys[i]);
 
 		/* A sample cannot tell where it came from, and may not tell its unit. */
-		if (new == NULL && (kb_text_equal(keys[i], "output") ||
-		                    (kb_text_equal(keys[i], "unit") && kb_search_has(kb_json_text(proposed, "format"), "^(lines|csv|json|perf-report)$"))))
+		if (new == NULL &&
+		    (kb_text_equal(keys[i], "output") ||
+		     (kb_text_equal(keys[i], "unit") &&
+		      kb_search_has(kb_json_text(proposed, "format"), "^(lines|csv|json|perf-report)$"))))
 			continue;
 		if (old != NULL && !json_equal(old, new))
 			kb_notify(self->project->listener, KB_NOTICE_PROGRESS, "\"%s\" was %s", keys[i],
@@ -213,9 +223,10 @@ static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
 	}
 	if (!kb_words_is_rate(unit) || kb_json_text(json_object_get(spec, "workload"), work)[0] != '\0')
 		return KB_OK;
-	kb_project_ask(self->project,
-	               "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call in terms of the axes, like \"%s\"",
-	               work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12 * n" : "2 * m * n * k");
+	kb_project_ask(
+	        self->project,
+	        "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call in terms of the axes, like \"%s\"",
+	        work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12 * n" : "2 * m * n * k");
 	if (!json_is_object(json_object_get(spec, "workload")))
 		KB_PASS(kb_json_set(spec, "workload", json_object(), err));
 	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);
@@ -235,8 +246,10 @@ static void add_self_check(const reader *self, const char *printed)
 		return;
 	if (passed != NULL && (printed == NULL || strstr(printed, passed) != NULL)) {
 		json_object_set_new(self->command, "passed", json_string(kb_search_quote(passed, arena)));
-		kb_notify(self->project->listener, KB_NOTICE_PROGRESS,
-		          "\"%s\" is taken to mean that the program checked its output; remove \"passed\" if it does not", passed);
+		kb_notify(
+		        self->project->listener, KB_NOTICE_PROGRESS,
+		        "\"%s\" is taken to mean that the program checked its output; remove \"passed\" if it does not",
+		        passed);
 	}
 	if (failed != NULL && (printed == NULL || strstr(printed, failed) == NULL))
 		json_object_set_new(self->command, "failed", json_string(kb_search_quote(failed, arena)));

@@ -1,6 +1,6 @@
 /*
- * Lines with as many numbers, and their figure in the same place, are of one kind, and the commonest kind is taken. What
- * its lines share is fixed text, and what varies is named.
+ * Lines with as many numbers, and their figure in the same place, are of one kind, and the commonest kind is taken.
+ * What its lines share is fixed text, and what varies is named.
  */
 #include "init/command/sentence.h"
 
@@ -53,8 +53,9 @@ static const char *label_in(const char *text, kb_arena *arena)
 
 static const char *name_group(naming *names, const char *label, bool is_text)
 {
-	if (!names->has_implementation && (kb_search_has(kb_text_or(label, ""), KB_WORDS_IMPLEMENTATION) ||
-	                                   (is_text && !kb_search_has(kb_text_or(label, ""), "(?i)type|mode|pass|layout")))) {
+	if (!names->has_implementation &&
+	    (kb_search_has(kb_text_or(label, ""), KB_WORDS_IMPLEMENTATION) ||
+	     (is_text && !kb_search_has(kb_text_or(label, ""), "(?i)type|mode|pass|layout")))) {
 		names->has_implementation = true;
 		return "implementation";
 	}
@@ -264,7 +265,8 @@ static bool has_repeats(const kb_lines *kind, kb_arena *arena)
 
 		KB_EACH (number, one->numbers)
 			kb_buf_printf(&key, "%s%s", number->before,
-			              number->unit == NULL && strchr(number->digits, '.') == NULL ? number->digits : "");
+			              number->unit == NULL && strchr(number->digits, '.') == NULL ? number->digits
+			                                                                          : "");
 		kb_buf_replace(&key, " ", "");
 		if (kb_texts_have(&keys, text = kb_arena_take(arena, &key)))
 			return true;
@@ -322,6 +324,6 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 		put_line(&pattern, &kind, model->numbers.count, &names);
 	if (has_repeats(&kind, arena))
 		put_heading(&pattern, &all, model, &names);
-	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""), "unit",
-	                 model->numbers.items[model->figure].unit);
+	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""),
+	                 "unit", model->numbers.items[model->figure].unit);
 }

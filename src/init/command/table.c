@@ -89,7 +89,7 @@ json_t *kb_table_propose_aligned(const char *sample, kb_arena *arena)
 	if (!find_table(&choice, &table, sample, split_aligned, "21", arena) || choice.unit == NULL)
 		return NULL;
 	KB_EACH (column, table) {
-		const char *name = column == choice.values.items[0] ? (choice.is_rate ? "rate" : "time")
+		const char *name = column == choice.values.items[0]  ? (choice.is_rate ? "rate" : "time")
 		                   : column == choice.implementation ? "implementation"
 		                                                     : NULL;
 		const char *form = kb_cell_is_number(column->cells.items[0]) ? KB_NUMBER_PATTERN : "\\S.*?";
@@ -103,8 +103,8 @@ json_t *kb_table_propose_aligned(const char *sample, kb_arena *arena)
 			kb_buf_puts(&pattern, form);
 	}
 	kb_buf_puts(&pattern, " *$");
-	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""), "unit",
-	                 choice.unit);
+	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""),
+	                 "unit", choice.unit);
 }
 
 static const char *pointer_to(const char *base, const char *key, kb_arena *arena)

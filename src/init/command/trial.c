@@ -4,7 +4,7 @@
 #include "model/record.h"
 #include "spec/spec.h"
 
-enum { CASES_NAMED = 3 };
+enum { CASES_NAMED = 2 };
 
 static void tell(const kb_program_cases *cases, const char *path, kb_listener listener)
 {
@@ -13,7 +13,7 @@ static void tell(const kb_program_cases *cases, const char *path, kb_listener li
 
 	KB_EACH (one, cases->list)
 		samples += one->samples.count;
-	for (size_t i = 0; i < count && i < CASES_NAMED && cases->list.items[i].name[0] != '\0'; i++)
+	for (size_t i = 0; i < count && i < CASES_NAMED && !kb_case_label_is_empty(&cases->list.items[i].label); i++)
 		kb_buf_printf(&names, "%s%s", i > 0 ? "; " : ": ", cases->list.items[i].name);
 	kb_notify(listener, KB_NOTICE_PROGRESS, "%s reads as %zu sample%s of %zu case%s%s%s", path, samples,
 	          kb_plural(samples), count, kb_plural(count), kb_buf_text(&names), count > CASES_NAMED ? "; ..." : "");
@@ -21,10 +21,12 @@ static void tell(const kb_program_cases *cases, const char *path, kb_listener li
 }
 
 /* Any amount of work will do to count the cases of a program that prints rates. */
-static kb_status read_cases(kb_program_cases *out, const json_t *command, const kb_buf *text, kb_arena *arena, kb_error *err)
+static kb_status read_cases(kb_program_cases *out, const json_t *command, const kb_buf *text, kb_arena *arena,
+                            kb_error *err)
 {
-	const json_t *written = kb_arena_keep(arena, json_pack("{ss s[s] s{ss ss} sO}", "name", "sample", "sources", ".", "workload", "flops",
-	                                      "1000000000000", "bytes", "1000000000000", "command", command));
+	const json_t *written =
+	        kb_arena_keep(arena, json_pack("{ss s[s] s{ss ss} sO}", "name", "sample", "sources", ".", "workload",
+	                                       "flops", "1000000000000", "bytes", "1000000000000", "command", command));
 	const kb_output_format *format;
 	kb_program_case *only;
 	kb_spec spec;
@@ -35,10 +37,11 @@ static kb_status read_cases(kb_program_cases *out, const json_t *command, const 
 	KB_PASS(kb_spec_plan(&plan, &spec, KB_DEVICE_CPU, arena, err));
 	format = kb_output_format_named(plan.recipe.command.format);
 	if (format->read_rows != NULL)
-		return kb_output_read_rows(&(kb_rows){.cases = out, .plan = &plan, .command = &plan.recipe.command}, text, err);
+		return kb_output_read_rows(&(kb_rows){.cases = out, .plan = &plan, .command = &plan.recipe.command},
+		                           text, err);
 	if (format->read_launch == NULL)
 		return kb_output_read_cases(out, plan.recipe.command.format, text, (kb_output_place){".", ""}, err);
-	KB_PASS(kb_program_add(&only, out, "", err));
+	KB_PASS(kb_program_add(&only, out, "lines", err));
 	return format->read_launch(&only->samples, text, "it", kb_unit_ns(plan.recipe.command.unit), err);
 }
 

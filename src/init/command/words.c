@@ -6,7 +6,8 @@
 
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 {
-	const char *ending = kb_search_first(label, "(?:^|[\\s_(\\[]+|/(?!s\\b))[A-Za-zµμ]+(?:/s)?[\\s)\\]:=]*$", arena),
+	const char *ending =
+	                   kb_search_first(label, "(?:^|[\\s_(\\[]+|/(?!s\\b))[A-Za-zµμ]+(?:/s)?[\\s)\\]:=]*$", arena),
 	           *word = ending != NULL ? ending + strspn(ending, " \t_([/") : "", *unit;
 
 	*rest = label;
@@ -29,7 +30,8 @@ const char *kb_words_axis(kb_texts *taken, const char *label, kb_arena *arena)
 	for (size_t i = 1; i < parts.count && strlen(stem) + strlen(parts.items[i]) < 27; i++)
 		stem = kb_arena_printf(arena, "%s_%s", stem, parts.items[i]);
 	name = stem;
-	for (int number = 2; kb_texts_have(taken, name) || kb_search_has(name, "^(time|rate|implementation)$"); number++)
+	for (int number = 2; kb_texts_have(taken, name) || kb_search_has(name, "^(time|rate|implementation)$");
+	     number++)
 		name = kb_arena_printf(arena, "%s%d", stem, number);
 	KB_PUSH(arena, taken, name);
 	return name;

@@ -146,7 +146,9 @@ def main() -> None:
     folder = sys.argv[1]
     project = Path(folder).resolve()
     if not is_project(project):
-        give_up(f'packages: "{folder}" has no pyproject.toml or setup.py among the sources; add "{folder}" to "sources"')
+        give_up(
+            f'packages: "{folder}" has no pyproject.toml or setup.py among the sources; add "{folder}" to "sources"'
+        )
     del sys.path[0]
     os.chdir(project)
     TARGET.mkdir(exist_ok=True)

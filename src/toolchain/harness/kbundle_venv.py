@@ -91,7 +91,9 @@ class Environment:
         path = Path(os.path.normpath(site / line.rstrip()))
         if not line.strip() or not os.path.exists(path) or path in self.sites or self._is_withheld(path):
             return False
-        return is_within(path, site) or (self.withheld.is_shown(path.resolve()) and not self.withheld.is_own(path.resolve()))
+        return is_within(path, site) or (
+            self.withheld.is_shown(path.resolve()) and not self.withheld.is_own(path.resolve())
+        )
 
     def _merge(self, place: Path, folders: list[Path]) -> None:
         """Link what the folders hold, the first of each name. A namespace package may be spread over several."""

@@ -1,0 +1,302 @@
+#!/usr/bin/env bash
+# Reading what programs print: patterns, tables, JSON, and a program's own check.
+# shellcheck disable=SC2016 # for jq and the inner shell
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# usage: printing JSON_OF_COMMAND_KEYS <OUTPUT
+# A repository whose program prints OUTPUT, with @ as the launch's number.
+printing() {
+	rm -rf repo bundles
+	mkdir repo
+	cat >repo/printed
+	echo 'sed "s/@/$KBUNDLE_LAUNCH/g" printed' >repo/bench.sh
+	jq -n --argjson keys "$1" '{name: "b", sources: ["."], protocol: {launches: 3}, command: ({run: ["sh", "bench.sh"]} + $keys)}' \
+		>repo/kbundle.json
+	commit repo
+}
+
+# usage: cases BUNDLE...
+# A line for each: its implementation, its axes and parameters, and its samples.
+cases() {
+	local file
+	for file; do
+		member "$file" data/bundle.json | jq -j '.implementation // "-", " ", (.workload | .axes + .parameters // {} | tojson), " "'
+		member "$file" data/samples.json | jq -c '[.launches[].ns]'
+	done
+}
+
+# usage: gives LINE...
+gives() {
+	exits 0 bundle repo
+	mapfile -t made <out
+	equal "$(cases "${made[@]}")" "$(printf '%s\n' "$@")"
+}
+
+# usage: rejected TEXT...
+# The output cannot be read, or the spec is wrong.
+rejected() {
+	exits '1|2' bundle repo
+	has err "$@"
+}
+
+SENTENCE='"format": "pattern", "unit": "us", "pattern": "(?<implementation>\\w+): size (?<n>\\d+) took (?<time>[0-9.e+-]+) us"'
+
+sentences() {
+	printing "{$SENTENCE${1-}}" <<-END
+		Device 0: some GPU
+		ours: size 64 took 1.00@ us
+		torch: size 64 took 2.00@ us
+		ours: size 128 took 3.00@ us
+		ours: size 128 took 3.10@ us
+		torch: size 128 took 6.00@ us
+		All results match
+	END
+}
+
+test_one_launch_reports_every_case_and_each_bundle_keeps_the_output() {
+	sentences
+	change repo '.workload.flops = "2 * n"'
+	gives 'ours {"n":64} [[1000],[1001],[1002]]' 'torch {"n":64} [[2000],[2001],[2002]]' \
+		'ours {"n":128} [[3000,3100],[3001,3101],[3002,3102]]' 'torch {"n":128} [[6000],[6001],[6002]]'
+	equal "$(grep -c 'launch . of 3' err)" 3
+	equal "$(member "${made[1]}" data/logs/launch-2-stdout.txt)" "$(sed s/@/1/ repo/printed)"
+	described "${made[0]}" '.requires == ["program-output"] and .recipe.command.reported.implementation == "ours"'
+	exits 0 kbundle verify -p "$PUB" bundles
+	has out 'output unchecked'
+	exits 0 kbundle show --json "${made[1]}"
+	holds out '.flopsPerSecond * .timeNs / 1e9 | . > 127.9 and . < 128.1'
+	exits 5 kbundle compare "${made[1]}" "${made[0]}"
+	exits 0 kbundle rerun -p "$PUB" "${made[2]}" -o again
+	equal "$(cases again/*)" "$(cases "${made[2]}")"
+	follows_schemas "${made[@]}" again/*
+}
+
+test_a_collection_is_rerun_with_one_set_of_launches() {
+	sentences
+	bundle repo >/dev/null
+	echo '{"title": "T", "claims": [{"label": "fast", "implementation": "ours", "baseline": "torch", "atLeast": 1.8}]}' >claims.json
+	c=$(kbundle collect bundles --claims claims.json -s "$KEY" -o collected)
+	exits 0 kbundle rerun -p "$PUB" "$c" -o again
+	has out holds
+	equal "$(grep -c 'launch . of 3' err)" 3
+	exits 0 kbundle verify -p "$PUB" "$c"
+}
+
+test_cases_of_one_program_do_not_narrow_each_others_interval() {
+	local n interval='.claims[0].stored.interval | .[1] / .[0]'
+	echo '{"title": "T", "claims": [{"label": "fast", "implementation": "ours", "baseline": "torch", "atLeast": 1.1}]}' >claims.json
+	# A slow launch slows every size alike, so eight sizes say no more than one.
+	for sizes in 1 8; do
+		for n in $(seq $sizes); do
+			printf '%s\n' "ours: size $n took 1.0@0 us" "torch: size $n took 2.000 us"
+		done | printing "{$SENTENCE}"
+		bundle repo >/dev/null
+		kbundle show --json "$(kbundle collect bundles --claims claims.json -s "$KEY" -o collected)" >$sizes.json
+	done
+	holds 8.json "$interval | . > 1.01 and . >= $(jq "$interval" 1.json) * 0.999"
+}
+
+test_a_stored_case_cannot_be_passed_off_as_another() {
+	sentences
+	b=$(bundle repo | sed -n 1p)
+	for lie in '.recipe.command.reported.axes.n = "128"' '.recipe.command.reported.implementation = "torch"' \
+		'.recipe.command.unit = "ns"' '.recipe.command.pattern = "(?<implementation>o)(?<n>.)(?<time>1)"' '.requires = []' \
+		'.recipe.command.passed = "All"' '.workload.axes.n = 128'; do
+		untar "$b" bag
+		edit bag/data/bundle.json "$lie"
+		resign bag
+		exits 1 kbundle verify -p "$PUB" bag
+	done
+}
+
+test_output_as_programs_really_print_it_reads_the_same() {
+	printf '\xef\xbb\xbf\033[1;32mours\033[0m: size 64 took 1.5e0 us\r\n\xff\x00 50%%\rours: size 0128 took 2.500 us' | printing "{$SENTENCE}"
+	gives 'ours {"n":64} [[1500],[1500],[1500]]' 'ours {"n":128} [[2500],[2500],[2500]]'
+}
+
+test_a_heading_holds_for_the_lines_after_it() {
+	printf '%s\n' '== 64 fp16' 'a 1.000' 'b 2.000' '== 128 fp16' 'a 3.000' |
+		printing '{"format": "pattern", "unit": "us", "pattern": "== (?<n>\\d+) (?<dtype>\\w+)|^(?<implementation>\\w) (?<time>\\S+)"}'
+	gives 'a {"n":64,"dtype":"fp16"} [[1000],[1000],[1000]]' 'b {"n":64,"dtype":"fp16"} [[2000],[2000],[2000]]' \
+		'a {"n":128,"dtype":"fp16"} [[3000],[3000],[3000]]'
+}
+
+test_a_rate_becomes_a_time_through_the_stated_work() {
+	echo 'n 100: 2.000 GFLOPS' | printing '{"format": "pattern", "unit": "GFLOP/s", "pattern": "n (?<n>\\d+): (?<rate>\\S+)"}'
+	refuses 2 'fill in "flops" in "workload"' bundle repo
+	change repo '.workload.flops = "2 * n * n"'
+	gives '- {"n":100} [[10000],[10000],[10000]]'
+	exits 0 kbundle show "${made[0]}"
+	has out "each time is the workload's flops over that"
+}
+
+test_when_nothing_matches_the_closest_lines_are_shown() {
+	sentences
+	sed -i 's/took/needed/' repo/printed
+	commit repo
+	rejected 'nothing matches "pattern"' 'closest, line 2: ours: size 64 needed' 'where that line has "needed'
+	equal "$(member bundles/*.tar data/logs/launch-1-stdout.txt | head -n 1)" 'Device 0: some GPU'
+
+	sentences
+	echo 'sh bench.sh >&2' >repo/quiet.sh
+	change repo '.command.run[1] = "quiet.sh"'
+	rejected 'the times are on standard error' '["sh", "-c", "\"$@\" 2>&1", "sh", followed by'
+	change repo '.command.run = ["sh", "-c", "\"$@\" 2>&1", "sh"] + .command.run'
+	exits 0 bundle repo
+}
+
+test_slips_in_a_pattern_are_named() {
+	sentences
+	change repo '.command.build = ["false"]'
+	for slip in '"(?<time>[0-9"|missing terminating ]' '"(?<ms>\\d+)"|name one group "time"' '"(?<rate>\\d+)"|"unit" must be one such as TFLOP/s'; do
+		change repo ".command.pattern = ${slip%%|*}"
+		exits 2 bundle repo
+		has err "${slip#*|}"
+		lacks err building
+	done
+	change repo 'del(.command.pattern)'
+	refuses 2 'kbundle init --sample FILE proposes one' bundle repo
+	sh -c 'cd repo && KBUNDLE_LAUNCH=0 sh bench.sh' >sample
+	kbundle init repo --sample sample
+	change repo 'del(.command.build)'
+	exits 0 bundle repo
+	has err '4 timed'
+
+	sentences
+	change repo '.command.unit = "ns"'
+	exits 0 bundle repo
+	has err 'the program prints us after the figure, but it is read as ns'
+	echo 'took 1.5 us at 10@ MHz' | printing '{"format": "pattern", "unit": "us", "pattern": "took (?<time>\\S+) us at (?<clock>\\d+)"}'
+	rejected 'a measured figure cannot be an axis'
+	echo 'took 0.002 ms' | printing '{"format": "pattern", "unit": "ms", "pattern": "took (?<time>\\S+)"}'
+	exits 0 bundle repo
+	has err 'the last digit that the program prints is 50% of the time' 'add "resolutionNs": 1000 to "protocol"'
+	change repo '.protocol.resolutionNs = 1000'
+	exits 0 bundle repo
+	lacks err 'last digit'
+	head -c 3000 /dev/zero | tr '\0' a | printing '{"format": "pattern", "pattern": "(a+)+\\d(?<time>\\d)"}'
+	rejected 'the pattern takes too long'
+}
+
+test_a_case_that_is_missing_from_a_launch_fails_alone() {
+	sentences
+	echo 'sed "s/@/0/" printed | sed "$((KBUNDLE_LAUNCH == 1 ? 3 : 1))d"' >repo/bench.sh
+	commit repo
+	exits 1 bundle repo
+	has err 'torch, n 64: was timed in 2 of 3 launches' '3 timed, 1 packed as failed'
+}
+
+test_a_program_that_checks_itself_is_shown_as_doing_so() {
+	sentences ', "passed": "All results match", "failed": "Mismatch"'
+	b=$(bundle repo | sed -n 1p)
+	exits 0 kbundle show "$b"
+	has out "author's own program"
+	exits 0 kbundle show --json "$b"
+	holds out '.selfChecked'
+	exits 0 kbundle rerun -p "$PUB" "$b"
+
+	echo '[ $KBUNDLE_LAUNCH != 2 ] || echo "Mismatch at 7" >&2' >>repo/bench.sh
+	commit repo
+	exits 1 bundle repo
+	has err "the program's own check failed: Mismatch at 7"
+	described "$(tail -n 1 out)" '.status == "incorrect_numerical"'
+	sentences ', "passed": "All outputs match"'
+	rejected 'nothing matches "passed"' 'closest, line 7: All results match'
+	change repo '.command.passed = "(ok)?"'
+	rejected 'matches even if the program prints nothing'
+	change repo 'del(.command.passed) | .command.failed = "Mismatch"'
+	exits 0 bundle repo
+	has err 'output unchecked'
+}
+
+test_a_table_is_read_by_its_header_from_a_file_that_is_fresh_in_each_launch() {
+	printing '{"format": "csv", "output": "data/all.csv", "where": {"unit": "ms"},
+		"columns": {"time": "ms", "implementation": "provider", "axes": {"n": "size, rows", "config": "config"}}}' <<-END
+			provider,"size, rows",config,unit,ms
+			ours,64.0,"{""a"": 1}",ms,0.00100@
+			ours,64,"{""a"": 1}",MB,7
+			torch,64,"{""a"": 1}",ms,nan
+
+			torch,128,,ms,2e-3
+		END
+	mkdir repo/data
+	printf '%s\n' 'provider,"size, rows",config,unit,ms' 'stale,1,,ms,1' >repo/data/all.csv
+	echo 'sed "s/@/$KBUNDLE_LAUNCH/g" printed >>data/all.csv; echo done' >repo/bench.sh
+	commit repo
+	gives 'ours {"n":64,"config":"{\"a\": 1}"} [[1000],[1001],[1002]]' 'torch {"n":128} [[2000],[2000],[2000]]'
+	has err 'the program skipped 1 case'
+	equal "$(member "${made[0]}" data/logs/launch-3-all.csv | sed -n 2p)" 'ours,64.0,"{""a"": 1}",ms,0.001002'
+	follows_schemas "${made[@]}"
+	change repo '.command.columns.time = "msec" | .command.unit = "ms"'
+	rejected 'has no column "msec"; the line closest to a header is: provider,'
+	change repo '.command.columns.time = "ms" | .command.where.unit = "s"'
+	rejected 'no row has the values of "where"'
+	change repo '.command.output = "other.csv"'
+	rejected 'the program did not write its output'
+}
+
+test_a_table_may_have_a_column_for_each_implementation_and_any_usual_separator() {
+	for separator in , ';' $'\t' ' | '; do
+		printf '%s\n' 'Starting' 'n,ours_us,torch_us' '---,---,---' '64,1.000,2.000' 'Done, bye' | sed "s/,/$separator/g" |
+			printing '{"format": "csv", "columns": {"time": {"ours": "ours_us", "torch": "torch_us"}, "axes": ["n"]}}'
+		gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]'
+	done
+	printf '%s\n' 'n,us' '64,1,500' | printing '{"format": "csv", "columns": {"time": "us"}}'
+	rejected 'line 2: has 3 fields, but the header has 2'
+}
+
+test_JSON_is_read_from_a_list_or_a_line_at_a_time() {
+	printing '{"format": "json", "rows": "/out/runs", "unit": "us", "columns": {"time": "/stats/all", "implementation": "by", "axes": ["n"]}}' <<-END
+		[INFO] starting
+		{"out": {"runs": [
+		  {"by": "ours", "n": 64, "stats": {"all": [1.001, 1.10@]}, "error": NaN},
+		  {"by": "torch", "n": 64, "stats": {"all": [2.001]}}]}}
+		bye
+	END
+	gives 'ours {"n":64} [[1001,1100],[1001,1101],[1001,1102]]' 'torch {"n":64} [[2001],[2001],[2001]]'
+	change repo '.command.rows = "/runs"'
+	rejected 'there are no rows at "/runs"' 'the keys there are out'
+	change repo '.command.rows = "out"'
+	refuses 2 'a JSON Pointer starts with a slash, like "/out"' bundle repo
+	printf '%s\n' '{"gpu": "x"}' '{"n": 1, "ns": 500}' '{"n": 2, "ns": 700}' | printing '{"format": "json", "columns": {"time": "ns", "axes": ["n"]}}'
+	gives '- {"n":1} [[500],[500],[500]]' '- {"n":2} [[700],[700],[700]]'
+	change repo '.command.columns.time = "time_ns"'
+	rejected 'no row has "time_ns"'
+}
+
+test_the_tables_of_perf_report_are_read() {
+	printing '{"format": "perf-report", "unit": "GB/s", "columns": {"axes": ["size"]}}' <<-END
+		vector-add-performance:
+		     size  Triton (GB/s)  Torch (jit) (GB/s)
+		0  4096.0          8.000               4.000
+		1  8192.0         16.000                 NaN
+	END
+	change repo '.workload.bytes = "12 * size"'
+	gives 'Triton {"size":4096} [[6144],[6144],[6144]]' 'Torch (jit) {"size":4096} [[12288],[12288],[12288]]' \
+		'Triton {"size":8192} [[6144],[6144],[6144]]'
+	change repo '.command.columns.axes = ["N"] | .workload.bytes = "12 * N"'
+	rejected 'the closest header is:'
+}
+
+test_a_matrix_and_the_program_may_each_give_axes() {
+	sentences
+	echo 'grep "size $1 " printed | sed s/@/0/' >repo/bench.sh
+	change repo '.matrix.axes.n = [64, 128] | .command.run += ["{n}"] | .protocol.launches = 1'
+	gives 'ours {"n":64} [[1000]]' 'torch {"n":64} [[2000]]' 'ours {"n":128} [[3000,3100]]' 'torch {"n":128} [[6000]]'
+	exits 0 kbundle verify -p "$PUB" bundles
+	change repo '.command.run[2] = "64"'
+	rejected 'the program reports n as 64, but the spec gives it as 128'
+}
+
+test_keys_that_a_format_does_not_use_are_refused() {
+	sentences
+	for slip in '.rows = "/a"|has no use for "rows"' '.format = "csv"|has no use for "pattern"' \
+		'{run, format: "csv"}|name either the "time" or the "rate" column' '{run, format: "pytest-benchmark", unit: "ms"}|states its own units' \
+		'{run, format: "csv", unit: "GB/s", columns: {time: "x"}}|write "rate" in place of "time"'; do
+		jq ".command |= (${slip%%|*})" repo/kbundle.json >repo/bad.json
+		refuses 2 "${slip#*|}" bundle repo/bad.json --allow-dirty
+	done
+}
+
+run_tests

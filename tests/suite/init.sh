@@ -1,0 +1,245 @@
+#!/usr/bin/env bash
+# Proposing a spec. The repositories are small stand-ins for the layouts that kernel repositories have.
+# shellcheck disable=SC2016 # for make, CMake and jq
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+unset VIRTUAL_ENV CONDA_PREFIX PYTHONPATH
+
+# usage: initialised FOLDER [OPTION...]
+# From init to a bundle that passed, with no edit in between.
+initialised() {
+	exits 0 kbundle init "$1"
+	equal "$(cat out)" "$1/kbundle.json"
+	commit "$1"
+	described "$(bundle "$@" --launches 1 --samples 1 --warmup 0)" '.status == "passed"'
+}
+
+test_init_writes_a_working_spec_for_what_it_finds() {
+	needs cmake
+	mkdir -p make/src cmake one script kernel empty
+	echo 'int puts(const char *); int main(void) { return puts("1.5") < 0; }' | tee make/src/main.c cmake/main.c >one/main.c
+	printf 'CC := cc\nNAME ?= timer\nOUT = $(NAME)_x\n.PHONY: all\n' >make/Makefile
+	printf 'all: $(OUT)\n$(OUT): src/main.c\n\t$(CC) -o $@ $<\n' >>make/Makefile
+	make -s -C make
+	echo 'secret' >make/my.key
+	kbundle init make
+	holds make/kbundle.json '.sources == ["Makefile", "src/"] and .command.run == ["./timer_x"]'
+	refuses 2 'exists already' kbundle init make
+	rm make/kbundle.json
+	initialised make
+
+	printf 'cmake_minimum_required(VERSION 3.10)\nproject(timer C)\nadd_executable(${PROJECT_NAME} main.c)\n' >cmake/CMakeLists.txt
+	initialised cmake
+	exits "0${SANDBOX:+|2}" kbundle rebuild -p "$PUB" bundles/cmake-*
+	initialised one
+	echo 'echo 2' >script/bench.sh
+	initialised script
+	echo '#include <kbundle_kernel.h>
+int kb_launch(kb_call *c) { return !memcpy(c->outputs[0].data, c->inputs[1].data, 4 * c->outputs[0].count); }' >kernel/copy.c
+	sed s/kb_launch/kb_reference/ kernel/copy.c >kernel/right.c
+	initialised kernel
+	refuses 2 'holds no Makefile' kbundle init empty
+
+	mkdir torch
+	cp "$TOP"/kernels/rmsnorm/*.py torch
+	kbundle init torch
+	holds torch/kbundle.json '.torch == {problem: "rmsnorm.py", candidate: "candidate.py"}'
+}
+
+# usage: timed_as FOLDER NAME...
+# Run what init wrote, and demand these cases.
+timed_as() {
+	rm -rf bundles
+	commit "$(git -C "$1" rev-parse --show-toplevel)"
+	exits 0 bundle "$1" --launches 1 --python "$VENV"
+	equal "$(xargs -n 1 basename <out | sed 's/-[0-9a-f]*\.tar$//' | xargs)" "${*:2}"
+}
+
+test_a_CMake_project_that_prints_sentences_needs_only_its_argument() {
+	needs cmake
+	file gemm/CMakeLists.txt 'cmake_minimum_required(VERSION 3.10)' 'project(Practice C)' '# See README.md' \
+		'include_directories(${PROJECT_SOURCE_DIR}/src)' 'aux_source_directory(${PROJECT_SOURCE_DIR}/src SRC)' \
+		'add_executable(hello hello.c)' 'add_executable(gemm gemm.c ${SRC})'
+	file gemm/Makefile 'build:' $'\tcd build && cmake .. && $(MAKE)'
+	file gemm/hello.c 'int main(void) { this does not compile }'
+	file gemm/src/run.c '#include "kernels/one.h"' 'double run(int n) { return n * SCALE; }'
+	file gemm/src/run.h 'double run(int n);'
+	file gemm/src/kernels/one.h '#define SCALE 1e-6'
+	file gemm/gemm.c '#include <stdio.h>' '#include <run.h>' 'int main(int argc, char **argv) {' \
+		'if (argc != 2) { fprintf(stderr, "Select a kernel (0 - 3)\n"); return 1; }' 'printf("Running kernel %s.\n", argv[1]);' \
+		'for (int n = 128; n <= 256; n *= 2) { if (!run(n)) puts("Failed to pass the verification");' \
+		'printf("Elapsed time: (%9.6f) s, speed: (%7.1f) GFLOPS. size: "' '"(%d).\n", run(n), 1e3 / n, n); } }'
+	file gemm/plot.py 'print("plot")'
+	file gemm/README.md 'Words.'
+	file gemm/LICENSE 'Terms.'
+	commit gemm
+	exits 0 kbundle init gemm
+	equal "$(grep -c 'fill in' err)" 1
+	has err 'the arguments of gemm.c, at the end of "run"; without them it says: Select a kernel (0 - 3)'
+	holds gemm/kbundle.json '.sources == ["CMakeLists.txt", "LICENSE", "gemm.c", "hello.c", "src/"] and .command.failed == "Failed to pass"'
+	edit gemm/kbundle.json '.command.run += ["1"]'
+	timed_as gemm gemm-size128 gemm-size256
+	exits "0${SANDBOX:+|2}" kbundle rebuild -p "$PUB" "$(head -n 1 out)"
+}
+
+test_one_of_many_programs_of_a_Makefile_is_chosen_with_only_its_sources() {
+	file repo/dev/Makefile 'ALL = adam softmax' '%: %.c' $'\tcc -I../third/include $< -o $@' 'all: $(ALL)' 'adam: adam.c' 'softmax: softmax.c'
+	file repo/dev/common.h '#include <stdio.h>' '#include <lib/two.h>' '#include "../shared/one.h"' \
+		'static void check(int wrong) { if (wrong) printf("Mismatch of %s\n", "out"); }'
+	file repo/shared/one.h '#define ONE 1'
+	file repo/shared/other.h ''
+	file library/include/lib/two.h '#define TWO 2'
+	file library/docs/manual.md 'Long.'
+	commit library
+	for name in adam softmax; do
+		file repo/dev/$name.c '#include "common.h"' 'int main(void) { check(0); printf("All results match. Starting.\n\n");' \
+			'for (int b = 32; b <= 64; b *= TWO) printf("block_size %4d | time %.4f ms | per token %.2f µs\n", b, b / 100., 1. * ONE); }'
+	done
+	commit repo
+	git -C repo -c protocol.file.allow=always submodule -q add "$PWD/library" third
+	commit repo
+	exits 0 kbundle init repo/dev
+	has err 'of 2 programs, adam.c looks most like' 'such as softmax.c, run init again with --benchmark FILE --force'
+	refuses 2 'replace it with --force' kbundle init repo/dev --benchmark softmax.c
+	refuses 2 'is not a file of this repository' kbundle init repo/dev --benchmark none.c --force
+	refuses 2 'expected the source of' kbundle init repo/dev --benchmark Makefile --force
+	exits 0 kbundle init repo/dev --benchmark repo/dev/softmax.c --force
+	lacks err 'fill in'
+	holds repo/dev/kbundle.json '.sources == ["Makefile", "common.h", "softmax.c", "../shared/one.h", "../third/include/"] and
+		(.command | .build == ["make", "softmax"] and .passed == "All results match" and .failed == "Mismatch of")'
+	timed_as repo/dev softmax-block_size32 softmax-block_size64
+	has err 'output passed'
+}
+
+test_a_program_without_a_build_file_is_compiled_with_the_code_of_its_headers() {
+	file repo/bench.cc '#include <iostream>' '#include "work.h"' \
+		'int main() { for (int n : {8, 16}) for (auto name : {"a", "b"})' \
+		'std::cout << name << " n=" << n << ": " << std::fixed << elapsed(n) << " us" << std::endl; }'
+	file repo/work.h 'double elapsed(int n);'
+	file repo/work.cpp 'double elapsed(int n) { return n; }'
+	commit repo
+	kbundle init repo
+	timed_as repo repo-a-n8 repo-b-n8 repo-a-n16 repo-b-n16
+}
+
+test_a_package_whose_script_writes_a_table_is_built_and_read() {
+	file repo/pyproject.toml '[project]' 'name = "fast"' 'version = "1"' 'readme = "README.md"' '[tool.pytest.ini_options]' 'testpaths = ["test"]'
+	file repo/README.md 'Words.'
+	file repo/src/fast/__init__.py 'MS = 0.00125'
+	file repo/test/__init__.py ''
+	file repo/test/shapes.py 'SIZES = [8, 16]'
+	file repo/test/test_fast.py 'print("tested")'
+	file repo/benchmark/data/all.csv 'kernel_name,kernel_provider,metric,metric_unit,x_value,y_value_50,y_value_20,gpu_name' \
+		'add,old,speed,ms,1,0.5,0.4,A' 'add,old,memory,MB,1,7.5,7.4,B'
+	file repo/benchmark/scripts/utils.py 'import csv, os' 'def run_benchmarks(rows, name="all.csv"):' \
+		'    os.makedirs("benchmark/data", exist_ok=True)' '    with open(os.path.join("benchmark/data", name), "w") as file:' \
+		'        csv.writer(file).writerows(["kernel_name kernel_provider metric metric_unit x_value y_value_50".split(), *rows])'
+	file repo/benchmark/scripts/unused.py ''
+	file repo/benchmark/scripts/benchmark_add.py 'from fast import MS' 'from utils import (' '    run_benchmarks,' ')' 'from test import shapes' \
+		'run_benchmarks([["add", "ours", "x", unit, n, MS] for n in shapes.SIZES for unit in ("ms", "MB")])'
+	commit repo
+	exits 0 kbundle init repo
+	lacks err 'fill in'
+	holds repo/kbundle.json '.packages == ["."] and .command.output == "benchmark/data/all.csv" and (.sources | sort) ==
+		["README.md", "benchmark/scripts/benchmark_add.py", "benchmark/scripts/utils.py", "pyproject.toml", "src/", "test/__init__.py", "test/shapes.py"]'
+	timed_as repo repo-ours-x_value8 repo-ours-x_value16
+}
+
+test_a_package_without_a_benchmark_gets_a_timer() {
+	file repo/setup.py 'from setuptools import setup' 'setup(name="fast", version="1", packages=["fast"], long_description=open("README.md").read())'
+	file repo/README.md 'Words.'
+	file repo/fast/__init__.py 'def add(a): return a + a'
+	file repo/test/test_fast.py 'import fast' 'if __name__ == "__main__": assert fast.add(1) == 2'
+	commit repo
+	exits 0 kbundle init repo
+	equal "$(grep -c 'fill in' err)" 1
+	has err 'in place of FILL_IN'
+	holds repo/kbundle.json '.sources == ["README.md", "setup.py", "fast/"]'
+	edit repo/kbundle.json '.command.run[-2] += "; a = [0] * 1000" | .command.run[-1] = "fast.add(a)"'
+	timed_as repo repo
+}
+
+test_the_real_pytest_benchmark_gives_a_case_for_each_test_and_parameter() {
+	file repo/conftest.py 'import pytest' '@pytest.fixture' 'def rounds(): return 3'
+	file repo/test_speed.py 'import pytest' '@pytest.mark.parametrize("n", [100, 200])' '@pytest.mark.parametrize("how", ["sorted", "sum"])' \
+		'def test_all(benchmark, how, n, rounds): benchmark.pedantic(eval(how), (range(n),), rounds=rounds)'
+	commit repo
+	kbundle init repo
+	edit repo/kbundle.json '.command.columns.implementation = "how"'
+	timed_as repo repo-sorted-n100 repo-sorted-n200 repo-sum-n100 repo-sum-n200
+	b=$(head -n 1 out)
+	member "$b" data/logs/launch-1-results.json >results.json
+	equal "$(member "$b" data/samples.json | jq -c '.launches[0].ns')" "$(jq -c '.benchmarks[0].stats.data | map(. * 1e9 | round)' results.json)"
+	refuses 2 'is the JSON of pytest-benchmark' imported results.json
+}
+
+# usage: reads SUMMARY LINE...
+# Given these lines as a sample, init must find these cases.
+reads() {
+	printf '%s\n' "${@:2}" >sample
+	exits 0 kbundle init repo --sample sample --force
+	has err "sample reads as $1" || fail "$(cat repo/kbundle.json)"
+}
+
+test_the_format_is_proposed_from_a_sample() {
+	file repo/bench.sh 'cat sample'
+	reads '2 samples of 1 case' 1.5 2.5
+	reads '3 samples of 3 cases: naive, size 64; cuBLAS SGEMM, size 64' 'GPU 0: 80 GB' 'naive:        size 64 took 1.5 ms' \
+		'cuBLAS SGEMM: size 64 took 0.5 ms' 'naive:        size 128 took 12.25 ms'
+	reads '2 samples of 2 cases: M 8, N 16; M 16, N 16' 'M=8 N=16 time_ms=1.5 err=1e-06' 'M=16 N=16 time_ms=2.5 err=2e-06'
+	reads '4 samples of 4 cases: triton, N 8; torch, N 8' 'N=8: triton 1.5 us, torch 2.5 us' 'N=16: triton 3.5 us, torch 4.5 us'
+	reads '4 samples of 4 cases: ours, Size 8; base, Size 8' '== Size 8 ==' checking 'ours: 1.5 ms' 'base: 2.5 ms' '' \
+		'== Size 16 ==' checking 'ours: 3.5 ms' 'base: 4.5 ms'
+	reads '2 samples of 2 cases: n 64, n2 32; n 128, n2 32' '64x32: min 1.0 ms, median 1.5 ms' '128x32: min 2.0 ms, median 2.5 ms'
+	has repo/kbundle.json 'median *(?<time>'
+	reads '2 samples of 1 case' '2026-01-02 10:00:01 iteration 1: 1.5 ms' '2026-01-02 10:00:02 iteration 2: 1.6 ms'
+	reads '2 samples of 2 cases: n 8; n 4096' 'n 8: 900.5 us' 'n 4096: 1.25 ms'
+	has repo/kbundle.json '(?<time>[0-9.e+-]+(?: *us| *ms))'
+	reads '2 samples of 2 cases: 1, n 8; 2, n 8' 'kernel 1, n 8: 1.5 ms' 'kernel 2, n 8: 1.0 ms'
+	reads '2 samples of 2 cases: N 8; N 16' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
+	has err 'fill in "bytes" in "workload"'
+	reads '2 samples of 2 cases: ours, N 8; torch, N 8' 'Starting' 'Kernel      N   Time (ms)   GFLOPS' '-----' 'ours        8   1.5   9.5' \
+		'torch       8   2.5   7.5'
+	reads '2 samples of 2 cases: ours, Seq_len 8; torch, Seq_len 8' '| impl | Seq len | latency (us) |' '|---|---|---|' '| ours | 8 | 1.5 |' \
+		'| torch | 8 | 2.5 |'
+	reads '4 samples of 4 cases: ours, n 8; torch, n 8' 'n,ours_ms,torch_ms,speedup' '8,1.5,3.0,2.0' '16,2.5,5.0,2.0'
+	reads '3 samples of 2 cases: a, n 8; b, n 8' 'name;n;run;min_us;median_us' 'a;8;0;1.0;1.5' 'a;8;1;1.0;1.6' 'b;8;0;2.0;2.5'
+	holds repo/kbundle.json '.command.columns.time == "median_us"'
+	reads '4 samples of 2 cases: a, n 8; b, n 8' '{"gpu": "x", "results": [' '{"impl": "a", "shape": {"n": 8}, "times_ms": [1.5, 1.6]},' \
+		'{"impl": "b", "shape": {"n": 8}, "times_ms": [2.5, 2.6]}]}'
+	reads '2 samples of 2 cases: n 8; n 16' '{"n": 8, "time": 1.5}' '{"n": 16, "time": 2.5}'
+	has err '"unit" is guessed to be ms'
+
+	rm repo/kbundle.json
+	# These times are of different sizes, so they are no samples of one case.
+	echo '[{"name": "a", "x_values": [8, 16], "times_ms": [1.5, 2.5]}]' >sample
+	refuses 2 'has no time with its unit' kbundle init repo --sample sample
+	: >sample
+	refuses 2 'sample: is empty' kbundle init repo --sample sample
+	refuses 2 'nowhere' kbundle init repo --sample nowhere
+	[ ! -e repo/kbundle.json ]
+}
+
+test_a_sample_changes_only_how_an_existing_spec_reads_and_may_be_saved_in_any_way() {
+	lines_repo repo 1
+	sed -i 's/"name"/"seed": 9007199254740993, &/' repo/kbundle.json
+	cp repo/kbundle.json before.json
+	printf 'größe 8: 1.500 µs\ngröße 16: 2.500 µs\n' >sample
+	exits 0 kbundle init repo --sample sample
+	has err '2 samples of 2 cases'
+	holds repo/kbundle.json '.seed == "9007199254740993" and .title == "Fixed timings" and .command.run == ["./bench.sh"]'
+	mv repo/kbundle.json plain.json
+	for encoding in UTF-16 UTF-8; do
+		cp before.json repo/kbundle.json
+		sed 's/$/\r/' sample | iconv -t $encoding >saved
+		kbundle init repo --sample saved
+		cmp repo/kbundle.json plain.json
+	done
+	printf 'n,ms\n8,1.5\n' >sample
+	exits 0 kbundle init repo --sample sample
+	has err '"pattern" was ' '"unit" was us'
+	holds repo/kbundle.json '.command == {run: ["./bench.sh"], unit: "ms", format: "csv", columns: {time: "ms", axes: ["n"]}}'
+}
+
+run_tests

@@ -234,11 +234,10 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/kbundle
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
-	doc/figures.md \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
-	doc/collection.schema.json doc/collections.md doc/example.c doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md \
-	doc/pytorch.md doc/report.png doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
-	doc/flashinfer.md \
+	doc/collection.schema.json doc/collections.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
+	doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md doc/python.md doc/pytorch.md doc/report.png \
+	doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
 	doc/verify.py
 
 check_PROGRAMS = tests/mutate tests/probe tests/rates tests/units

@@ -80,4 +80,38 @@ test_other_cubins_are_counted_and_one_that_names_the_home_folder_is_left_out() {
 	holds out '.triton == "different: of 2 cubins now, 1 is new; of 2 before, 1 was not compiled"'
 }
 
+test_the_guide_takes_the_example_to_a_collection_with_a_plot() {
+	needs sandbox
+	environment env "$(packages_of "$VENV")"
+	example swiglu .
+	rm -rf swiglu/.git
+	commit .
+	# shellcheck disable=SC2016 # Markdown's fences
+	sed -n '/^```sh$/,/^```$/p' "$TOP/doc/python.md" | grep -v '^```' >guide.sh
+	VIRTUAL_ENV=$PWD/env exits '0|3' bash -e guide.sh
+	has err 'output passed' '6 timed' 'collected 6 bundles'
+	has report.html '<svg' 'GB/s' '12 * n'
+	described "$(echo runs/*triton-n1024-*)" '.software | has("triton") and has("pytorch")'
+	# The example's own spec is what the guide makes.
+	equal "$(jq -S . swiglu/kbundle.json)" "$(jq -S . "$TOP/kernels/swiglu/kbundle.json")"
+}
+
+test_the_real_perf_report_is_recognised_and_read() {
+	environment env "$(packages_of "$VENV")"
+	file repo/add.py 'import triton.testing as t' \
+		'@t.perf_report(t.Benchmark(x_names=["M", "N"], x_vals=[1024, 4096], line_arg="by", line_vals=[1, 2],' \
+		'    line_names=["Triton", "Torch (native)"], ylabel="GB/s", plot_name="add", args={}))' \
+		'def benchmark(M, N, by): return M * N / by / 1e3' 'benchmark.run(print_data=True)'
+	commit repo
+	exits 0 kbundle init repo
+	equal "$(grep -c 'fill in' err)" 1
+	has err 'fill in "bytes" in "workload"'
+	change repo '.workload.bytes = "M * N"'
+	exits 0 bundle repo --python env --launches 1
+	mapfile -t made <out
+	equal ${#made[@]} 4
+	described "${made[3]}" '.implementation == "Torch (native)" and .workload.axes == {M: 4096, N: 4096}'
+	equal "$(member "${made[3]}" data/samples.json | jq -c '.launches[0].ns')" '[2000]'
+}
+
 run_tests

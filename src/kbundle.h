@@ -151,7 +151,7 @@ typedef struct {
 	double latency_ns;       /* an empty kernel's launch, or on a CPU one step of a walk through memory */
 } kb_calibration;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): members are only ever added at the end
 	const char *id, *kind, *name, *title;
 	const char *status;      /* "passed", or the KernelIndex name of a failure */
 	const char *correctness; /* "passed", "failed", "vacuous" or "unchecked" */

@@ -86,7 +86,8 @@ static size_t stem_length(const char *name)
 /* Newer versions put the ylabel in brackets after every name, and that is no part of an implementation's. */
 static void drop_ylabel(table *self, size_t axes)
 {
-	const char *last = self->columns.items[self->columns.count - 1].name, *ylabel = last + stem_length(last);
+	const char *last = self->columns.count > 0 ? self->columns.items[self->columns.count - 1].name : "",
+	           *ylabel = last + stem_length(last);
 
 	for (size_t i = axes; i < self->columns.count; i++)
 		if (!kb_text_ends(self->columns.items[i].name, ylabel))

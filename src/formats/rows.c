@@ -135,7 +135,8 @@ static kb_status parse_figure(figure *out, const char *text, const char *unit, k
 	size_t places = *decimals == '.' ? strspn(decimals + 1, "0123456789") : 0;
 	char *end;
 
-	out->value = text[0] != '\0' ? strtod(text, &end) : NAN;
+	out->value = strtod(text, &end);
+	out->value = text[0] != '\0' ? out->value : NAN;
 	uselocale(own);
 	if (!isfinite(out->value))
 		return KB_OK;

@@ -28,16 +28,16 @@ bool kb_lies_in(const char *path, const char *folder)
 	return folder[0] == '\0' || kb_path_within(path, folder);
 }
 
-static bool holds(const kb_project *self, const char *path, const char *name)
+static bool holds(const kb_project *project, const char *path, const char *name)
 {
 	char inner[PATH_MAX], whole[PATH_MAX];
 	kb_error ignored;
 
 	return kb_path_join(inner, path, name, &ignored) == KB_OK &&
-	       kb_path_join(whole, self->top, inner, &ignored) == KB_OK && kb_path_exists(whole);
+	       kb_path_join(whole, project->top, inner, &ignored) == KB_OK && kb_path_exists(whole);
 }
 
-static bool looks_built(const kb_project *self, const char *path, bool is_folder)
+static bool looks_built(const kb_project *project, const char *path, bool is_folder)
 {
 	kb_buf start = {0};
 	kb_error ignored;
@@ -45,28 +45,28 @@ static bool looks_built(const kb_project *self, const char *path, bool is_folder
 
 	if (is_folder)
 		return kb_text_equal(kb_path_name(path), "build") || kb_has_ending(path, "__pycache__ .egg-info") ||
-		       holds(self, path, "pyvenv.cfg") || holds(self, path, "conda-meta") ||
-		       holds(self, path, "CMakeCache.txt");
-	kb_file_read_beneath(&start, self->top, path, 4, &ignored);
+		       holds(project, path, "pyvenv.cfg") || holds(project, path, "conda-meta") ||
+		       holds(project, path, "CMakeCache.txt");
+	kb_file_read_beneath(&start, project->top, path, 4, &ignored);
 	is_program = kb_text_starts(kb_buf_text(&start), "\177ELF");
 	kb_buf_dispose(&start);
 	return is_program;
 }
 
 /* What is committed, and code that is yet to be. Before the first commit, all that does not look built or secret. */
-static bool is_source(const kb_project *self, const kb_repository *repository, kb_project_file entry, bool is_folder)
+static bool is_source(const kb_project *project, const kb_repository *repository, kb_project_file entry, bool is_folder)
 {
 	const char *name = kb_path_name(entry.path);
 	kb_error ignored;
-	bool is_committed =
-	        self->folder[0] == '\0' ? repository->head != NULL : kb_commit_has(repository->head, self->folder);
+	bool is_committed = project->folder[0] == '\0' ? repository->head != NULL
+	                                               : kb_commit_has(repository->head, project->folder);
 
 	if (name[0] == '.' || kb_text_equal(name, KB_SPEC_NAME) || kb_name_check(name, &ignored) != KB_OK ||
 	    kb_has_ending(name, ".tar .key .pub"))
 		return false;
 	if (entry.submodule != NULL || kb_commit_has(repository->head, entry.path))
 		return true;
-	if (!kb_lies_in(entry.path, self->folder) || looks_built(self, entry.path, is_folder) ||
+	if (!kb_lies_in(entry.path, project->folder) || looks_built(project, entry.path, is_folder) ||
 	    (is_committed && !is_folder &&
 	     !kb_has_ending(name, KB_C_FAMILY " .py .sh akefile CMakeLists.txt pyproject.toml")))
 		return false;
@@ -74,15 +74,15 @@ static bool is_source(const kb_project *self, const kb_repository *repository, k
 }
 
 /* Breadth first, so that the project's own program is found before an example deep in a library. */
-static kb_status walk(kb_project *self, const kb_repository *repository, const char *start, kb_error *err)
+static kb_status walk(kb_project *project, const kb_repository *repository, const char *start, kb_error *err)
 {
 	KB_ARRAY(kb_project_file) queue = {0};
-	kb_arena *arena = &self->arena;
+	kb_arena *arena = &project->arena;
 
 	KB_PUSH(arena, &queue, (kb_project_file){.path = start});
-	for (size_t i = 0; i < queue.count && queue.count + self->files.count < ENTRIES_MAX; i++) {
+	for (size_t i = 0; i < queue.count && queue.count + project->files.count < ENTRIES_MAX; i++) {
 		const kb_project_file folder = queue.items[i];
-		const char *place = kb_arena_printf(arena, "%s/%s", self->top, folder.path);
+		const char *place = kb_arena_printf(arena, "%s/%s", project->top, folder.path);
 		kb_list names = {0};
 		kb_status rc = kb_folder_list(&names, place, err);
 
@@ -92,16 +92,16 @@ static kb_status walk(kb_project *self, const kb_repository *repository, const c
 			                         .submodule = folder.submodule};
 			struct stat info;
 
-			if (kb_text_equal(entry.path, self->folder) ||
+			if (kb_text_equal(entry.path, project->folder) ||
 			    lstat(kb_arena_printf(arena, "%s/%s", place, names.items[j]), &info) != 0 ||
-			    !is_source(self, repository, entry, S_ISDIR(info.st_mode)))
+			    !is_source(project, repository, entry, S_ISDIR(info.st_mode)))
 				continue;
-			if (S_ISDIR(info.st_mode) && entry.submodule == NULL && holds(self, entry.path, ".git"))
+			if (S_ISDIR(info.st_mode) && entry.submodule == NULL && holds(project, entry.path, ".git"))
 				entry.submodule = entry.path;
 			if (S_ISDIR(info.st_mode))
 				KB_PUSH(arena, &queue, entry);
 			else if (S_ISREG(info.st_mode) || S_ISLNK(info.st_mode))
-				KB_PUSH(arena, &self->files, entry);
+				KB_PUSH(arena, &project->files, entry);
 		}
 		kb_list_dispose(&names);
 		KB_PASS(i == 0 ? rc : kb_cancel_check(err));
@@ -109,48 +109,48 @@ static kb_status walk(kb_project *self, const kb_repository *repository, const c
 	return kb_arena_check(arena, err);
 }
 
-kb_status kb_project_open(kb_project *self, const char *folder, kb_error *err)
+kb_status kb_project_open(kb_project *project, const char *folder, kb_error *err)
 {
 	kb_repository repository = {0};
 	kb_status rc;
 
 	KB_TRY(kb_repository_open(&repository, folder, true, err));
-	self->top = kb_arena_copy(&self->arena, repository.top);
-	self->folder = kb_arena_copy(&self->arena, repository.folder);
-	KB_TRY(walk(self, &repository, self->folder, err));
-	if (self->folder[0] != '\0')
-		KB_TRY(walk(self, &repository, "", err));
-	for (size_t i = 0; i < self->files.count; i++)
-		KB_TRY(kb_index_set(&self->places, self->files.items[i].path, i, err));
+	project->top = kb_arena_copy(&project->arena, repository.top);
+	project->folder = kb_arena_copy(&project->arena, repository.folder);
+	KB_TRY(walk(project, &repository, project->folder, err));
+	if (project->folder[0] != '\0')
+		KB_TRY(walk(project, &repository, "", err));
+	for (size_t i = 0; i < project->files.count; i++)
+		KB_TRY(kb_index_set(&project->places, project->files.items[i].path, i, err));
 done:
 	kb_repository_dispose(&repository);
 	return rc;
 }
 
-void kb_project_dispose(kb_project *self)
+void kb_project_dispose(kb_project *project)
 {
-	kb_index_dispose(&self->places);
-	kb_arena_dispose(&self->arena);
+	kb_index_dispose(&project->places);
+	kb_arena_dispose(&project->arena);
 }
 
-kb_project_file *kb_project_at(const kb_project *self, const char *folder, const char *name)
+kb_project_file *kb_project_at(const kb_project *project, const char *folder, const char *name)
 {
 	char path[PATH_MAX];
 
-	return kb_path_resolve(path, folder, name) && kb_index_has(&self->places, path)
-	               ? &self->files.items[kb_index_get(&self->places, path)]
+	return kb_path_resolve(path, folder, name) && kb_index_has(&project->places, path)
+	               ? &project->files.items[kb_index_get(&project->places, path)]
 	               : NULL;
 }
 
-kb_project_file *kb_project_above(kb_project *self, const char *folder, const char *names)
+kb_project_file *kb_project_above(kb_project *project, const char *folder, const char *names)
 {
 	kb_project_file *found = NULL;
 	kb_list each = {0};
 
 	kb_list_words(&each, names);
-	for (;; folder = kb_project_parent(self, folder)) {
+	for (;; folder = kb_project_parent(project, folder)) {
 		for (size_t i = 0; found == NULL && i < each.count; i++)
-			found = kb_project_at(self, folder, each.items[i]);
+			found = kb_project_at(project, folder, each.items[i]);
 		if (found != NULL || folder[0] == '\0')
 			break;
 	}
@@ -158,49 +158,49 @@ kb_project_file *kb_project_above(kb_project *self, const char *folder, const ch
 	return found;
 }
 
-kb_project_file *kb_project_find(kb_project *self, const char *endings, const char *text)
+kb_project_file *kb_project_find(kb_project *project, const char *endings, const char *text)
 {
-	KB_EACH (file, self->files)
-		if (kb_project_owns(self, file) && kb_has_ending(file->path, endings) &&
-		    strstr(kb_project_text(self, file), text) != NULL)
+	KB_EACH (file, project->files)
+		if (kb_project_owns(project, file) && kb_has_ending(file->path, endings) &&
+		    strstr(kb_project_text(project, file), text) != NULL)
 			return file;
 	return NULL;
 }
 
-bool kb_project_owns(const kb_project *self, const kb_project_file *file)
+bool kb_project_owns(const kb_project *project, const kb_project_file *file)
 {
-	return file->submodule == NULL && kb_lies_in(file->path, self->folder);
+	return file->submodule == NULL && kb_lies_in(file->path, project->folder);
 }
 
-const char *kb_project_text(kb_project *self, kb_project_file *file)
+const char *kb_project_text(kb_project *project, kb_project_file *file)
 {
 	kb_buf raw = {0}, text = {0};
 	kb_error ignored;
 
 	if (file->text != NULL)
 		return file->text;
-	if (kb_file_read_beneath(&raw, self->top, file->path, 4 * KB_MIB, &ignored) == KB_OK)
+	if (kb_file_read_beneath(&raw, project->top, file->path, 4 * KB_MIB, &ignored) == KB_OK)
 		kb_regex_prepare(&text, &raw, &ignored);
 	kb_buf_dispose(&raw);
-	return file->text = kb_text_or(kb_arena_take(&self->arena, &text), "");
+	return file->text = kb_text_or(kb_arena_take(&project->arena, &text), "");
 }
 
-const char *kb_project_parent(kb_project *self, const char *path)
+const char *kb_project_parent(kb_project *project, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return slash != NULL ? kb_arena_printf(&self->arena, "%.*s", (int)(slash - path), path) : "";
+	return slash != NULL ? kb_arena_printf(&project->arena, "%.*s", (int)(slash - path), path) : "";
 }
 
-const char *kb_project_way(kb_project *self, const char *from, const char *path)
+const char *kb_project_way(kb_project *project, const char *from, const char *path)
 {
 	kb_buf way = {0};
 
-	for (; !kb_lies_in(path, from); from = kb_project_parent(self, from))
+	for (; !kb_lies_in(path, from); from = kb_project_parent(project, from))
 		kb_buf_puts(&way, "../");
 	path += strlen(from);
 	kb_buf_puts(&way, path + (path[0] == '/'));
 	if (kb_text_ends(kb_buf_text(&way), "/"))
 		kb_buf_truncate(&way, way.len - 1);
-	return kb_text_or(kb_arena_take(&self->arena, &way), ".");
+	return kb_text_or(kb_arena_take(&project->arena, &way), ".");
 }

@@ -92,8 +92,10 @@ test_a_noisy_run_says_so_beside_its_evidence_level() {
 	noisy=$(echo bundles/*-n100-*) words='too noisy for its margin of 5%'
 	for view in show list 'cite --format zenodo'; do
 		# shellcheck disable=SC2086 # several words
-		kbundle $view "$noisy" >noisy && kbundle $view bundles/*-n1-* >quiet
-		has noisy "$words"
+		kbundle $view "$noisy" >loud
+		# shellcheck disable=SC2086
+		kbundle $view bundles/*-n1-* >quiet
+		has loud "$words"
 		lacks quiet noisy
 	done
 	exits 0 kbundle list --json bundles

@@ -135,8 +135,7 @@ test_what_cannot_be_rerun_is_imported_and_says_why() {
 	unfit 'which a bundle cannot hold' edit $file '.sources[0].path = "../problem.py"'
 	unfit 'is not FILE.py::FUNCTION' edit $file '.spec.entry_point = "other.py::run"'
 	unfit 'plain.json: line 1: not valid JSON' truncate -s 1 $file
-	twice() { jq '.author = "another"' $file >data/solutions/plain.json; }
-	unfit 'are the solution plain; remove one' twice
+	unfit 'are the solution plain; remove one' sh -c "jq '.author = \"another\"' $file >data/solutions/plain.json"
 	lacks bundles /home/someone
 }
 
@@ -152,7 +151,7 @@ test_failures_are_kept_and_one_bad_line_does_not_stop_the_rest() {
 	} >data/traces/mixed.jsonl
 	exits 2 imported data/traces/mixed.jsonl
 	has err 'line 2: not valid JSON' 'line 4: evaluation.status' 'line 5: has passed, but' 'skipped 1 workload' '2 imported, 3 refused'
-	equal "$(xargs kbundle show --json <out | jq -c '[.status, .correctness, .timeNs]' | xargs)" \
+	equal "$(xargs "$BUILD/kbundle" show --json <out | jq -c '[.status, .correctness, .timeNs]' | xargs)" \
 		'[incorrect_numerical,failed,null] [timeout,unchecked,null]'
 	sed -n 3p data/traces/mixed.jsonl >workloads.jsonl
 	refuses 2 'holds only workloads' imported workloads.jsonl

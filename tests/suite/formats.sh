@@ -237,7 +237,7 @@ test_a_table_is_read_by_its_header_from_a_file_that_is_fresh_in_each_launch() {
 }
 
 test_a_table_may_have_a_column_for_each_implementation_and_any_usual_separator() {
-	for separator in , ';' $'\t' ' | '; do
+	for separator in ',' ';' $'\t' ' | '; do
 		printf '%s\n' 'Starting' 'n,ours_us,torch_us' '---,---,---' '64,1.000,2.000' 'Done, bye' | sed "s/,/$separator/g" |
 			printing '{"format": "csv", "columns": {"time": {"ours": "ours_us", "torch": "torch_us"}, "axes": ["n"]}}'
 		gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]'

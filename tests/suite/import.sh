@@ -139,7 +139,7 @@ test_old_aggregates_of_Google_Benchmark_are_no_cases() {
 	edit old.json '.benchmarks |= .[2:4]'
 	refuses 2 'a: has only aggregates' imported old.json
 	edit old.json '.benchmarks = [{name: "a/8", real_time: 4}, {name: "a_BigO", big_o: "N"}, {name: "a_RMS", rms: 0}]'
-	equal "$(imported old.json | xargs kbundle show --json | jq .timeNs)" 4
+	equal "$(imported old.json | xargs "$BUILD/kbundle" show --json | jq .timeNs)" 4
 }
 
 test_a_counter_of_Google_Benchmark_may_have_any_name_and_value() {
@@ -150,7 +150,7 @@ test_a_counter_of_Google_Benchmark_may_have_any_name_and_value() {
 		  {"name": "b", "run_name": "b", "real_time": -nan, "time_unit": "ns"}
 		]}
 	END
-	imported counters.json | xargs kbundle show --json | jq -s . >shown
+	imported counters.json | xargs "$BUILD/kbundle" show --json | jq -s . >shown
 	holds shown 'map([.title, .status, .timeNs]) == [["nan", "passed", 1200], ["b", "runtime_error", null]]'
 	echo '{"level1": {"1_A.py": {"mean": 1, "mean": 2}}}' >timings.json
 	refuses 2 'duplicate object key' imported timings.json
@@ -164,7 +164,7 @@ test_nvbench_names_only_the_devices_that_a_case_used() {
 	exits 0 imported nv.json
 	lacks err skipped
 	described "$(head -n 1 out)" '.devices[0].computeCapability == "12.0"'
-	xargs kbundle show --json <out | jq -s . >shown
+	xargs "$BUILD/kbundle" show --json <out | jq -s . >shown
 	holds shown 'map([.title, .device, .cpu, .timeNs]) == [["copy/N=8", "Second", false, 2000], ["host/N=8", "unknown", true, 2000]]'
 
 	mkdir nv.json-bin

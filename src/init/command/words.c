@@ -11,7 +11,7 @@ const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 	           *word = ending != NULL ? ending + strspn(ending, " \t_([/") : "", *unit;
 
 	*rest = label;
-	if (!kb_printed_unit(&unit, word, strcspn(word, " \t)]:=")))
+	if (ending == NULL || !kb_printed_unit(&unit, word, strcspn(word, " \t)]:=")))
 		return NULL;
 	*rest = kb_arena_printf(arena, "%.*s", (int)(strlen(label) - strlen(ending)), label);
 	return unit;

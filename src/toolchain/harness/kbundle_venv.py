@@ -152,7 +152,7 @@ class Environment:
         return f"raise ModuleNotFoundError({'No module named ' + repr(owner)!a})"
 
     def describe_build(self, settings: dict[str, Any]) -> str:
-        """What decides an extension's bytes besides the compiler and the packages. PyTorch builds otherwise with ninja."""
+        """What decides an extension's bytes besides compiler and packages. PyTorch builds otherwise with ninja."""
         flags = [settings.get(key) for key in ("CC", "CXX", "CFLAGS", "CCSHARED", "LDSHARED", "LDCXXSHARED")]
         text = f"{flags} {self.seen_base} {read(Path(sysconfig.get_config_h_filename()))}".replace(str(self.seen), "")
         has_ninja = shutil.which("ninja", path=f"{self.folder / 'bin'}:{self.request['path']}") is not None

@@ -117,6 +117,8 @@ kb_status kb_claims_file_read(kb_collection *out, const json_t *document, kb_err
 	json_t *copy = json_deep_copy(document), *claim;
 	size_t i;
 
+	if (json_object_get(copy, "implementation") != NULL)
+		copy = json_pack("[o]", copy);
 	copy = kb_arena_keep(&out->arena, json_is_array(copy) ? json_pack("{so}", "claims", copy) : copy);
 	KB_PASS(kb_arena_check(&out->arena, err));
 	json_array_foreach (json_object_get(copy, "claims"), i, claim) {

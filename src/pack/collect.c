@@ -110,6 +110,10 @@ static kb_status add_claim(kb_stated_claim *claim, gathering *all, kb_listener l
 	kb_claim shown;
 
 	KB_PASS(kb_claim_resolve(claim, members, all->members.count, &all->listing.arena, err));
+	if (claim->untimed != NULL)
+		return kb_fail(err, KB_EINPUT,
+		               "%s: nothing was timed at %s; run that case, or take it out of the claim's \"axes\"",
+		               claim->label, claim->untimed);
 	KB_PASS(kb_claim_evaluate(&test, claim, members, err));
 	kb_claim_present(&shown, claim, NULL);
 	kb_notify(listener, KB_NOTICE_PROGRESS, "%s: %s", shown.summary, shown.statement);

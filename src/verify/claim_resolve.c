@@ -99,7 +99,11 @@ static kb_status explain_absence(const resolver *self, kb_role role, kb_error *e
 		}
 	}
 	if (text.len == 0)
-		return kb_fail(err, KB_EINPUT, "no member has that workload, device and axes; kbundle list shows them");
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "no member has that workload, device and axes; the first has %s, and kbundle list shows all; "
+		        "write a size without quotes",
+		        self->count > 0 ? kb_text_or(self->members[0]->identity.axes_text, "no axes") : "none");
 	return kb_fail(err, KB_EINPUT, "%s: there is no \"%s\" among %s", role_names[role], self->claim->names[role],
 	               kb_arena_take(self->arena, &text));
 }
@@ -238,6 +242,31 @@ static kb_status take_absolute_case(resolver *self, kb_claim_case one, kb_error 
 	return kb_arena_check(self->arena, err);
 }
 
+static bool is_timed(const resolver *self, const char *name, const json_t *wanted)
+{
+	KB_EACH (one, self->found)
+		for (kb_role role = KB_IMPLEMENTATION; role < KB_ROLES; role++)
+			if (one->members[role] != KB_NO_MEMBER &&
+			    is_value(wanted, kb_pairs_find(&self->members[one->members[role]]->identity.axes, name),
+			             false))
+				return true;
+	return false;
+}
+
+/* The claim's statement names each value, so it must not pass over one in silence. */
+static const char *find_untimed(const resolver *self)
+{
+	const char *name;
+	json_t *wanted;
+
+	json_object_foreach (self->claim->axes, name, wanted)
+		for (size_t i = 0; i < json_array_size(wanted); i++)
+			if (!is_timed(self, name, json_array_get(wanted, i)))
+				return kb_arena_printf(self->arena, "%s=%.50s", name,
+				                       kb_json_as_text(self->arena, json_array_get(wanted, i)));
+	return NULL;
+}
+
 static kb_status count_problems(kb_stated_claim *claim, int64_t found, kb_error *err)
 {
 	claim->problems = 0;
@@ -283,6 +312,7 @@ kb_status kb_claim_resolve(kb_stated_claim *claim, const kb_bundle *const *membe
 	claim->hardware = NULL;
 	claim->work = (kb_texts){0};
 	KB_TRY(find_cases(&self, err));
+	claim->untimed = find_untimed(&self);
 	KB_TRY(count_problems(claim, (int64_t)self.found.count, err));
 	KB_EACH (one, self.found)
 		KB_TRY((kb_claim_is_absolute(claim) ? take_absolute_case : take_case)(&self, *one, err));

@@ -122,10 +122,13 @@ void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim)
 {
 	/* A score with no speedup counts only correct outputs. */
 	bool has_threshold = kb_claim_threshold(claim) > 0, is_wide = has_threshold && claim->margin > KB_WIDE_MARGIN;
+	size_t start = out->len;
 
 	kb_buf_puts(out, is_wide ? "the margin is over 10%" : "");
 	if (has_threshold && !kb_claim_is_absolute(claim) && kb_claim_threshold(claim) < 1)
 		kb_buf_printf(out, "%sthe threshold is under 1, so a slowdown would pass", is_wide ? ", and " : "");
+	if (claim->untimed != NULL)
+		kb_buf_printf(out, "%snothing was timed at %s", out->len > start ? ", and " : "", claim->untimed);
 }
 
 static void write_bound(kb_buf *out, const kb_stated_claim *claim)

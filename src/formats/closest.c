@@ -18,8 +18,8 @@ static int note_progress(pcre2_callout_block *block, void *context)
 {
 	line *self = context;
 
-	if (block->pattern_position > self->reached ||
-	    (block->pattern_position == self->reached && block->current_position > self->stopped)) {
+	/* Of the attempts that get equally far, that from the earliest start is the one that the author meant. */
+	if (block->pattern_position > self->reached) {
 		self->reached = block->pattern_position;
 		self->stopped = block->current_position;
 	}
@@ -32,7 +32,8 @@ static size_t shared_runs(const char *pattern, const line *candidate)
 	size_t count = 0;
 
 	for (const char *at = pattern; strnlen(at, RUN) == RUN; at++)
-		count += isalpha((unsigned char)at[1]) && memmem(candidate->text, candidate->len, at, RUN) != NULL;
+		count += (isalpha((unsigned char)at[1]) || at[1] == ' ') &&
+		         memmem(candidate->text, candidate->len, at, RUN) != NULL;
 	return count;
 }
 
@@ -77,7 +78,8 @@ kb_status kb_closest_show(kb_listener listener, const char *pattern, const kb_bu
 		tried++;
 		pcre2_set_callout(regex.context, note_progress, &candidate);
 		KB_TRY(kb_regex_find(&found, &regex, candidate.text, candidate.len, 0, err));
-		candidate.score = candidate.reached + 4 * shared_runs(pattern, &candidate);
+		candidate.score = candidate.reached + 4 * shared_runs(pattern, &candidate) +
+		                  (strcspn(candidate.text, "0123456789") < candidate.len);
 		enter(best, candidate);
 	}
 	for (size_t i = 0; i < SHOWN && best[i].text != NULL; i++)

@@ -11,6 +11,7 @@ enum { COLUMNS_MAX = 1000, QUOTED_MAX = 65536 };
 typedef struct {
 	kb_texts header, cells;
 	char separator;
+	bool is_in_another;
 } table;
 
 /* The length of the quoted field at `text`, or 0 if it is none, such as a sentence that starts with a quotation. */
@@ -113,10 +114,22 @@ static bool has_figure(const table *self)
 	return false;
 }
 
-/* A line without any number is a message, a rule or the header again. */
+/* A header that has only some of the recipe's columns starts another table, whose rows mean something else. */
+static void note_header(table *self, const kb_rows *rows)
+{
+	table other = {.header = self->cells, .cells = self->cells};
+
+	KB_EACH (cell, self->cells)
+		if ((*cell)[0] != '\0' && self->cells.count > 1 && kb_texts_have(&self->header, *cell))
+			self->is_in_another = kb_rows_missing(rows, cell_of, &other) != NULL;
+}
+
+/* A line without any number is a message, a rule or a header. */
 static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_error *err)
 {
-	if (!has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
+	if (!has_figure(self))
+		note_header(self, rows);
+	if (self->is_in_another || !has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
 		return KB_OK;
 	if (self->cells.count != self->header.count)
 		return kb_fail(err, KB_EINPUT, "has %zu fields, but the header has %zu", self->cells.count,
@@ -160,4 +173,4 @@ done:
 	return rc;
 }
 
-const kb_output_format kb_csv_format = {.read_rows = read_rows};
+const kb_output_format kb_csv_format = {.read_rows = read_rows, .check = kb_rows_check_columns};

@@ -179,4 +179,4 @@ done:
 	return rc;
 }
 
-const kb_output_format kb_json_format = {.read_rows = read_rows};
+const kb_output_format kb_json_format = {.read_rows = read_rows, .check = kb_rows_check_columns};

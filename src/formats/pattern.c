@@ -23,10 +23,12 @@ static kb_status check_groups(const kb_texts *names, const kb_plan *plan, const 
 		return kb_fail(err, KB_EINPUT, "has a group \"%s\", so \"unit\" must be one such as %s",
 		               has_rate ? "rate" : "time", has_rate ? "TFLOP/s or GB/s" : "ms");
 	KB_EACH (name, *names)
-		if (kb_axes_find(&plan->workload.axes, *name) == NULL &&
+		if (!kb_text_equal(*name, has_rate ? "rate" : "time") && !kb_text_equal(*name, "implementation") &&
+		    kb_axes_find(&plan->workload.axes, *name) == NULL &&
 		    kb_pairs_find(&plan->workload.parameters, *name) == NULL)
 			KB_PUSH(arena, &label.axes, (kb_pair){*name, "1"});
-	return kb_plan_take_case(&narrowed, label, arena, err);
+	KB_PASS(kb_plan_take_case(&narrowed, label, arena, err));
+	return kb_rows_check_work(&narrowed.workload, err);
 }
 
 static kb_status check(const kb_plan *plan, const kb_command_recipe *command, kb_error *err)
@@ -42,7 +44,7 @@ static kb_status check(const kb_plan *plan, const kb_command_recipe *command, kb
 done:
 	kb_arena_dispose(&arena);
 	kb_regex_dispose(&regex);
-	return kb_within(rc, err, "pattern");
+	return rc == KB_OK || kb_text_starts(err->message, "workload") ? rc : kb_within(rc, err, "pattern");
 }
 
 /* The spec decides, since a program may mislabel its figure. */

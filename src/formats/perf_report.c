@@ -184,4 +184,4 @@ done:
 	return rc;
 }
 
-const kb_output_format kb_perf_report_format = {.read_rows = read_rows};
+const kb_output_format kb_perf_report_format = {.read_rows = read_rows, .check = kb_rows_check_columns};

@@ -13,6 +13,7 @@
 #include <strings.h>
 
 #define BLANKS " \t"
+#define POOLED 1.3  /* the ratio of a case's quartiles from which they may be two cases */
 #define COARSE 0.01 /* the share of a time from which its last digit is worth a warning */
 
 enum { CASES_MAX = 10000, LABEL_MAX = 200 };
@@ -258,6 +259,57 @@ static void warn_of_digits(const kb_rows *rows)
 		        worst->name, worst->name[0] != '\0' ? ": " : "", 100 * share, fmin(worst->last_digit_ns, 1e9));
 }
 
+static int by_time(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* The quartiles pass over a cold first sample and other outliers. */
+static void warn_of_pooling(kb_rows *rows)
+{
+	KB_EACH (one, rows->cases->list) {
+		size_t count = one->samples.count;
+		uint64_t *ns = count > 1 ? kb_arena_alloc(&rows->scratch, count, sizeof *ns) : NULL, low, high;
+
+		if (ns == NULL)
+			continue;
+		qsort(memcpy(ns, one->samples.ns, count * sizeof *ns), count, sizeof *ns, by_time);
+		low = ns[count / 4], high = ns[count - 1 - count / 4];
+		if ((double)high < POOLED * (double)low)
+			continue;
+		kb_notify(
+		        rows->listener, KB_NOTICE_WARNING,
+		        "%s%s%zu figures that differ by a factor of %.1f or more are pooled as samples of one case; if they are of "
+		        "different sizes or implementations, name what tells them apart in \"%s\"",
+		        one->name, one->name[0] != '\0' ? ": " : "", count, floor(10 * (double)high / (double)low) / 10,
+		        rows->command->pattern != NULL ? "pattern" : "columns");
+		return;
+	}
+}
+
+kb_status kb_rows_check_work(const kb_workload *workload, kb_error *err)
+{
+	return kb_workload_check_work(workload, err) == KB_OK || strstr(err->message, "there is no axis") == NULL
+	               ? KB_OK
+	               : KB_EINPUT;
+}
+
+kb_status kb_rows_check_columns(const kb_plan *plan, const kb_command_recipe *command, kb_error *err)
+{
+	kb_workload workload = plan->workload;
+	kb_arena arena = {0};
+	kb_status rc;
+
+	workload.axes = (kb_axes){0};
+	KB_EACH (axis, plan->workload.axes)
+		KB_PUSH(&arena, &workload.axes, *axis);
+	KB_EACH (axis, command->columns.axes)
+		KB_PUSH(&arena, &workload.axes, (kb_workload_axis){.name = axis->name, .value = 1});
+	rc = kb_rows_check_work(&workload, err);
+	kb_arena_dispose(&arena);
+	return rc;
+}
+
 kb_status kb_rows_finish(kb_rows *rows, kb_error *err)
 {
 	KB_EACH (one, rows->cases->list) {
@@ -269,6 +321,8 @@ kb_status kb_rows_finish(kb_rows *rows, kb_error *err)
 			KB_PASS(kb_samples_end_launch(&one->samples, err));
 	}
 	warn_of_digits(rows);
+	if (rows->command->pattern != NULL || kb_rows_values(rows)->count > 0)
+		warn_of_pooling(rows);
 	return kb_arena_check(&rows->cases->arena, err);
 }
 

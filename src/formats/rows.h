@@ -39,7 +39,12 @@ const kb_pairs *kb_rows_values(const kb_rows *rows);
 /* The first column that the recipe names and the row lacks, or NULL. */
 const char *kb_rows_missing(const kb_rows *rows, kb_cell_fn cell, void *context);
 
-/* End the launch, and warn of times that were printed with too few digits. */
+/* Before any launch, when the axes have no real values yet: that the stated work names only them. */
+kb_status kb_rows_check_work(const kb_workload *workload, kb_error *err);
+/* The same for a format whose axes are its "columns". */
+kb_status kb_rows_check_columns(const kb_plan *plan, const kb_command_recipe *command, kb_error *err);
+
+/* End the launch, and warn of times that were printed with too few digits, or that seem to be of different cases. */
 kb_status kb_rows_finish(kb_rows *rows, kb_error *err);
 
 void kb_rows_dispose(kb_rows *rows);

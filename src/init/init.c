@@ -8,6 +8,7 @@
 #include "init/command/launch.h"
 #include "init/command/reading.h"
 #include "init/harnessed.h"
+#include "init/search.h"
 #include "spec/spec.h"
 
 #include <stdio.h>
@@ -61,7 +62,8 @@ static kb_status guess_spec(json_t **out, kb_sources *sources, kb_project_file *
 			KB_PASS(kb_reading_guess(*out, sources, sample, err));
 	}
 	KB_PASS(kb_sources_write(*out, sources, err));
-	if (sources->benchmark != NULL && (benchmark != NULL || sources->builds_one_target))
+	if (sources->benchmark != NULL && (benchmark != NULL || sources->builds_one_target) &&
+	    !kb_search_has(kb_path_name(sources->benchmark->path), "^(main|run|bench|benchmark)\\."))
 		KB_PASS(name_after(*out, sources->benchmark->path, err));
 	/* It is the longest key, so it reads best at the end. */
 	if ((command = json_incref(json_object_get(*out, "command"))) == NULL)

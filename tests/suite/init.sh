@@ -112,6 +112,24 @@ test_one_of_many_programs_of_a_Makefile_is_chosen_with_only_its_sources() {
 	has err 'output passed'
 }
 
+test_the_program_is_what_the_Makefile_writes_and_a_heading_names_its_kernels() {
+	file repo/Makefile 'OUT = out' 'TO = -o $(OUT)/$@' 'matmul: matmul.c' $'\tmkdir -p $(OUT)' $'\tcc $^ $(TO)'
+	file repo/matmul.c '#include <stdio.h>' 'int main(void) { for (int k = 0; k < 2; k++) { printf("KERNEL %d\n", k);' \
+		'if (k < 0) printf("Load: %f, points: %d\n", 1., k); printf("Elapsed: %f ms, size: %d\n", .5 + k / 10., 64); } }'
+	commit repo
+	kbundle init repo
+	timed_as repo repo-0-size64 repo-1-size64
+	change repo '.command.run = ["./matmul"]'
+	exits 2 bundle repo --build-only --device cpu
+	has err 'after the build there is no program ./matmul; it made ./out/matmul'
+	file repo/Makefile 'all: matmul.c' $'\tcc -o Gemm matmul.c'
+	kbundle init repo --force
+	holds repo/kbundle.json '.command.run == ["./Gemm"]'
+	change repo '.command.run = ["Gemm"]'
+	exits 2 bundle repo
+	has err 'Gemm is not on PATH; write ./Gemm'
+}
+
 test_a_program_without_a_build_file_is_compiled_with_the_code_of_its_headers() {
 	file repo/bench.cc '#include <iostream>' '#include "work.h"' \
 		'int main() { for (int n : {8, 16}) for (auto name : {"a", "b"})' \
@@ -179,7 +197,8 @@ test_the_real_pytest_benchmark_gives_a_case_for_each_test_and_parameter() {
 reads() {
 	printf '%s\n' "${@:2}" >sample
 	exits 0 kbundle init repo --sample sample --force
-	has err "sample reads as $1" || fail "$(cat repo/kbundle.json)"
+	sed -n 's/^kbundle: sample reads as //p; s/^kbundle:   \(.*\): [0-9]* samples*$/\1/p' err | sed -n '1h; 2,3H; ${g; s/\n/: /; s/\n/; /p; t; p}' >found
+	equal "$(cat found)" "$1" || fail "$(cat repo/kbundle.json)"
 }
 
 test_the_format_is_proposed_from_a_sample() {
@@ -198,11 +217,19 @@ test_the_format_is_proposed_from_a_sample() {
 	has repo/kbundle.json '(?<time>[0-9.e+-]+(?: *us| *ms))'
 	reads '2 samples of 2 cases: 1, n 8; 2, n 8' 'kernel 1, n 8: 1.5 ms' 'kernel 2, n 8: 1.0 ms'
 	reads '2 samples of 2 cases: N 8; N 16' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
-	has err 'fill in "bytes" in "workload"'
+	has err 'fill in "bytes" in "workload"' 'like "12 * N"'
 	reads '2 samples of 2 cases: ours, N 8; torch, N 8' 'Starting' 'Kernel      N   Time (ms)   GFLOPS' '-----' 'ours        8   1.5   9.5' \
 		'torch       8   2.5   7.5'
 	reads '2 samples of 2 cases: ours, Seq_len 8; torch, Seq_len 8' '| impl | Seq len | latency (us) |' '|---|---|---|' '| ours | 8 | 1.5 |' \
 		'| torch | 8 | 2.5 |'
+	reads '4 samples of 4 cases: Up, setting Pageable; Down, setting Pageable' 'Pageable transfers' '  Up bandwidth (GB/s): 2.5' \
+		'  Down bandwidth (GB/s): 2.6' 'Pinned transfers' '  Up bandwidth (GB/s): 5.5' '  Down bandwidth (GB/s): 5.6'
+	reads '2 samples of 2 cases: Kernel 1; cub' '<--| Kernel 1 |-->' 'Time taken: 1.5 ms' '<--| cub |-->' 'Time taken: 1.4 ms'
+	reads '2 samples of 2 cases: a; b' '[log tester.h:104] a time: 1.5 ms' '[log tester.h:104] b time: 2.5 ms'
+	reads '2 samples of 2 cases: copy; shared copy' 'grid: 32 32 1' '      Routine    Bandwidth (GB/s)' '         copy     152.34' '  shared copy     147.20'
+	reads '2 samples of 2 cases: Offset 0; Offset 1' 'Offset, Time (ms)' '0, 1.5' '1, 1.6' 'Stride, Time (ms)' '1, 7.5' '2, 7.6'
+	reads '2 samples of 1 case' 'took 1.5 ms' 'took 4.5 ms'
+	has err '2 figures that differ by a factor of 3.0 or more are pooled'
 	reads '4 samples of 4 cases: ours, n 8; torch, n 8' 'n,ours_ms,torch_ms,speedup' '8,1.5,3.0,2.0' '16,2.5,5.0,2.0'
 	reads '3 samples of 2 cases: a, n 8; b, n 8' 'name;n;run;min_us;median_us' 'a;8;0;1.0;1.5' 'a;8;1;1.0;1.6' 'b;8;0;2.0;2.5'
 	holds repo/kbundle.json '.command.columns.time == "median_us"'

@@ -50,6 +50,7 @@ static int score(kb_project *project, kb_project_file *file, const char *sample)
 	points = 4 * times + 4 * prints + 3 * kb_search_has(name, "(?i)bench|perf") +
 	         2 * kb_search_has(path, "(?i)(bench|perf).*/") - 5 * kb_search_has(name, "(?i)plot|visuali|\\.sh$") -
 	         (int)kb_search_all(path, "/", &arena).count;
+	points -= !times && strstr(text, "matplotlib") != NULL ? 8 : 0;
 	if (sample != NULL)
 		points += 3 * likeness(text, sample, &arena);
 	kb_arena_dispose(&arena);

@@ -59,19 +59,20 @@ static json_t *make_step(kb_project *project, const char *folder, const char *ta
 static kb_status use_make(json_t *spec, kb_sources *sources, kb_project_file *makefile, kb_error *err)
 {
 	kb_project *project = sources->project;
+	kb_arena *arena = &project->arena;
 	const char *text = kb_project_text(project, makefile), *folder = kb_project_parent(project, makefile->path),
-	           *usual = kb_makefile_default(text, &project->arena),
-	           *target = sources->benchmark != NULL
-	                             ? kb_makefile_target(text, kb_path_name(sources->benchmark->path), &project->arena)
-	                             : NULL;
+	           *usual = kb_makefile_default(text, arena), *target = NULL, *program = NULL;
 
+	if (sources->benchmark != NULL) {
+		target = kb_makefile_target(text, kb_path_name(sources->benchmark->path), arena);
+		program = kb_makefile_output(text, kb_path_name(sources->benchmark->path), target, arena);
+	}
 	sources->builds_one_target = target != NULL && (!kb_text_equal(target, usual) ||
 	                                                has_other_programs(project, sources->benchmark, folder));
+	program = or_ask(project, kb_text_or(program, kb_text_or(target, usual)), makefile);
 	kb_sources_add(sources, makefile);
-	return set_steps(
-	        spec, make_step(project, folder, sources->builds_one_target ? target : NULL),
-	        json_pack("[s]", program_path(project, folder, or_ask(project, kb_text_or(target, usual), makefile))),
-	        err);
+	return set_steps(spec, make_step(project, folder, sources->builds_one_target ? target : NULL),
+	                 json_pack("[s]", program_path(project, folder, program)), err);
 }
 
 static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *lists, kb_error *err)

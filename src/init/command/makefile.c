@@ -66,7 +66,8 @@ const char *kb_makefile_default(const char *makefile, kb_arena *arena)
 	if (kb_text_equal(target, "all") || kb_text_equal(target, "default") || kb_text_equal(target, "build"))
 		first_word(target, colon + 1);
 	expand(target, makefile);
-	return target[0] != '\0' && strchr(target, '$') == NULL ? kb_arena_copy(arena, target) : NULL;
+	return target[0] != '\0' && !kb_search_has(target, "\\$|\\.(cu|c|cc|cpp)$") ? kb_arena_copy(arena, target)
+	                                                                            : NULL;
 }
 
 static const char *stem_of(const char *source, kb_arena *arena)
@@ -96,6 +97,34 @@ const char *kb_makefile_target(const char *makefile, const char *source, kb_aren
 	first_word(target, prefix);
 	expand(target, makefile);
 	return kb_arena_printf(arena, "%s%s", target, stem);
+}
+
+const char *kb_makefile_output(const char *makefile, const char *source, const char *target, kb_arena *arena)
+{
+	const char *rule =
+	        kb_search_first(makefile,
+	                        kb_arena_printf(arena, "^[\\w$][^\\s:=]* *:(?!=).*(?<![\\w-])%s\\b.*(?<it>(\\n\\t.*)+)",
+	                                        kb_search_quote(source, arena)),
+	                        arena);
+	kb_texts variables = kb_search_all(kb_text_or(rule, ""), "\\$[({](?<it>\\w+)", arena);
+	const char *given = kb_search_first(kb_text_or(rule, ""), "\\s-o\\s*(?<it>\\S+)", arena);
+	char word[WORD_MAX];
+	kb_buf path = {0};
+
+	KB_EACH (name, variables) {
+		const char *value = value_of(makefile, *name, strlen(*name));
+
+		if (given == NULL)
+			given = kb_search_first(kb_arena_printf(arena, "%.*s", (int)strcspn(value, "\n"), value),
+			                        "(^|\\s)-o\\s*(?<it>\\S+)", arena);
+	}
+	kb_buf_puts(&path, kb_text_or(given, ""));
+	kb_buf_replace(&path, "$@", kb_text_or(target, ".o"));
+	first_word(word, kb_buf_text(&path));
+	kb_buf_dispose(&path);
+	expand(word, makefile);
+	return word[0] != '\0' && !kb_search_has(word, "[$%]|^/|\\.(o|ptx|s|cubin)$") ? kb_arena_copy(arena, word)
+	                                                                              : NULL;
 }
 
 const char *kb_cmake_target(const char *lists, const char *top, const char *source, kb_arena *arena)

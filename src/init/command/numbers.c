@@ -35,7 +35,7 @@ static void find_unit(kb_number *one, kb_arena *arena)
 
 static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena *arena)
 {
-	kb_line self = {.figure = SIZE_MAX};
+	kb_line self = {kb_arena_printf(arena, "%.*s", (int)len, text), .figure = SIZE_MAX};
 	kb_error ignored;
 	size_t at = 0;
 	bool found;

@@ -11,6 +11,7 @@ typedef struct {
 } kb_number;
 
 typedef struct {
+	const char *text;
 	KB_ARRAY(kb_number) numbers; /* the last has only the text at the line's end */
 	size_t figure;               /* the index of the one that is most likely the result, or SIZE_MAX */
 } kb_line;

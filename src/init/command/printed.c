@@ -25,7 +25,8 @@ static const char *kind_of_expression(const char *expression)
 	                  "(?i):[^:]*[efg%]$|/|time|flop|bw|bandwidth|speed|err|diff|avg|mean|median|elapsed|"
 	                  "(\\b|_)[mun]?s\\b|alpha|beta"))
 		return REAL;
-	return kb_search_has(expression, "(?i)name|label|impl|provider|backend|variant|method|mode|type|kernel\\b")
+	return kb_search_has(expression,
+	                     "(?i)name|label|title|info|desc|impl|provider|backend|variant|method|mode|type|kernel\\b")
 	               ? WORD
 	               : WHOLE;
 }
@@ -85,11 +86,14 @@ const char *kb_printed_sample(const char *source, kb_arena *arena)
 {
 	static const char *const values[2][3] = {{"64", "1.500", "first"}, {"128", "2.250", "second"}};
 	kb_texts statements = kb_search_all(source, STATEMENT, arena);
+	bool takes_arguments = strstr(source, "argv[") != NULL;
 	kb_buf sample = {0};
 
 	for (size_t round = 0; round < KB_COUNT(values); round++) {
 		for (size_t i = 0; i < statements.count && i < STATEMENTS_MAX; i++)
-			put_statement(&sample, statements.items[i], arena);
+			/* A program that is told its kernel only repeats that. */
+			if (!takes_arguments || !kb_search_has(statements.items[i], "(?i)(using|running) kernel"))
+				put_statement(&sample, statements.items[i], arena);
 		kb_buf_puts(&sample, "\n");
 		kb_buf_replace(&sample, WHOLE, values[round][0]);
 		kb_buf_replace(&sample, REAL, values[round][1]);

@@ -213,6 +213,17 @@ static void replace_keys(const reader *self, json_t *proposed)
 	}
 }
 
+/* Or a number, if the cases have none. */
+static const char *first_axis(const reader *self)
+{
+	json_t *axes = kb_json_at(self->command, "columns.axes");
+	const char *group = kb_search_first(kb_json_text(self->command, "pattern"),
+	                                    "\\(\\?<(?!implementation>)(?<it>\\w+)>\\\\d", &self->project->arena);
+
+	return kb_text_or(json_is_object(axes) ? json_object_iter_key(json_object_iter(axes)) : kb_json_item(axes, 0),
+	                  kb_text_or(group, "4096"));
+}
+
 static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
 {
 	const char *unit = kb_json_text(self->command, "unit"), *work = strstr(unit, "B/s") != NULL ? "bytes" : "flops";
@@ -225,8 +236,8 @@ static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
 		return KB_OK;
 	kb_project_ask(
 	        self->project,
-	        "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call in terms of the axes, like \"%s\"",
-	        work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12 * n" : "2 * m * n * k");
+	        "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call, like \"%s * %s\"",
+	        work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12" : "2", first_axis(self));
 	if (!json_is_object(json_object_get(spec, "workload")))
 		KB_PASS(kb_json_set(spec, "workload", json_object(), err));
 	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);

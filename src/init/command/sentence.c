@@ -11,7 +11,7 @@
 
 #include <ctype.h>
 
-enum { HEADING_DISTANCE_MAX = 4 };
+enum { HEADING_DISTANCE_MAX = 12 };
 
 typedef struct {
 	kb_arena *arena;
@@ -118,6 +118,7 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 		varies |= !kb_text_equal(digits, first->digits);
 	}
 	if (first->unit != NULL || kb_search_has(first->digits, "\\d[:-]\\d") ||
+	    kb_search_has(first->before, "\\w\\.\\w+:$") || /* a line of a source file */
 	    kb_search_has(kb_text_or(label, ""), KB_WORDS_NO_AXIS) ||
 	    (!is_side && kb_search_has(first[1].before, "^(%|x\\b| ?(iter|runs|reps|times|cycles))")))
 		return NULL;
@@ -174,7 +175,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 		const char *axis;
 
 		/* What follows the last number is seldom a second name, but often a verdict. */
-		if (is_last && names->has_implementation)
+		if (is_last && names->has_implementation && first->figure != SIZE_MAX)
 			break;
 		if (put_text(&line, kind, i, names)) {
 			kb_buf_puts(&line, is_last ? "$" : "");
@@ -236,20 +237,27 @@ static void put_rivals(kb_buf *out, const kb_lines *kind, const kb_texts *rivals
 static kb_lines lines_before(const kb_lines *all, const kb_line *model, size_t distance, kb_arena *arena)
 {
 	kb_lines found = {0};
+	bool are_alike = true;
 
 	for (size_t i = 0, gap = 0; i < all->count; i++) {
-		const kb_line *before = gap >= distance ? &all->items[i - distance] : NULL;
-
 		if (!kb_lines_are_alike(&all->items[i], model)) {
 			gap++;
 			continue;
 		}
-		if ((gap > 0 || i == 0) && (before == NULL || before->figure != SIZE_MAX ||
-		                            (found.count > 0 && !kb_lines_are_alike(before, found.items))))
+		if ((gap > 0 || i == 0) && (gap < distance || all->items[i - distance].figure != SIZE_MAX))
 			return (kb_lines){0};
-		if (before != NULL)
-			KB_PUSH(arena, &found, *before);
+		if (gap > 0)
+			KB_PUSH(arena, &found, all->items[i - distance]);
 		gap = 0;
+	}
+	KB_EACH (one, found)
+		are_alike &= kb_lines_are_alike(one, found.items);
+	/* As with the names "Kernel 1" and "cub": their numbers are then only text. */
+	for (size_t i = 0; !are_alike && i < found.count; i++) {
+		kb_line whole = {found.items[i].text, .figure = SIZE_MAX};
+
+		KB_PUSH(arena, &whole.numbers, (kb_number){whole.text, "", NULL, ""});
+		found.items[i] = arena->failed ? found.items[i] : whole;
 	}
 	return found;
 }
@@ -275,23 +283,31 @@ static bool has_repeats(const kb_lines *kind, kb_arena *arena)
 	return false;
 }
 
-/* A heading without fixed text would match the lines with figures too. */
-static void put_heading(kb_buf *out, const kb_lines *all, const kb_line *model, naming *names)
+/* One without fixed text would match the lines with figures too. With `is_for_name`, it must name the implementation.
+ */
+static bool put_heading(kb_buf *out, const kb_lines *all, const kb_line *model, bool is_for_name, naming *names)
 {
-	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX; distance++) {
-		kb_lines kind = lines_before(all, model, distance, names->arena);
-		kb_buf heading = {0};
-		bool is_usable;
+	bool is_usable = false;
 
-		if (kind.count > 1)
-			put_line(&heading, &kind, kind.items[0].numbers.count, names);
+	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX && !is_usable; distance++) {
+		kb_lines kind = lines_before(all, model, distance, names->arena);
+		naming tried = *names;
+		kb_buf heading = {0};
+		bool varies = false;
+
+		KB_EACH (one, kind)
+			varies |= !kb_text_equal(one->text, kind.items[0].text);
+		if (varies &&
+		    (!is_for_name || kb_search_has(kind.items[0].text, KB_WORDS_IMPLEMENTATION "\\W*\\w+\\W*$")))
+			put_line(&heading, &kind, kind.items[0].numbers.count, &tried);
 		is_usable = heading.len > 0 && !kb_search_has(heading.data, "^\\^ \\*\\(\\?<\\w+>[^)]*\\) \\*\\$$");
-		if (is_usable)
+		if (is_usable) {
 			kb_buf_printf(out, "|%s", heading.data);
+			*names = tried;
+		}
 		kb_buf_dispose(&heading);
-		if (is_usable)
-			return;
 	}
+	return is_usable;
 }
 
 bool kb_sentence_has_figure(const char *sample)
@@ -322,8 +338,9 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 		put_rivals(&pattern, &kind, &rivals, first, &names);
 	else
 		put_line(&pattern, &kind, model->numbers.count, &names);
-	if (has_repeats(&kind, arena))
-		put_heading(&pattern, &all, model, &names);
+	if ((names.has_implementation || !put_heading(&pattern, &all, model, true, &names)) &&
+	    has_repeats(&kind, arena))
+		put_heading(&pattern, &all, model, false, &names);
 	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""),
 	                 "unit", model->numbers.items[model->figure].unit);
 }

@@ -85,8 +85,9 @@ json_t *kb_table_propose_aligned(const char *sample, kb_arena *arena)
 	kb_buf pattern = {0};
 	kb_choice choice;
 	kb_table table;
+	bool is_wide = find_table(&choice, &table, sample, split_aligned, "2", arena);
 
-	if (!find_table(&choice, &table, sample, split_aligned, "21", arena) || choice.unit == NULL)
+	if ((!is_wide && !find_table(&choice, &table, sample, split_aligned, "1", arena)) || choice.unit == NULL)
 		return NULL;
 	KB_EACH (column, table) {
 		const char *name = column == choice.values.items[0]  ? (choice.is_rate ? "rate" : "time")
@@ -96,7 +97,9 @@ json_t *kb_table_propose_aligned(const char *sample, kb_arena *arena)
 
 		KB_EACH (axis, choice.axes)
 			name = axis->value == column->name ? axis->name : name;
-		kb_buf_puts(&pattern, column == table.items ? "^ *" : " +");
+		kb_buf_puts(&pattern, column == table.items                               ? "^ *"
+		                      : is_wide && strstr(pattern.data, "\\S.*?") != NULL ? "  +"
+		                                                                          : " +");
 		if (name != NULL)
 			kb_buf_printf(&pattern, "(?<%s>%s)", name, form);
 		else

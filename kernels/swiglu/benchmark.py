@@ -19,7 +19,7 @@ def eager(gate: torch.Tensor, up: torch.Tensor) -> torch.Tensor:
 def median_us(call: Callable[[], torch.Tensor]) -> float:
     if not ON_GPU:
         return 1e6 * statistics.median(timeit.repeat(call, number=1, repeat=5))
-    from triton.testing import do_bench
+    from triton.testing import do_bench  # type: ignore[import-untyped]
 
     return 1e3 * float(do_bench(call, return_mode="median"))
 

@@ -260,6 +260,28 @@ static kb_status read_members(char *out, const json_t *in, const kb_field *field
 	return KB_OK;
 }
 
+/* The member of `fields` whose own object takes this key, or NULL. */
+static const kb_field *find_home(const kb_field *fields, const char *key)
+{
+	const kb_field *home = NULL;
+
+	for (const kb_field *field = fields; home == NULL && field->type != KB_FIELD_END; field++)
+		if (field->type == KB_FIELD_INLINE)
+			home = find_home(field->fields, key);
+		else if (field->fields != NULL && kb_field_find(field->fields, key) != NULL)
+			home = field;
+	return home;
+}
+
+static kb_status refuse_key(const char *key, const kb_field *fields, kb_error *err)
+{
+	const kb_field *nearest = find_nearest(NULL, fields, key), *home = find_home(fields, key);
+
+	if (home != NULL && distance(key, nearest->key) > 2)
+		return kb_fail(err, KB_EINPUT, "unknown key \"%s\"; did you mean it within \"%s\"?", key, home->key);
+	return kb_fail(err, KB_EINPUT, "unknown key \"%s\"; did you mean \"%s\"?", key, nearest->key);
+}
+
 kb_status kb_fields_read(void *out, const json_t *in, const kb_field *fields, kb_reader reader, kb_error *err)
 {
 	const char *key;
@@ -269,8 +291,7 @@ kb_status kb_fields_read(void *out, const json_t *in, const kb_field *fields, kb
 		return kb_fail(err, KB_EINPUT, "expected an object, like {\"key\": ...}");
 	json_object_foreach (reader.unknown == KB_UNKNOWN_REFUSE ? (json_t *)in : NULL, key, value)
 		if (kb_field_find(fields, key) == NULL)
-			return kb_fail(err, KB_EINPUT, "unknown key \"%s\"; did you mean \"%s\"?", key,
-			               find_nearest(NULL, fields, key)->key);
+			return refuse_key(key, fields, err);
 	KB_PASS(read_members(out, in, fields, reader, err));
 	return kb_arena_check(reader.arena, err);
 }

@@ -161,11 +161,16 @@ static kb_status report(const kb_execution *run, kb_error *err)
 		kb_notify(run->listener, KB_NOTICE_PROGRESS,
 		          "built %zu file%s of machine code; nothing was run, and the output is unchecked",
 		          result->code.count, kb_plural(result->code.count));
+		if (result->code.count == 0)
+			kb_notify(
+			        run->listener, KB_NOTICE_WARNING,
+			        "code that is compiled only as it runs, as by Triton or PyTorch's load(), has not been tried");
 		return KB_OK;
 	}
 	if (run->status != KB_RUN_PASSED)
 		return kb_fail(err, KB_ERUN, "%s; packed as %s%s", result->failure, result->status,
-		               run->space.withholds_text ? "" : ", with its logs");
+		               run->space.withholds_text ? ""
+		                                         : ", with its logs, which kbundle unpack puts in data/logs");
 	KB_PASS(kb_result_estimate(&typical, result, err));
 	kb_notify(run->listener, KB_NOTICE_PROGRESS, "%s %s%s over %zu sample%s; output %s%s", result->record.primary,
 	          kb_duration_format(time, sizeof time, typical.value), run->device.is_gpu ? "" : " on the CPU",

@@ -329,6 +329,9 @@ static kb_status check_expression(const char *key, const char *text, const kb_ax
 	double unused;
 	kb_status rc = text != NULL ? kb_expression_value(&unused, text, axes, err) : KB_OK;
 
+	if (kb_text_equal(text, ""))
+		rc = kb_fail(err, KB_EINPUT,
+		             "is empty; fill in the work of one call in terms of the axes, like \"2 * n\"");
 	return kb_within(rc, err, "workload: %s", key);
 }
 

@@ -237,7 +237,8 @@ bool kb_exit_is_success(const kb_exit *ending)
 /* The first line that looks like an error, or else the last one. */
 static const char *telling_line(const char *log)
 {
-	static const char *const marks[] = {"undefined reference", "cannot find", "error:", "error ", "fatal"};
+	static const char *const marks[] = {"undefined reference", "cannot find", "error:", "error ", "fatal",
+	                                    "ld: cannot",          "CMake Error"};
 	const char *last = "";
 
 	for (const char *line = log; *line != '\0'; line += strspn(line, "\n")) {
@@ -267,6 +268,12 @@ void kb_exit_explain(kb_buf *out, const kb_exit *ending, double timeout_s)
 		kb_buf_printf(out, "exit status %d", ending->code);
 	if (len > 0)
 		kb_buf_printf(out, ": %.*s", (int)(len < most ? len : most), line);
+	/* Such a line only says where, and the next says what. */
+	if (kb_text_starts(line, "CMake Error") && len > 0 && line[len - 1] == ':' && line[len] == '\n') {
+		line += len + strspn(line + len, "\n ");
+		len = strcspn(line, "\n"), most = kb_text_prefix(line, 300);
+		kb_buf_printf(out, " %.*s", (int)(len < most ? len : most), line);
+	}
 }
 
 void kb_exit_dispose(kb_exit *ending)

@@ -95,9 +95,9 @@ kb_status kb_spec_plan(kb_plan *out, const kb_spec *spec, kb_device_kind device,
 	kb_problem_name(problem, kb_text_or(kb_recipe_traits(&out->recipe).problem, ""));
 	out->workload.name = kb_text_or(out->workload.name, kb_text_or(kb_arena_copy(arena, problem), out->name));
 	KB_PASS(kb_workload_check(&out->workload, err));
+	KB_PASS(kb_recipe_check(&out->recipe, &out->workload, err));
 	if (!kb_recipe_traits(&out->recipe).reports_axes)
 		KB_PASS(kb_workload_check_work(&out->workload, err));
-	KB_PASS(kb_recipe_check(&out->recipe, &out->workload, err));
 	if (out->protocol.method == 0 && kb_recipe_can(&out->recipe, KB_HAS_HARNESS))
 		out->protocol.method = KB_RENEWING_METHOD;
 	KB_PASS(kb_protocol_complete(&out->protocol, &out->recipe, &out->workload, device, err));

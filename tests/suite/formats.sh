@@ -81,6 +81,15 @@ test_a_collection_is_rerun_with_one_set_of_launches() {
 	has out holds
 	equal "$(grep -c 'launch . of 3' err)" 3
 	exits 0 kbundle verify -p "$PUB" "$c"
+
+	# A claim names no size that was not timed, and one that does all the same says so.
+	edit claims.json '.claims[0] | .axes.n = [64, 128, 256]'
+	refuses 2 'fast: nothing was timed at n=256' kbundle collect bundles --claims claims.json -s "$KEY" -o collected
+	untar "$c" bag
+	edit bag/data/bundle.json '.claims[0].axes.n = [64, 128, 256]'
+	resign bag
+	exits 0 kbundle verify -p "$PUB" bag
+	has out 'nothing was timed at n=256'
 }
 
 test_cases_of_one_program_do_not_narrow_each_others_interval() {
@@ -162,6 +171,21 @@ test_slips_in_a_pattern_are_named() {
 	change repo 'del(.command.build)'
 	exits 0 bundle repo
 	has err '4 timed'
+
+	sentences
+	change repo '.command.build = ["false"] | .workload.flops = "2 * m"'
+	rejected 'workload: flops: there is no axis "m"; the workload has n'
+	lacks err building
+	change repo 'del(.workload) | .flops = "2 * n"'
+	refuses 2 'unknown key "flops"; did you mean it within "workload"?' bundle repo
+	change repo 'del(.flops, .command.format) | .workload.flops = "2 * n"'
+	refuses 2 'the format lines has no use for "pattern"' bundle repo
+	sentences
+	change repo '.command.pattern |= sub("size"; "Size")'
+	rejected 'closest, line 2: ours: size 64' 'where that line has "size 64'
+	change repo '.command.pattern = "size (?<n>\\d+) took (?<time>\\S+)"'
+	exits 0 bundle repo
+	has err 'n 64: 2 figures that differ by a factor of 2.0 or more are pooled'
 
 	sentences
 	change repo '.command.unit = "ns"'

@@ -6,6 +6,8 @@
 #include "runner/command/self_check.h"
 #include "runner/runner.h"
 
+#include <unistd.h>
+
 /* A slip in a pattern should not wait for the build. */
 static kb_status check_patterns(const kb_execution *run, kb_error *err)
 {
@@ -16,6 +18,34 @@ static kb_status check_patterns(const kb_execution *run, kb_error *err)
 	if (rc == KB_OK)
 		rc = kb_self_check_validate(command, err);
 	return kb_within(rc, err, "command");
+}
+
+/* Otherwise a wrong name would pass --build-only, and first show on the machine with the GPU. */
+static kb_status check_program(kb_execution *run, kb_error *err)
+{
+	const char *program = run->result.plan.recipe.command.run.items[0], *work = run->space.sandbox.work;
+	char inner[PATH_MAX], path[PATH_MAX];
+	kb_buf made = {0};
+	bool is_here;
+
+	if (run->stored != NULL || !kb_path_resolve(inner, run->space.folder, program) ||
+	    kb_path_join(path, work, inner, err) != KB_OK)
+		return KB_OK;
+	is_here = access(path, X_OK) == 0 && !kb_path_is_folder(path);
+	if (strchr(program, '/') == NULL && is_here && !kb_program_find(path, program) &&
+	    kb_pairs_find(&run->result.plan.recipe.environment, "PATH") == NULL)
+		return kb_fail(err, KB_EINPUT, "command: run: %s is not on PATH; write ./%s", program, program);
+	if (strchr(program, '/') == NULL || is_here || !run->builds_only)
+		return KB_OK;
+	KB_EACH (file, run->result.code)
+		if (made.len < 200 && kb_path_within(file->path, run->space.folder) &&
+		    kb_path_join(path, work, file->path, err) == KB_OK && access(path, X_OK) == 0)
+			kb_buf_printf(&made, "%s.%s", made.len > 0 ? ", " : "; it made ",
+			              file->path + strlen(run->space.folder));
+	kb_error_format(err, KB_EINPUT, "command: run: after the build there is no program %s%s", program,
+	                kb_buf_text(&made));
+	kb_buf_dispose(&made);
+	return KB_EINPUT;
 }
 
 /* Run the program and judge what it says of its own check. `*unwritten` says why there is no output file, if so. */
@@ -124,6 +154,7 @@ static kb_status recheck(kb_execution *run, kb_error *err)
 }
 
 const kb_runner kb_command_runner = {.check_sources = check_patterns,
+                                     .build = check_program,
                                      .prepare = prepare,
                                      .launch = launch_once,
                                      .finish = finish,

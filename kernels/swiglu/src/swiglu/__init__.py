@@ -1,13 +1,13 @@
 """SwiGLU, the gated activation of a transformer's feed-forward block, in one Triton kernel."""
 
 import torch
-import triton
-import triton.language as tl
+import triton  # type: ignore[import-untyped]
+import triton.language as tl  # type: ignore[import-untyped]
 
 BLOCK = 1024
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def swiglu_kernel(gate: tl.tensor, up: tl.tensor, out: tl.tensor, n: int, BLOCK: tl.constexpr) -> None:
     offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     inside = offsets < n

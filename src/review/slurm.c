@@ -38,6 +38,12 @@ static kb_status ask(kb_exit *out, const kb_list *argv, bool cleans_up, kb_error
 	return KB_ETOOL;
 }
 
+static void add_cluster(kb_list *argv, const kb_slurm *self)
+{
+	if (self->cluster[0] != '\0')
+		kb_list_printf(argv, "--clusters=%s", self->cluster);
+}
+
 /* Slurm forgets a job some minutes after its end. */
 static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
 {
@@ -46,9 +52,14 @@ static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
 	kb_status rc;
 
 	kb_list_words(&argv, "squeue --noheader --format=%i");
+	add_cluster(&argv, self);
 	kb_list_printf(&argv, "--jobs=%s", self->id);
 	rc = ask(&ending, &argv, false, err);
-	*queued = ending.out.len > 0;
+	/* With a cluster it prints that cluster's name even if there is no job, and a site may add a banner. */
+	*queued = false;
+	for (const char *line = kb_buf_text(&ending.out); *line != '\0';
+	     line += strcspn(line, "\n"), line += *line != '\0')
+		*queued |= kb_text_starts(line, self->id) && strchr("_\n", line[strlen(self->id)]) != NULL;
 	if (rc == KB_ETOOL && strstr(kb_buf_text(&ending.log), "Invalid job id") != NULL)
 		rc = KB_OK;
 	kb_exit_dispose(&ending);
@@ -56,9 +67,19 @@ static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
 	return rc;
 }
 
+/* The last line that is "ID" or "ID;CLUSTER". A site's wrapper may print a banner or a notice around it. */
 static void take_id(kb_slurm *self, const kb_buf *text)
 {
-	snprintf(self->id, sizeof self->id, "%.*s", (int)strspn(kb_buf_text(text), "0123456789"), kb_buf_text(text));
+	for (const char *line = kb_buf_text(text); *line != '\0'; line += strcspn(line, "\n"), line += *line != '\0') {
+		size_t digits = strspn(line, "0123456789"), len = strcspn(line, " \t\r\n");
+
+		if (digits == 0 || (digits < len && line[digits] != ';') ||
+		    strchr("\n", line[len + strspn(line + len, " \t\r")]) == NULL)
+			continue;
+		snprintf(self->id, sizeof self->id, "%.*s", (int)digits, line);
+		snprintf(self->cluster, sizeof self->cluster, "%.*s", digits < len ? (int)(len - digits - 1) : 0,
+		         line + digits + (digits < len));
+	}
 }
 
 kb_status kb_slurm_adopt(bool *adopted, kb_slurm *slurm, kb_error *err)
@@ -118,11 +139,14 @@ kb_status kb_slurm_submit(kb_slurm *slurm, const kb_task *const *tasks, size_t c
 	KB_TRY(rc);
 	take_id(slurm, &ending.out);
 	if (slurm->id[0] == '\0')
-		KB_TRY(kb_fail(err, KB_ETOOL, "sbatch gave no job id"));
-	kb_notify(slurm->listener, KB_NOTICE_PROGRESS, "submitted %zu task%s as Slurm job %s", count, kb_plural(count),
-	          slurm->id);
+		KB_TRY(kb_fail(err, KB_ETOOL,
+		               "sbatch gave no job id, but may have submitted a job called kbundle; look with squeue"));
+	kb_notify(slurm->listener, KB_NOTICE_PROGRESS, "submitted %zu task%s as Slurm job %s%s%s", count,
+	          kb_plural(count), slurm->id, slurm->cluster[0] != '\0' ? " on " : "", slurm->cluster);
 	KB_TRY(kb_path_join(path, slurm->checkpoint->folder, ID_FILE, err));
-	rc = kb_output_save(path, &ending.out, true, err);
+	kb_buf_truncate(&script, 0);
+	kb_buf_printf(&script, "%s%s%s\n", slurm->id, slurm->cluster[0] != '\0' ? ";" : "", slurm->cluster);
+	rc = kb_output_save(path, &script, true, err);
 done:
 	kb_exit_dispose(&ending);
 	kb_buf_dispose(&script);
@@ -153,6 +177,7 @@ void kb_slurm_cancel(const kb_slurm *slurm)
 	kb_error err;
 
 	kb_list_add(&argv, "scancel");
+	add_cluster(&argv, slurm);
 	kb_list_add(&argv, slurm->id);
 	if (slurm->id[0] != '\0' && ask(&ending, &argv, true, &err) != KB_OK)
 		kb_notify(slurm->listener, KB_NOTICE_WARNING, "Slurm job %s is still there: %s", slurm->id,

@@ -9,7 +9,8 @@ typedef struct {
 	const kb_checkpoint *checkpoint;
 	const char *const *worker, *const *sbatch; /* as in kb_options */
 	kb_listener listener;
-	char id[32]; /* of the array */
+	char id[32];       /* of the array */
+	char cluster[128]; /* empty unless sbatch names one */
 	unsigned failures;
 	double pause_s;
 } kb_slurm;

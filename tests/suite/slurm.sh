@@ -113,6 +113,30 @@ test_a_budget_leaves_the_array_queued_and_Ctrl_C_cancels_it() {
 	is_queue_empty
 }
 
+# Naming a cluster needs Slurm's database, so the site's wrappers take that option off again.
+test_a_site_s_banner_and_a_cluster_s_name_do_not_lose_the_job() {
+	usual_pace
+	file site/sbatch '#!/bin/sh' 'printf "2026 maintenance: 12 nodes are down\n\n"' "$(command -v sbatch) \"\$@\" | sed 's/\$/;other/'" 'echo 5 jobs left'
+	for name in squeue scancel; do
+		# shellcheck disable=SC2016 # for the wrapper
+		file site/$name '#!/bin/bash' '[[ " $* " = *" --clusters=other "* ]] || exit 0' 'echo "CLUSTER: other"' \
+			"exec $(command -v $name)"' $(printf "%s\n" "$@" | grep -v ^--clusters=)'
+	done
+	chmod +x site/*
+	PATH=$PWD/site:$PATH review 2 --slurm -o review --claim 'Table 2' --sbatch=--hold --budget 0.1s
+	has err "as Slurm job $(squeue --noheader --format=%F) on other"
+	rm err
+	PATH=$PWD/site:$PATH env --default-signal=INT kbundle rerun "$PAPER" -p "$PUB" --mount "$PACE" "${SANDBOX[@]}" --slurm -o second \
+		--claim 'Table 2' --sbatch=--hold >out 2>err &
+	await grep -q 'as Slurm job' err
+	kill -INT $!
+	exits 130 wait $!
+	scontrol release "$(squeue --noheader --format=%F)"
+	PATH=$PWD/site:$PATH review 0 --slurm -o review --claim 'Table 2'
+	lacks err submitted\ 1
+	await is_queue_empty
+}
+
 test_what_Slurm_refuses_is_passed_on() {
 	review 2 --slurm -o review --sbatch=--partition=absent
 	has err 'sbatch' 'absent'

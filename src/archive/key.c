@@ -216,9 +216,49 @@ done:
 	return rc;
 }
 
-static kb_status open_secret(secret_file *file, const char *text, kb_password_fn password, void *context, kb_error *err)
+static bool has_checksum(const secret_file *file)
 {
 	uint8_t expected[crypto_generichash_BYTES];
+
+	checksum(expected, file);
+	return sodium_memcmp(expected, file->masked.checksum, sizeof expected) == 0;
+}
+
+static bool has_matching_halves(const secret_file *file)
+{
+	uint8_t public[crypto_sign_PUBLICKEYBYTES], secret[crypto_sign_SECRETKEYBYTES];
+	bool match;
+
+	crypto_sign_seed_keypair(public, secret, file->masked.key);
+	match = sodium_memcmp(secret, file->masked.key, sizeof secret) == 0;
+	sodium_memzero(secret, sizeof secret);
+	return match;
+}
+
+static kb_status no_password(char *out, size_t size, void *context, kb_error *err)
+{
+	(void)size, (void)context, (void)err;
+	out[0] = '\0';
+	return KB_OK;
+}
+
+/* rsign marks a key that has no password as encrypted. It is then either plain, or encrypted with the empty one. */
+static bool opens_without_password(secret_file *file, const char *text)
+{
+	secret_file tried = *file;
+	kb_error ignored;
+	bool opens = has_matching_halves(file) ||
+	             (strstr(text, "rsign ") != NULL && apply_mask(&tried, no_password, NULL, &ignored) == KB_OK &&
+	              has_checksum(&tried));
+
+	if (opens)
+		*file = tried;
+	sodium_memzero(&tried, sizeof tried);
+	return opens;
+}
+
+static kb_status open_secret(secret_file *file, const char *text, kb_password_fn password, void *context, kb_error *err)
+{
 	public_file public;
 
 	if (read_key_line(&public, sizeof public, text))
@@ -230,11 +270,10 @@ static kb_status open_secret(secret_file *file, const char *text, kb_password_fn
 		return KB_OK;
 	if (memcmp(file->derivation, "Sc", 2) != 0)
 		return kb_fail(err, KB_EINPUT, "is encrypted in an unknown way");
+	if (opens_without_password(file, text))
+		return KB_OK;
 	KB_PASS(apply_mask(file, password, context, err));
-	checksum(expected, file);
-	if (sodium_memcmp(expected, file->masked.checksum, sizeof expected) != 0)
-		return kb_fail(err, KB_EINPUT, "wrong password for this key");
-	return KB_OK;
+	return has_checksum(file) ? KB_OK : kb_fail(err, KB_EINPUT, "wrong password for this key");
 }
 
 kb_status kb_seckey_load(kb_seckey **out, const char *path, kb_password_fn password, void *context, kb_error *err)

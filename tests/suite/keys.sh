@@ -20,6 +20,21 @@ test_minisign_signs_with_our_key_and_we_with_its() {
 	has out "$(grep -oE '[0-9A-F]+$' theirs.pub | head -n 1)"
 }
 
+# rsign is in no package archive here, so its two forms are made after its source.
+test_rsign_s_keys_without_a_password_need_none() {
+	for form in plain empty; do
+		python3 - "$KEY" $form >$form.key <<-'END'
+			import base64, hashlib, struct, sys
+			secret, salt = base64.b64decode(open(sys.argv[1]).read().split("\n")[1])[54:126], bytes(range(32))
+			secret += hashlib.blake2b(b"Ed" + secret, digest_size=32).digest()
+			mask = hashlib.scrypt(b"", salt=salt, n=2**15, r=8, p=1, maxmem=2**26, dklen=104) if sys.argv[2] == "empty" else bytes(104)
+			key = b"EdScB2" + salt + struct.pack("<QQ", 2**20, 2**25) + bytes(a ^ b for a, b in zip(secret, mask))
+			print("untrusted comment: rsign encrypted secret key", base64.b64encode(key).decode(), sep="\n")
+		END
+		exits 0 kbundle verify "$(kbundle pack "$FIXTURES/staged" -s $form.key -o $form)" -p "$PUB"
+	done
+}
+
 test_minisign_opens_our_encrypted_key() {
 	needs minisign
 	exits 0 python3 "$TOOLS/terminal.py" 'pässword 1' 'pässword 1' -- kbundle keygen -s a.key -p a.pub

@@ -25,6 +25,11 @@ static kb_status explain(int code, const char *folder, kb_error *err)
 {
 	if (strstr(git_cause(), "objectformat") != NULL || strstr(git_cause(), "object format") != NULL)
 		return kb_fail(err, KB_EINPUT, "is in a SHA-256 repository; commit the sources to a SHA-1 one");
+	if (strstr(git_cause(), "refstorage") != NULL)
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "is in a repository that keeps its branches as a reftable, which kbundle cannot read; "
+		        "run git refs migrate --ref-format=files there, or use a copy from git clone --ref-format=files");
 	if (code == GIT_ENOTFOUND)
 		return kb_fail(err, KB_EINPUT,
 		               "is in no git repository; run git init and commit the sources, "
@@ -78,7 +83,8 @@ static kb_status open_git(int *code, char real[PATH_MAX], kb_repository *out, co
 		return kb_fail_git(err, "cannot start");
 	out->started = true;
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 3
-	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, (const char *[]){"worktreeconfig", "partialclone"}, (size_t)2);
+	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS,
+	                 (const char *[]){"worktreeconfig", "partialclone", "relativeworktrees"}, (size_t)3);
 #endif
 	*code = git_repository_open_ext(&out->git, real, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
 	return *code != 0 && strstr(git_cause(), "format") == NULL ? check_owner(real, err) : KB_OK;

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,9 @@ def check_proof(files: Files, description: dict[str, Any]) -> int:
             continue
         if path in pin.get("lfs", []):
             body = f"version https://git-lfs.github.com/spec/v1\noid sha256:{sha256(body)}\nsize {len(body)}\n".encode()
-        mode, name = resolve(files, pin["commit"], follow_links(files, pin, path))
+        spelled = pin.get("spellings", {}).get(path, path)
+        require(unicodedata.normalize("NFC", spelled) == path, f"{path} is not spelled {spelled}")
+        mode, name = resolve(files, pin["commit"], follow_links(files, pin, spelled))
         modes = [0o100755] if source[5:] in description.get("executable", []) else [0o100644, 0o100664]
         require(mode in modes and name == git_id("blob", body), f"{source} is not the commit's")
         proven += 1

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <utf8proc.h>
@@ -32,6 +33,15 @@ static const char *character_fault(const char *path)
 	composed = normal != NULL && kb_text_equal(normal, path);
 	free(normal);
 	return composed ? NULL : "is not in composed Unicode form (NFC)";
+}
+
+const char *kb_name_compose(char out[PATH_MAX], const char *path)
+{
+	char *normal = (char *)utf8proc_NFC((const uint8_t *)path);
+
+	snprintf(out, PATH_MAX, "%s", normal != NULL ? normal : path);
+	free(normal);
+	return out;
 }
 
 static const char *component_fault(const char *path)

@@ -4,6 +4,8 @@
 
 #include "base/buf.h"
 
+#include <limits.h>
+
 #define KB_NAME_MAX 3072
 
 /* Check a relative path, which is then safe to put after any folder. */
@@ -19,5 +21,8 @@ bool kb_name_is_ignored(const char *path);
 
 /* KB_EINPUT unless `name` can be a bundle's top folder and start its file name. */
 kb_status kb_bundle_name_check(const char *name, kb_error *err);
+
+/* The path in composed Unicode form, or as it is if it is not UTF-8. A Mac may have stored it decomposed. */
+const char *kb_name_compose(char out[PATH_MAX], const char *path);
 
 #endif

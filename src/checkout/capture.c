@@ -41,8 +41,10 @@ typedef struct {
 
 static unsigned match(capture *self, const char *path, bool mark)
 {
+	char composed[PATH_MAX];
 	unsigned all = 0;
 
+	path = kb_name_compose(composed, path);
 	for (size_t i = 0; i < self->patterns.count; i++) {
 		unsigned found = kb_pattern_match(self->patterns.items[i], path);
 
@@ -215,9 +217,12 @@ static kb_status walk_submodule(capture *self, const git_tree_entry *entry, cons
 	if (git_repository_open_ext(&inner.git, disk_path, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) != 0 ||
 	    git_commit_lookup(&commit, inner.git, git_tree_entry_id(entry)) != 0 ||
 	    git_commit_tree(&inner.tree, commit) != 0)
-		KB_TRY(kb_fail(err, KB_EINPUT,
-		               "%s: the submodule is not checked out; run git submodule update --init --recursive",
-		               at->real));
+		KB_TRY(kb_fail(
+		        err, KB_EINPUT, "%s: %s", at->real,
+		        inner.git == NULL && git_error_last() != NULL &&
+		                        strstr(git_error_last()->message, "refstorage") != NULL
+		                ? "the submodule keeps its branches as a reftable; run git refs migrate --ref-format=files in it"
+		                : "the submodule is not checked out; run git submodule update --init --recursive"));
 	inner.sparse = kb_worktree_is_sparse(inner.git);
 	KB_TRY(walk(self, &inner, at, err));
 	if (self->out.proven > before)
@@ -342,7 +347,7 @@ static kb_status report_dirty(const capture *self, kb_error *err)
 
 static kb_status resolve_patterns(capture *self, const char *folder, const kb_list *given, kb_error *err)
 {
-	char path[PATH_MAX];
+	char path[PATH_MAX], composed[PATH_MAX];
 
 	KB_PASS(kb_list_check(given, err));
 	for (size_t i = 0; i < given->count; i++) {
@@ -351,7 +356,7 @@ static kb_status resolve_patterns(capture *self, const char *folder, const kb_li
 			        err, KB_EINPUT,
 			        "sources: %s: leaves the repository; give a path relative to the spec, or list another one under \"repositories\"",
 			        given->items[i]);
-		kb_list_add(&self->patterns, path);
+		kb_list_add(&self->patterns, kb_name_compose(composed, path));
 	}
 	if ((self->used = calloc(given->count + 1, sizeof *self->used)) == NULL)
 		return kb_fail_memory(err);

@@ -57,12 +57,19 @@ static kb_status write_source(const kb_collector *self, const kb_source_file *so
 	return kb_file_save(source->file->files, self->bag, relative, err);
 }
 
-kb_status kb_collect_source(kb_collector *collector, const kb_source_file *source, kb_error *err)
+kb_status kb_collect_source(kb_collector *collector, const kb_source_file *given, kb_error *err)
 {
-	bool is_proven = source->proven && !collector->options.anonymous;
+	bool is_proven = given->proven && !collector->options.anonymous;
 	kb_arena *arena = collector->arena;
-	char relative[PATH_MAX];
+	char relative[PATH_MAX], composed[PATH_MAX];
+	kb_source_file renamed = *given;
+	const kb_source_file *source = &renamed;
 
+	/* A reference is looked up in a clone by its one name. */
+	if (!collector->options.by_reference && !kb_text_equal(kb_name_compose(composed, given->path), given->path)) {
+		renamed.path = kb_arena_copy(arena, composed);
+		kb_pairs_set(&collector->pin.spellings, arena, renamed.path, kb_arena_copy(arena, given->path));
+	}
 	if (kb_name_check(source->path, err) != KB_OK)
 		return kb_fail(err, KB_EINPUT, "%s; rename it or leave it out of \"sources\"", err->message);
 	snprintf(relative, sizeof relative, KB_SOURCES "%s/%s", collector->pin.name, source->path);

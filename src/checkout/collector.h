@@ -31,7 +31,7 @@ typedef struct {
 	bool executable, proven;
 } kb_source_file;
 
-kb_status kb_collect_source(kb_collector *collector, const kb_source_file *source, kb_error *err);
+kb_status kb_collect_source(kb_collector *collector, const kb_source_file *given, kb_error *err);
 kb_status kb_collect_object(kb_collector *collector, git_repository *git, const git_oid *id, kb_error *err);
 kb_status kb_collect_link(kb_collector *collector, const char *path, const char *target, kb_error *err);
 

@@ -57,12 +57,13 @@ static bool looks_built(const kb_project *project, const char *path, bool is_fol
 static bool is_source(const kb_project *project, const kb_repository *repository, kb_project_file entry, bool is_folder)
 {
 	const char *name = kb_path_name(entry.path);
+	char composed[PATH_MAX];
 	kb_error ignored;
 	bool is_committed = project->folder[0] == '\0' ? repository->head != NULL
 	                                               : kb_commit_has(repository->head, project->folder);
 
-	if (name[0] == '.' || kb_text_equal(name, KB_SPEC_NAME) || kb_name_check(name, &ignored) != KB_OK ||
-	    kb_has_ending(name, ".tar .key .pub"))
+	if (name[0] == '.' || kb_text_equal(name, KB_SPEC_NAME) ||
+	    kb_name_check(kb_name_compose(composed, name), &ignored) != KB_OK || kb_has_ending(name, ".tar .key .pub"))
 		return false;
 	if (entry.submodule != NULL || kb_commit_has(repository->head, entry.path))
 		return true;

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 const kb_field kb_listed_file_fields[] = {
         KB_FIELD(kb_listed_file, path, "path", .required = true),
         KB_FIELD(kb_listed_file, sha256, "sha256", .required = true),
@@ -17,6 +19,7 @@ const kb_field kb_pin_fields[] = {
         KB_OBJECTS(kb_pin, references, kb_listed_file_fields, "references"),
         KB_FIELD(kb_pin, links, "links", .lenient = true),
         KB_FIELD(kb_pin, lfs, "lfs"),
+        KB_FIELD(kb_pin, spellings, "spellings"),
         {0},
 };
 
@@ -26,4 +29,15 @@ const kb_pin *kb_pins_find(const kb_pins *pins, const char *source)
 		if (kb_text_starts(source, pin->name) && source[strlen(pin->name)] == '/')
 			return pin;
 	return NULL;
+}
+
+const char *kb_pins_spell(char out[PATH_MAX], const kb_pins *pins, const char *source)
+{
+	const kb_pin *pin = kb_pins_find(pins, source);
+	const char *spelled = pin != NULL ? kb_pairs_find(&pin->spellings, source + strlen(pin->name) + 1) : NULL;
+
+	if (spelled == NULL)
+		return source;
+	snprintf(out, PATH_MAX, "%s/%s", pin->name, spelled);
+	return out;
 }

@@ -66,6 +66,11 @@ static kb_status add_pin(prover *self, const kb_pin *pin, kb_error *err)
 	KB_PASS(add_references(self, pin, folder, err));
 	KB_PASS(add_paths(&self->unproven, self, folder, &pin->unproven, err));
 	KB_PASS(add_paths(&self->large, self, folder, &pin->lfs, err));
+	KB_EACH (spelling, pin->spellings)
+		if (strlen(spelling->value) > KB_NAME_MAX ||
+		    !kb_text_equal(kb_name_compose(key, spelling->value), spelling->name))
+			return kb_fail(err, KB_ECLAIM, "%s: \"%s\" is not another spelling of that name",
+			               spelling->name, spelling->value);
 	for (size_t i = 0; i < pin->links.count; i++) {
 		snprintf(key, sizeof key, "%s/%s", pin->name, pin->links.items[i].name);
 		KB_PASS(kb_index_set(&self->link_numbers, key, i, err));
@@ -108,7 +113,7 @@ static kb_status prove(prover *self, const kb_file *file, const kb_pin *pin, con
 
 	if (commit == NULL)
 		return kb_fail(err, KB_ECLAIM, "is neither pinned to a commit nor declared unproven");
-	KB_PASS(kb_path_join(path, "", given, err));
+	KB_PASS(kb_path_join(path, "", kb_text_or(kb_pairs_find(&pin->spellings, given), given), err));
 	for (int i = 0; linked && i < KB_LINKS_MAX; i++)
 		KB_PASS(follow_link(&linked, path, self, pin, err));
 	KB_PASS(kb_objects_resolve(&entry, &self->objects, commit, path, err));

@@ -71,8 +71,13 @@ kb_status kb_workspace_stage(kb_workspace *space, const kb_plan *plan, const cha
 	KB_PASS(kb_fileset_check_names(&space->files, err));
 	kb_files_mark_executable(&space->files, plan);
 	sources = kb_fileset_range(&count, &space->files, KB_SOURCES);
-	for (size_t i = 0; i < count; i++)
-		KB_PASS(kb_file_save(&sources[i], work, sources[i].path + strlen(KB_PAYLOAD), err));
+	for (size_t i = 0; i < count; i++) {
+		char spelled[PATH_MAX];
+
+		KB_PASS(kb_path_join(path, "sources",
+		                     kb_pins_spell(spelled, &plan->pins, sources[i].path + strlen(KB_SOURCES)), err));
+		KB_PASS(kb_file_save(&sources[i], work, path, err));
+	}
 	KB_PASS(kb_references_supply(&plan->pins, &plan->executable, clones, work, err));
 	KB_EACH (pin, plan->pins)
 		space->withholds_text |= pin->references.items != NULL;

@@ -230,4 +230,42 @@ test_another_users_repository_says_how_to_trust_it() {
 	exits 0 bundle repo
 }
 
+test_a_relative_worktree_is_read_and_a_reftable_gets_the_command_that_converts_it() {
+	[ -x "$TOP/build/conda/bin/git" ] || skip_anywhere 'it needs the newer git of ./bootstrap check-all'
+	PATH=$TOP/build/conda/bin:$PATH
+	lines_repo plain 1
+	git -C plain worktree add -q --relative-paths ../linked
+	described "$(bundle linked)" ".pins[0] | .commit == \"$(git -C plain rev-parse HEAD)\" and .unproven == []"
+	git clone -q --ref-format=reftable plain table
+	refuses 2 'run git refs migrate --ref-format=files there' bundle table
+	git -C table refs migrate --ref-format=files
+	exits 0 bundle table
+}
+
+test_a_decomposed_name_is_packed_composed_and_proven_and_the_code_finds_it_as_it_was() {
+	local composed=$'d\xc3\xa9j\xc3\xa0/caf\xc3\xa9.txt' decomposed=$'de\xcc\x81ja\xcc\x80/cafe\xcc\x81.txt'
+	lines_repo mac 1 1 1
+	file "mac/$decomposed" 7000
+	file mac/bench.sh '#!/bin/sh' "cat $decomposed"
+	change mac ".sources += [\"$composed\"] | .command += {unit: \"ns\", build: [\"touch\", \"built\"]}"
+	b=$(bundle mac)
+	equal "$(member "$b" "data/sources/main/$composed")" 7000
+	described "$b" '.requires == ["decomposed-names"] and .pins[0].unproven == [] and (.code | length) == 1'
+	exits 0 kbundle rerun -p "$PUB" "$b"
+	second_opinion "$b"
+	follows_schemas "$b"
+
+	# No other file of the commit can be passed off under that name.
+	untar "$b" bag
+	cp bag/data/sources/main/kbundle.json "bag/data/sources/main/$composed"
+	edit bag/data/bundle.json '.pins[0].spellings[] = "kbundle.json"'
+	resign bag
+	exits 1 kbundle verify -p "$PUB" bag
+	has err 'is not another spelling of that name'
+	file "mac/$composed" 8
+	commit mac
+	exits 2 bundle mac
+	has err "${composed##*/}"
+}
+
 run_tests

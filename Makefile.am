@@ -46,6 +46,7 @@ verifier_sources = \
 	src/model/collection.c src/model/collection.h src/model/description.c src/model/description.h \
 	src/model/device.c src/model/device.h src/model/document.c src/model/document.h \
 	src/model/expression.c src/model/expression.h src/model/paths.h \
+	src/compare/lock.c src/compare/lock.h src/model/lock.c src/model/lock.h \
 	src/model/label.c src/model/label.h src/model/quantity.c src/model/quantity.h \
 	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
 	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \
@@ -123,7 +124,10 @@ maker_sources = \
 	src/process/process.h src/process/ticker.c src/process/ticker.h \
 	src/sandbox/bubblewrap.c src/sandbox/bubblewrap.h src/sandbox/mounts.c src/sandbox/mounts.h \
 	src/sandbox/sandbox.c src/sandbox/sandbox.h src/sandbox/scrub.c src/sandbox/scrub.h src/sandbox/tools.c \
-	src/sandbox/tools.h \
+	src/sandbox/tools.h src/sandbox/compilers.c src/sandbox/compilers.h src/sandbox/remedy.c src/sandbox/remedy.h \
+	src/env/env.c src/env/files.c src/env/files.h src/env/installer.c src/env/installer.h src/env/wanted.c \
+	src/env/conda.c src/env/conda.h src/env/wheels.c src/env/wheels.h \
+	src/env/wanted.h src/toolchain/lock.c src/toolchain/lock.h \
 	src/device/architecture.c src/device/architecture.h src/device/calibrate.c src/device/calibrate.h \
 	src/device/calibrate_cpu.c src/device/calibrate_gpu.c src/device/driver.c src/device/driver.h \
 	src/device/host.c src/device/host.h src/device/monitor.c src/device/monitor.h src/device/nvml.c \
@@ -210,7 +214,7 @@ bin_PROGRAMS = kbundle
 kbundle_LDADD = libinner.la
 kbundle_SOURCES = \
 	src/cli/args.c src/cli/bundle_set.c src/cli/bundles.c src/cli/cli.h src/cli/cmd_cite.c src/cli/cmd_compare.c \
-	src/cli/cmd_doctor.c src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c \
+	src/cli/cmd_doctor.c src/cli/cmd_env.c src/cli/findings.c src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c \
 	src/cli/cmd_list.c src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_report.c src/cli/cmd_reproduce.c \
 	src/cli/cmd_rerun.c src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c \
 	src/cli/comparison.c src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c
@@ -230,12 +234,19 @@ dist-bin: kbundle-portable
 bench: kbundle
 	python3 -B $(srcdir)/bench/run.py ./kbundle $(BENCH)
 
+apparmordir = $(pkgdatadir)/apparmor
+apparmor_DATA = packaging/apparmor/kbundle
+CLEANFILES += $(apparmor_DATA)
+
+packaging/apparmor/kbundle: $(srcdir)/packaging/apparmor/kbundle.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) packaging/apparmor && sed 's|[@]bindir@|$(bindir)|' $(srcdir)/packaging/apparmor/kbundle.in >$@
+
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/kbundle
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
-	doc/collection.schema.json doc/collections.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
+	doc/collection.schema.json doc/collections.md doc/environments.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
 	doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md doc/python.md doc/pytorch.md doc/report.png \
 	doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
 	doc/verify.py
@@ -269,6 +280,7 @@ clean-local:
 	rm -rf test-work simgpu simgpu.lock
 
 EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
+	packaging/apparmor/kbundle.in \
 	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/fields.txt tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
-	tests/released tests/paper.sh tests/torch.sh
+	tests/released tests/conda.sh tests/paper.sh tests/torch.sh

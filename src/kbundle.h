@@ -307,6 +307,10 @@ typedef struct {
 	const char *compression;        /* "zstd" or "gzip" */
 	const char *sample, *benchmark; /* kb_init: the paths of saved output, and of the program's source */
 	bool force;                     /* kb_init: replace the spec */
+	bool rebuild_for_gpu;
+	bool create; /* kb_env */
+	const char *env;
+	const char *const *channels; /* --allow-channel */
 } kb_options;
 
 #define KB_OPTIONS_INIT \
@@ -546,6 +550,14 @@ typedef struct {
 typedef void (*kb_finding_fn)(const kb_finding *finding, void *context);
 KB_API kb_status kb_doctor(const kb_bundle *bundle, const kb_options *options, kb_finding_fn each, void *context,
                            kb_error *err);
+
+/*
+ * Describe the compilers and packages of a bundle or collection in `options->output_folder`. With `create`, install
+ * them there too, for the option `env`; that needs the network, and is KB_EUNVOUCHED as for kb_rerun. `each` is told
+ * what arrived, and what could not be had exactly.
+ */
+KB_API kb_status kb_env(const kb_bundle *bundle, const kb_options *options, kb_finding_fn each, void *context,
+                        kb_error *err);
 
 #ifdef __cplusplus
 }

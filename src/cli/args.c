@@ -49,6 +49,10 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_MAX_OUTPUT] = {"max-output", 0, "SIZE", "the limit on what one build step or launch prints", SINGLE},
         [OPT_MAX_SCRATCH] = {"max-scratch", 0, "SIZE", "the disk limit for sources, tensors and builds", SINGLE},
         [OPT_PYTHON] = {"python", 0, "PATH", "the interpreter for the code, or its environment's folder", SINGLE},
+        [OPT_ENV] = {"env", 0, "DIR", "use the compilers and Python that kbundle env made in this folder", SINGLE},
+        [OPT_CREATE] = {"create", 0, NULL, "install the environment too, which needs the network", SINGLE},
+        [OPT_ALLOW_CHANNEL] = {"allow-channel", 0, "NAME", "a further conda channel to install from; may be repeated",
+                               REPEATED},
         [OPT_HUB_CACHE] = {"hub-cache", 0, "DIR", "let the code read this Hugging Face model cache", SINGLE},
         [OPT_BY_REFERENCE] = {"by-reference", 0, NULL, "leave the sources out, and state their commit and digests",
                               SINGLE},
@@ -58,6 +62,8 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_MOUNT] = {"mount", 0, "DIR", "let the code read this folder; may be repeated", REPEATED},
         [OPT_IMAGE] = {"image", 0, "DIGEST", "record the digest of the container image that this runs in", SINGLE},
         [OPT_ANY_HARDWARE] = {"any-hardware", 0, NULL, "run on other hardware, with no timing verdict", SINGLE},
+        [OPT_REBUILD_FOR_GPU] = {"rebuild-for-gpu", 0, NULL,
+                                 "--any-hardware, with the code compiled for this GPU's architecture", SINGLE},
         [OPT_ALLOW_DIRTY] = {"allow-dirty", 0, NULL, "pack changed and untracked sources as unproven", SINGLE},
         [OPT_ANONYMOUS] = {"anonymous", 0, NULL, "leave out the git proof, remote address and authors", SINGLE},
         [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "run the code without bubblewrap, with all your rights", SINGLE},
@@ -285,6 +291,10 @@ kb_options cli_options(const cli_args *args)
 	result.sample = args->value[OPT_SAMPLE];
 	result.benchmark = args->value[OPT_BENCHMARK];
 	result.force = args->value[OPT_FORCE] != NULL;
+	result.env = args->value[OPT_ENV];
+	result.create = args->value[OPT_CREATE] != NULL;
+	result.channels = args->list[OPT_ALLOW_CHANNEL];
+	result.rebuild_for_gpu = args->value[OPT_REBUILD_FOR_GPU] != NULL;
 	result.notify = cli_notify;
 	result.progress = cli_progress;
 	return result;

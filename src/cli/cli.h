@@ -60,6 +60,9 @@ typedef enum {
 	OPT_MAX_OUTPUT,
 	OPT_MAX_SCRATCH,
 	OPT_PYTHON,
+	OPT_ENV,
+	OPT_CREATE,
+	OPT_ALLOW_CHANNEL,
 	OPT_HUB_CACHE,
 	OPT_DEVICE,
 	OPT_BUILD_ONLY,
@@ -68,6 +71,7 @@ typedef enum {
 	OPT_IMAGE,
 	OPT_ANY_HARDWARE,
 	OPT_BY_REFERENCE,
+	OPT_REBUILD_FOR_GPU,
 	OPT_ALLOW_DIRTY,
 	OPT_ANONYMOUS,
 	OPT_NO_SANDBOX,
@@ -232,6 +236,18 @@ bool cli_bundle_set_add(cli_bundle_set *set, kb_bundle *bundle);
 int cli_bundle_set_load(cli_bundle_set *out, const cli_args *args);
 void cli_bundle_set_dispose(cli_bundle_set *set);
 
+/* findings.c */
+
+typedef struct {
+	bool json, has_bundle;
+	json_t *findings;
+	int status; /* the worst so far */
+	bool has_unknown;
+} cli_findings;
+
+/* A kb_finding_fn whose context is a cli_findings. */
+void cli_finding_add(const kb_finding *finding, void *context);
+
 /* review.c */
 
 /* Rerun a collection, and print the outcome. Returns the exit status. */
@@ -265,6 +281,7 @@ int cmd_reproduce(const cli_args *args);
 int cmd_compare(const cli_args *args);
 int cmd_rebuild(const cli_args *args);
 int cmd_init(const cli_args *args);
+int cmd_env(const cli_args *args);
 int cmd_doctor(const cli_args *args);
 int cmd_collect(const cli_args *args);
 int cmd_list(const cli_args *args);

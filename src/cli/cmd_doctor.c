@@ -2,51 +2,7 @@
 
 #include <string.h>
 
-static const struct {
-	const char *word;
-	int status;
-} states[] = {
-        [KB_FINDING_OK] = {"ok", EXIT_OK},
-        [KB_FINDING_DIFFERS] = {"differs", EXIT_OK},
-        [KB_FINDING_NO_MATCH] = {"other", EXIT_NOT_COMPARABLE},
-        [KB_FINDING_MISSING] = {"missing", EXIT_UNCHECKED},
-        [KB_FINDING_UNKNOWN] = {"unknown", EXIT_OK},
-};
-
-typedef struct {
-	bool json, has_bundle;
-	json_t *findings;
-	int status;
-	bool has_unknown;
-} diagnosis;
-
-static void print_finding(const kb_finding *finding, bool has_bundle)
-{
-	bool both = finding->needed[0] != '\0' && finding->found[0] != '\0';
-
-	printf("  %-14s %-8s ", finding->item, finding->found[0] != '\0' ? states[finding->state].word : "");
-	if (both && strcmp(finding->needed, finding->found) != 0)
-		printf("needs %s; here: %s\n", finding->needed, finding->found);
-	else
-		puts(has_bundle && finding->needed[0] != '\0' ? finding->needed : finding->found);
-	if (finding->advice[0] != '\0')
-		printf("  %-23s %s\n", "", finding->advice);
-}
-
-static void add_finding(const kb_finding *finding, void *context)
-{
-	diagnosis *self = context;
-
-	self->status = cli_worst(self->status, states[finding->state].status);
-	self->has_unknown |= finding->state == KB_FINDING_UNKNOWN;
-	json_array_append_new(self->findings,
-	                      json_pack("{ss ss ss ss ss}", "item", finding->item, "state", states[finding->state].word,
-	                                "needed", finding->needed, "found", finding->found, "advice", finding->advice));
-	if (!self->json)
-		print_finding(finding, self->has_bundle);
-}
-
-static bool has_finding(const diagnosis *self, const char *item, const char *start)
+static bool has_finding(const cli_findings *self, const char *item, const char *start)
 {
 	json_t *finding;
 	size_t i;
@@ -67,7 +23,7 @@ static const char *readiness(int status, bool has_unknown)
 	                                  : "ready, but on other hardware";
 }
 
-static void print_conclusion(const diagnosis *self)
+static void print_conclusion(const cli_findings *self)
 {
 	bool gpu = has_finding(self, "driver", ""), nvcc = has_finding(self, "nvcc", "ok");
 
@@ -85,7 +41,7 @@ static void print_conclusion(const diagnosis *self)
 
 static int examine(bool *has_unknown, const cli_args *args, const char *path, const kb_bundle *bundle)
 {
-	diagnosis self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK, false};
+	cli_findings self = {args->value[OPT_JSON] != NULL, bundle != NULL, json_array(), EXIT_OK, false};
 	kb_options options = cli_options(args);
 	kb_error err;
 	json_t *more;
@@ -93,7 +49,7 @@ static int examine(bool *has_unknown, const cli_args *args, const char *path, co
 
 	if (!self.json && path != NULL)
 		cli_print_run(path, bundle);
-	failed = kb_doctor(bundle, &options, add_finding, &self, &err) != KB_OK;
+	failed = kb_doctor(bundle, &options, cli_finding_add, &self, &err) != KB_OK;
 	if (!failed && !self.json)
 		print_conclusion(&self);
 	/* Without a bundle a missing tool is not an error, since the user may never need it. */

@@ -14,7 +14,7 @@
 #define REVIEW OPT_ONLY, OPT_CLAIM, OPT_BUDGET, OPT_SLURM, OPT_SBATCH, OPT_PART
 #define COUNTS OPT_PROTOCOL, OPT_LAUNCHES, OPT_WARMUP, OPT_SAMPLES
 #define LIMITS OPT_TIMEOUT, OPT_MAX_MEMORY, OPT_MAX_OUTPUT, OPT_MAX_SCRATCH
-#define BUILDING OPT_NO_SANDBOX, OPT_PYTHON, OPT_REPO, OPT_MOUNT, LIMITS
+#define BUILDING OPT_NO_SANDBOX, OPT_PYTHON, OPT_ENV, OPT_REPO, OPT_MOUNT, LIMITS
 #define TIMING BUILDING, OPT_DEVICE, OPT_HUB_CACHE, OPT_IMAGE, COUNTS, SIGNING
 #define PROBLEMS OPT_ONLY, OPT_BY_REFERENCE, OPT_DTYPE, OPT_SEED, OPT_MARGIN
 #define TORCH \
@@ -44,11 +44,16 @@ static const cli_command commands[] = {
         {"show", cmd_show, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY), "Summarise a bundle"},
         {"list", cmd_list, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, PICKING),
          "Group runs that can be compared, and rank each group"},
-        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1, CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON, OPT_MOUNT),
+        {"doctor", cmd_doctor, "[BUNDLE]...", 0, -1,
+         CLI_OPTIONS(TRUST, OPT_ONLY, OPT_DEVICE, OPT_PYTHON, OPT_ENV, OPT_MOUNT),
          "Say what this machine can do, or what it lacks to rerun a bundle"},
+        {"env", cmd_env, "BUNDLE -o DIR", 1, 1,
+         CLI_OPTIONS(TRUST, OPT_ONLY, OPT_OUTPUT, OPT_CREATE, OPT_ALLOW_CHANNEL, OPT_NO_SANDBOX),
+         "Write down the author's compilers and packages, or install them without root"},
         {"rebuild", cmd_rebuild, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_ONLY, BUILDING),
          "Compile a bundle's sources and compare the machine code; needs no GPU"},
-        {"rerun", cmd_rerun, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, TIMING, REVIEW, OPT_ANY_HARDWARE),
+        {"rerun", cmd_rerun, "BUNDLE...", 1, -1,
+         CLI_OPTIONS(TRUST, TIMING, REVIEW, OPT_ANY_HARDWARE, OPT_REBUILD_FOR_GPU),
          "Repeat a bundle's timing here and compare; with -o, save a signed attestation"},
         {"reproduce", cmd_reproduce, "RECORD... -o DIR", 1, -1,
          CLI_OPTIONS(TIMING, PROBLEMS, OPT_ANY_HARDWARE, OPT_FORCE, OPT_JSON),

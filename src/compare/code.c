@@ -42,6 +42,27 @@ kb_status kb_code_check(const kb_result *result, const kb_fileset *files, kb_err
 	return check_folder("triton", &result->triton, files, KB_TRITON, err);
 }
 
+bool kb_code_is_bookkeeping(const char *path)
+{
+	static const char *const endings[] = {".log",        "/CMakeCache.txt", "/cmake_install.cmake",
+	                                      "/.ninja_log", "/.ninja_deps",    "/config.status"};
+	const char *own = strstr(path, "/CMakeFiles/");
+	bool found = own != NULL && (strstr(own, ".dir/") == NULL || !kb_text_ends(path, ".o"));
+
+	for (size_t i = 0; i < KB_COUNT(endings); i++)
+		found |= kb_text_ends(path, endings[i]);
+	return found;
+}
+
+size_t kb_code_count(const kb_listed_files *code)
+{
+	size_t count = 0;
+
+	KB_EACH (file, *code)
+		count += !kb_code_is_bookkeeping(file->path);
+	return count;
+}
+
 static void add_difference(kb_buf *out, size_t *count, const char *path, const char *how)
 {
 	if (++*count <= NAMED_MAX)
@@ -57,11 +78,12 @@ void kb_code_compare(kb_buf *out, const kb_listed_files *before, const kb_listed
 	if (index_paths(&old_paths, before, &err) != KB_OK || index_paths(&new_paths, after, &err) != KB_OK)
 		add_difference(out, &count, "the code", "could not be compared");
 	KB_EACH (file, *before)
-		if (!kb_text_equal(file->sha256, digest_of(file->path, after, &new_paths)))
+		if (!kb_code_is_bookkeeping(file->path) &&
+		    !kb_text_equal(file->sha256, digest_of(file->path, after, &new_paths)))
 			add_difference(out, &count, file->path,
 			               kb_index_has(&new_paths, file->path) ? "differs" : "was not built");
 	KB_EACH (file, *after)
-		if (!kb_index_has(&old_paths, file->path))
+		if (!kb_code_is_bookkeeping(file->path) && !kb_index_has(&old_paths, file->path))
 			add_difference(out, &count, file->path, "is new");
 	if (count > NAMED_MAX)
 		kb_buf_printf(out, ", and so on for %zu more", count - NAMED_MAX);

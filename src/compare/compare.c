@@ -250,6 +250,7 @@ kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, c
 	    old_result->plan.workload.pass == new_result->plan.workload.pass)
 		self->pass = kb_pass_words(old_result->plan.workload.pass);
 	KB_PASS(kb_differences_of_runs(self, old_result, new_result, err));
+	KB_PASS(kb_differences_of_environments(self, old_result, new_result, err));
 	if (!kb_result_has_status(new_result, KB_RUN_PASSED)) {
 		self->verdict = KB_VERDICT_NONE;
 		explain_failure(self, "new", new_result);

@@ -2,6 +2,7 @@
 
 #include "base/canonical.h"
 #include "base/error.h"
+#include "compare/lock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,6 +138,33 @@ static kb_status add_toolchains(kb_comparison *out, const kb_pairs *before, cons
 			                                err));
 	}
 	return KB_OK;
+}
+
+/* An environment that is absent altogether would fill the list. */
+static kb_status add_locks(kb_comparison *out, const kb_lock *before, const kb_lock *after, kb_error *err)
+{
+	enum { NAMED_MAX = 5 };
+	kb_arena arena = {0};
+	kb_lock_differences all = kb_lock_compare(before, after, &arena);
+	kb_status rc = KB_OK;
+
+	for (size_t i = 0; rc == KB_OK && i < all.count && i < NAMED_MAX; i++)
+		rc = kb_difference_add(out, kb_arena_printf(&arena, "lock.%s", all.items[i].name), all.items[i].needed,
+		                       all.items[i].found, false, err);
+	if (rc == KB_OK && all.count > NAMED_MAX)
+		rc = kb_difference_add(out, "lock", kb_arena_printf(&arena, "%zu more packages", all.count - NAMED_MAX),
+		                       "others, or none", false, err);
+	kb_arena_dispose(&arena);
+	return rc;
+}
+
+kb_status kb_differences_of_environments(kb_comparison *out, const kb_result *before, const kb_result *after,
+                                         kb_error *err)
+{
+	if (after->rebuilt_for != NULL)
+		KB_PASS(kb_difference_add(out, "built for", "the author's architectures", after->rebuilt_for, false,
+		                          err));
+	return after->origin == KB_MEASURED ? add_locks(out, &before->lock, &after->lock, err) : KB_OK;
 }
 
 kb_status kb_differences_of_machines(kb_comparison *out, const kb_result *before, const kb_result *after, kb_error *err)

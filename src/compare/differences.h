@@ -24,6 +24,10 @@ kb_status kb_differences_of_field(kb_comparison *out, const void *before, const 
 kb_status kb_differences_of_aspects(kb_comparison *out, const kb_recipe *before, const kb_recipe *after, unsigned tags,
                                     kb_error *err);
 
+/* The packages of the first run's lock that the second lacked, and a build for another GPU. None blocks. */
+kb_status kb_differences_of_environments(kb_comparison *out, const kb_result *before, const kb_result *after,
+                                         kb_error *err);
+
 /*
  * For a failure that nothing explains: what else differs between the two machines, besides the devices and the software
  * that every comparison lists. None blocks.

@@ -4,6 +4,7 @@
 #include "runner/interpreter.h"
 #include "runner/native/header.h"
 #include "runner/runner.h"
+#include "toolchain/install.h"
 #include "toolchain/toolchain.h"
 
 /* A reviewer who lacks one of the author's tools could not check; that is no fault of the bundle. */
@@ -17,14 +18,16 @@ static kb_status record_toolchain(kb_execution *run, kb_error *err)
 	if (run->stored != NULL)
 		kb_recipe_programs(&programs, recipe, run->builds_only);
 	/* A stored build that had neither a GPU nor the stand-in got no answer, and so must this one. */
-	run->space.sandbox.has_real_device_query = run->stored != NULL && run->stored->samples.count == 0 &&
-	                                           kb_pairs_find(&run->stored->toolchain, KB_DEVICE_QUERY) == NULL;
+	run->space.sandbox.has_real_device_query =
+	        kb_toolchain_has_first_layout(run->stored) && run->stored->samples.count == 0;
 	KB_TRY(kb_toolchain_probe(&result->toolchain, &missing, &run->space.sandbox, &programs, &result->arena, err));
 	if (missing.count > 0)
 		KB_TRY(kb_fail(
 		        err, KB_ETOOL,
-		        "needs the program %s, which is not in the sandbox; kbundle doctor lists what to install",
+		        "needs the program %s, which is not in the sandbox; kbundle doctor lists what to install, and " KB_ENV_ADVICE,
 		        missing.items[0]));
+	if (result->rebuilt_for != NULL && !run->space.sandbox.isolates_nvcc)
+		KB_TRY(kb_fail(err, KB_ETOOL, "--rebuild-for-gpu needs nvcc, the sandbox, and namespaces within that"));
 	kb_toolchain_narrow(&result->toolchain, recipe, run->device.is_gpu);
 	result->software.compiler =
 	        kb_pairs_find(&result->toolchain, kb_recipe_can(recipe, KB_USES_PYTORCH) ? "c++" : "cc");
@@ -92,6 +95,7 @@ kb_status kb_build(kb_build_time *out, kb_execution *run, kb_cache *cache, kb_er
 	KB_PASS(record_toolchain(run, err));
 	KB_PASS(kb_header_supply(run, err));
 	KB_PASS(cache != NULL && compiles ? build_cached(out, run, cache, err) : build(&out->seconds, run, err));
+	KB_PASS(kb_code_record_architectures(run, err));
 	KB_PASS(kb_interpreter_settle(run, err));
 	return kb_code_record_libraries(run, err);
 }

@@ -2,10 +2,12 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "compare/comparability.h"
+#include "compare/lock.h"
 #include "device/target.h"
 #include "job/readiness.h"
 #include "sandbox/sandbox.h"
 #include "toolchain/install.h"
+#include "toolchain/lock.h"
 #include "toolchain/python.h"
 #include "toolchain/toolchain.h"
 #include "toolchain/venv.h"
@@ -24,6 +26,7 @@ typedef struct {
 	kb_target device;
 	kb_python python;
 	kb_venv venv;
+	bool lacks_tools; /* a compiler or a package is missing, or is another version */
 	kb_arena arena;
 } doctor;
 
@@ -45,9 +48,10 @@ static void relay(const kb_finding *finding, void *self)
 }
 
 /* Without bubblewrap the compilers are still asked for their versions, which runs none of a bundle's code. */
-static kb_status check_sandbox(doctor *self, kb_error *err)
+static kb_status check_sandbox(doctor *self, const char *env, kb_error *err)
 {
-	kb_status rc = kb_sandbox_open(&self->sandbox, (kb_sandbox_options){0}, err);
+	kb_sandbox_options options = {.env = env, .has_first_layout = kb_toolchain_has_first_layout(self->stored)};
+	kb_status rc = kb_sandbox_open(&self->sandbox, options, err);
 
 	if (rc == KB_OK)
 		tell(self, (kb_finding){"sandbox", self->has_bundle ? "bubblewrap" : NULL, "bubblewrap starts", NULL,
@@ -58,7 +62,8 @@ static kb_status check_sandbox(doctor *self, kb_error *err)
 	     (kb_finding){"sandbox", self->has_bundle ? "bubblewrap" : NULL, "none", err->message, KB_FINDING_MISSING});
 	kb_sandbox_dispose(&self->sandbox);
 	self->sandbox = (kb_sandbox){0};
-	return kb_sandbox_open(&self->sandbox, (kb_sandbox_options){.is_off = true}, err);
+	options.is_off = true;
+	return kb_sandbox_open(&self->sandbox, options, err);
 }
 
 static void check_driver(doctor *self)
@@ -94,7 +99,7 @@ static kb_status check_device(doctor *self, const char *request, kb_error *err)
 	return KB_OK;
 }
 
-static void check_tool(const doctor *self, const char *key, const char *needed, const kb_pairs *here)
+static void check_tool(doctor *self, const char *key, const char *needed, const kb_pairs *here)
 {
 	const kb_recipe *recipe = &self->stored->plan.recipe;
 	const char *found = kb_pairs_find(here, key);
@@ -109,6 +114,7 @@ static void check_tool(const doctor *self, const char *key, const char *needed, 
 	if (found == NULL || (needed[0] != '\0' && strcmp(needed, found) != 0)) {
 		finding.state = found == NULL && essential ? KB_FINDING_MISSING : KB_FINDING_DIFFERS;
 		finding.advice = kb_install_tool(advice, key, needed);
+		self->lacks_tools = true;
 	}
 	tell(self, finding);
 }
@@ -151,13 +157,14 @@ done:
 	return rc;
 }
 
-static void check_package(const doctor *self, const char *name, const char *needed, const char *found)
+static void check_package(doctor *self, const char *name, const char *needed, const char *found)
 {
 	kb_finding_state state = found[0] == '\0'                                    ? KB_FINDING_MISSING
 	                         : needed[0] == '\0' || kb_text_equal(needed, found) ? KB_FINDING_OK
 	                                                                             : KB_FINDING_DIFFERS;
 	char advice[KB_ADVICE_SIZE];
 
+	self->lacks_tools |= state != KB_FINDING_OK;
 	tell(self, (kb_finding){name, needed, found[0] != '\0' ? found : "none",
 	                        state != KB_FINDING_OK ? kb_install_package(advice, name, needed) : NULL, state});
 }
@@ -180,7 +187,7 @@ static kb_status open_python(doctor *self, const char *given, kb_error *err)
 	if (!is_used && (given == NULL || (kb_recipe_can(recipe, KB_HAS_HARNESS) && !kb_recipe_has_build(recipe))))
 		return KB_OK;
 	kb_python_choose(&choice, given, NULL);
-	rc = kb_python_find(&self->python, &choice, &self->arena, err);
+	rc = kb_python_find(&self->python, &choice, &self->sandbox, &self->arena, err);
 	self->venv = (kb_venv){recipe, stored, .is_incidental = !is_used && stored->needs.python == NULL};
 	if (rc == KB_OK && self->has_bundle &&
 	    (!uses_harness(self) || kb_pairs_find(&stored->toolchain, KB_PYTHON_BUILD) != NULL))
@@ -199,7 +206,7 @@ static kb_status open_python(doctor *self, const char *given, kb_error *err)
 }
 
 /* Whether a command's modules are there at all is asked in the sandbox, where the spec may add to the import path. */
-static void check_python(const doctor *self)
+static void check_python(doctor *self)
 {
 	const kb_software *used = &self->stored->software;
 	const kb_python *python = &self->python;
@@ -217,6 +224,27 @@ static void check_python(const doctor *self)
 		    !kb_text_equal(package->name, "torch"))
 			check_package(self, package->name, package->version, kb_text_or(found, ""));
 	}
+}
+
+/* Python's packages that the code imports have had their lines. */
+static kb_status check_lock(doctor *self, kb_error *err)
+{
+	kb_result here = {.packages = self->stored->packages,
+	                  .software = self->stored->software,
+	                  .toolchain = self->stored->toolchain};
+	kb_status rc = kb_lock_record(&here, &self->sandbox, &self->python, err);
+	kb_lock_differences all = kb_lock_compare(&self->stored->lock, &here.lock, &here.arena);
+
+	if (all.count > 0)
+		tell(self, (kb_finding){"locked packages",
+		                        kb_arena_printf(&here.arena, "%s %s", all.items[0].name, all.items[0].needed),
+		                        all.items[0].found,
+		                        kb_arena_printf(&here.arena, "%zu of the author's package%s differ%s here",
+		                                        all.count, kb_plural(all.count), all.count == 1 ? "s" : ""),
+		                        KB_FINDING_DIFFERS});
+	self->lacks_tools |= all.count > 0;
+	kb_arena_dispose(&here.arena);
+	return rc;
 }
 
 /* What only the user can supply, and what cannot be looked for. */
@@ -286,15 +314,18 @@ kb_status kb_doctor(const kb_bundle *bundle, const kb_options *given, kb_finding
 		                         "it can be verified and cited, but not run", KB_FINDING_MISSING});
 		goto done;
 	}
-	KB_TRY(check_sandbox(&self, err));
+	KB_TRY(check_sandbox(&self, options.env, err));
 	for (const char *const *folder = options.mounts; folder != NULL && *folder != NULL; folder++)
 		KB_TRY(kb_sandbox_grant(&self.sandbox, *folder, err));
-	KB_TRY(open_python(&self, options.python, err));
+	KB_TRY(open_python(&self, kb_python_of_environment(options.python, &self.sandbox, &self.arena), err));
 	KB_TRY(check_tools(&self, err));
 	check_python(&self);
 	if (bundle != NULL)
 		KB_TRY(kb_readiness_check(bundle, &self.sandbox, relay, &self, err));
+	KB_TRY(check_lock(&self, err));
 	list_other_needs(&self);
+	if (bundle != NULL && self.lacks_tools && options.env == NULL)
+		tell(&self, (kb_finding){"environment", .advice = KB_ENV_ADVICE});
 	if (bundle != NULL)
 		tell_duration(&self, bundle);
 	else

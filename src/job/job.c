@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "compare/lock.h"
 #include "job/build.h"
 #include "job/privacy.h"
 #include "model/paths.h"
@@ -11,6 +12,8 @@
 #include "sandbox/scrub.h"
 #include "stats/calibration.h"
 #include "stats/statistics.h"
+#include "toolchain/lock.h"
+#include "toolchain/toolchain.h"
 #include "verify/manifests.h"
 
 #include <inttypes.h>
@@ -50,7 +53,6 @@ kb_status kb_job_open(kb_job *job, kb_error *err)
 	kb_result *result = &run->result;
 
 	run->listener = options->listener;
-	run->python.given = options->python;
 	run->python.hub_cache = options->hub_cache;
 	run->status = KB_RUN_PASSED;
 	result->kind = KB_KIND_RUN;
@@ -62,8 +64,10 @@ kb_status kb_job_open(kb_job *job, kb_error *err)
 	KB_PUSH(&result->arena, &result->devices, run->device.entry);
 
 	options->sandbox.with_gpu = run->device.is_gpu && !run->builds_only;
+	options->sandbox.has_first_layout = kb_toolchain_has_first_layout(run->stored);
 	options->sandbox.parent = job->cache != NULL ? job->cache->folder : NULL;
 	KB_PASS(kb_sandbox_open(&space->sandbox, options->sandbox, err));
+	run->python.given = kb_python_of_environment(options->python, &space->sandbox, &result->arena);
 	for (const char *const *given = options->mounts; given != NULL && *given != NULL; given++)
 		KB_PASS(grant(result, &space->sandbox, *given, err));
 	if (options->image != NULL)
@@ -144,6 +148,10 @@ done:
 /* A run is worth keeping without a calibration, so failing to take one is only a warning. */
 static kb_status take_reading(kb_reading *out, const kb_job *job, double since, kb_error *err)
 {
+	if (kb_text_equal(getenv("KBUNDLE_CALIBRATE"), "0")) {
+		*out = (kb_reading){.problem = "it is switched off"};
+		return KB_OK;
+	}
 	*out = job->shared_reading != NULL ? *job->shared_reading : (kb_reading){0};
 	KB_PASS(kb_calibrate(out, &job->run.device, since, err));
 	if (job->shared_reading != NULL)
@@ -276,6 +284,35 @@ kb_status kb_job_launch(kb_job *job, int launch, kb_error *err)
 	return KB_OK;
 }
 
+/* A collection's rerun shows no list of differences, so those of an environment that was made to match are told here.
+ */
+static kb_status record_lock(kb_execution *run, kb_error *err)
+{
+	static const char *const compilers[] = {"cc", "nvcc"};
+	const kb_result *stored = run->stored;
+	kb_result *result = &run->result;
+	kb_lock_differences all;
+
+	KB_PASS(kb_lock_record(result, &run->space.sandbox, &run->python.found, err));
+	if (stored == NULL)
+		return KB_OK;
+	result->lock = kb_lock_narrow(&result->lock, &stored->lock, &result->arena);
+	all = kb_lock_compare(&stored->lock, &result->lock, &result->arena);
+	for (size_t i = 0; i < KB_COUNT(compilers) && stored->code.count > 0; i++) {
+		kb_lock_difference one = {compilers[i], kb_pairs_find(&stored->toolchain, compilers[i]),
+		                          kb_text_or(kb_pairs_find(&result->toolchain, compilers[i]), "none")};
+
+		if (one.needed != NULL && !kb_text_equal(one.needed, one.found) && (i == 0 || run->device.is_gpu))
+			KB_PUSH(&result->arena, &all, one);
+	}
+	if (all.count > 0 && run->space.sandbox.env[0] != '\0')
+		kb_notify(run->listener, KB_NOTICE_WARNING,
+		          "%s: the environment has %zu difference%s from the author's, such as %s: %s, here %s",
+		          result->plan.name, all.count, kb_plural(all.count), all.items[0].name, all.items[0].needed,
+		          all.items[0].found);
+	return kb_arena_check(&result->arena, err);
+}
+
 kb_status kb_job_end(kb_job *job, kb_error *err)
 {
 	kb_workspace *space = &job->run.space;
@@ -285,6 +322,7 @@ kb_status kb_job_end(kb_job *job, kb_error *err)
 	if (is_timing(&job->run))
 		KB_PASS(absorb(&job->run, conclude(job, err), err));
 	job->run_s += kb_clock_s() - started;
+	KB_PASS(record_lock(&job->run, err));
 	if (job->run.result.failure != NULL)
 		kb_program_dispose(&job->run.cases);
 	kb_scrub_paths(&space->commands, &space->sandbox);

@@ -8,7 +8,7 @@
 typedef struct {
 	kb_listener listener;
 	const char *device;
-	bool any_hardware;
+	bool any_hardware, rebuilds_for_gpu;
 	kb_sandbox_options sandbox;
 	const char *const *mounts, *const *secrets, *const *clones;
 	const char *output_folder; /* whose bundles the code must not see */
@@ -20,9 +20,11 @@ static inline kb_job_options kb_job_options_of(const kb_options *options)
 	return (kb_job_options){
 	        .listener = kb_listener_of(options),
 	        .device = options->device,
-	        .any_hardware = options->any_hardware,
+	        .any_hardware = options->any_hardware || options->rebuild_for_gpu,
+	        .rebuilds_for_gpu = options->rebuild_for_gpu,
 	        .sandbox = {options->no_sandbox,
-	                    .limits = {options->max_memory, options->max_output, options->max_scratch}},
+	                    .limits = {options->max_memory, options->max_output, options->max_scratch},
+	                    .env = options->env},
 	        .mounts = options->mounts,
 	        .secrets = options->secrets,
 	        .clones = options->clones,

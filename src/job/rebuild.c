@@ -2,8 +2,10 @@
 #include "base/options.h"
 #include "base/tree.h"
 #include "compare/code.h"
+#include "compare/lock.h"
 #include "device/host.h"
 #include "job/replay.h"
+#include "toolchain/install.h"
 #include "toolchain/toolchain.h"
 #include "verify/bundle.h"
 
@@ -78,6 +80,19 @@ static void compare_python(kb_buf *reasons, const kb_execution *run)
 	}
 }
 
+static void compare_locks(kb_buf *reasons, const kb_execution *run)
+{
+	const kb_lock conda = {.conda = run->stored->lock.conda};
+	kb_arena arena = {0};
+	kb_lock_differences all = kb_lock_compare(&conda, &run->result.lock, &arena);
+
+	if (all.count > 0)
+		add_reason(reasons, all.items[0].name, all.items[0].needed, all.items[0].found);
+	if (all.count > 1)
+		kb_buf_printf(reasons, " and %zu more of conda's packages", all.count - 1);
+	kb_arena_dispose(&arena);
+}
+
 /* What this machine lacks for the same bytes. Empty if the build must come out the same. */
 static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error *err)
 {
@@ -99,6 +114,7 @@ static kb_status find_excuses(kb_buf *reasons, const kb_execution *run, kb_error
 			add_reason(reasons, "the library", library->value, found);
 	}
 	compare_python(reasons, run);
+	compare_locks(reasons, run);
 	if (!here->sandbox.value || !stored->sandbox.value)
 		kb_buf_printf(reasons, "%sthe sandbox's fixed paths, which %s did not have",
 		              reasons->len > 0 ? "; " : "", here->sandbox.value ? "the stored build" : "this build");
@@ -125,12 +141,21 @@ static kb_status blame_sources(const char *difference, const kb_execution *run, 
 	return KB_ERUN;
 }
 
+static bool is_same_list(const kb_texts *a, const kb_texts *b)
+{
+	bool same = a->count == b->count;
+
+	KB_EACH (item, *a)
+		same &= kb_texts_have(b, *item);
+	return same;
+}
+
 static kb_status judge(size_t *files, const kb_execution *run, kb_error *err)
 {
 	kb_buf difference = {0}, reasons = {0};
 	kb_status rc = KB_OK;
 
-	*files = run->stored->code.count;
+	*files = kb_code_count(&run->stored->code);
 	/* Running out of time says nothing of what would have been built. */
 	if (run->status == KB_RUN_TIMEOUT)
 		return kb_fail(err, KB_ETOOL, "%s", run->result.failure);
@@ -138,10 +163,16 @@ static kb_status judge(size_t *files, const kb_execution *run, kb_error *err)
 		kb_buf_puts(&difference, run->result.failure);
 	else
 		kb_code_compare(&difference, &run->stored->code, &run->result.code);
+	if (difference.len == 0 && run->stored->architectures.items != NULL &&
+	    !is_same_list(&run->stored->architectures, &run->result.architectures))
+		return kb_fail(
+		        err, KB_ERUN,
+		        "the machine code is identical, but is not for the architectures that the bundle states");
 	if (difference.len == 0)
 		KB_TRY(kb_buf_check(&difference, err));
 	else if ((rc = find_excuses(&reasons, run, err)) == KB_OK && reasons.len > 0)
-		rc = kb_fail(err, KB_ETOOL, "%s; for the same build it needs %s", difference.data, reasons.data);
+		rc = kb_fail(err, KB_ETOOL, "%s; for the same build it needs %.600s%s", difference.data, reasons.data,
+		             run->space.sandbox.env[0] == '\0' ? "; " KB_ENV_ADVICE : "");
 	else if (rc == KB_OK)
 		rc = blame_sources(difference.data, run, err);
 done:

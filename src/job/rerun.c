@@ -64,7 +64,12 @@ kb_status kb_rerun_admit(kb_comparison **blocked, kb_job *job, const kb_bundle *
 	if (!kb_recipe_supports(&bundle->result.plan.recipe, kb_device_kind_of(&here->entry)))
 		return kb_fail(err, KB_ETOOL, "has no code for %s%s%s", here->is_gpu ? "a GPU" : "the CPU",
 		               here->problem[0] != '\0' ? ", and there is " : "", here->problem);
-	return kb_architecture_check(&bundle->result.plan.recipe, &here->entry, err);
+	if (!job->options.rebuilds_for_gpu)
+		return kb_architectures_check_stored(&bundle->result, &here->entry, err);
+	if (!here->is_gpu || kb_devices_match(stored, &here->entry))
+		return kb_fail(err, KB_EINPUT, "--rebuild-for-gpu is for another GPU than the author's; leave it out");
+	job->run.result.rebuilt_for = here->entry.architecture;
+	return KB_OK;
 }
 
 kb_status kb_rerun_settings(kb_settings *out, const char *protocol, const char *const *pairs, kb_error *err)

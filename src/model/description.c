@@ -125,6 +125,9 @@ static const kb_field measured_fields[] = {
         KB_OBJECTS(kb_result, triton, kb_listed_file_fields, "triton"),
         KB_FIELD(kb_result, changed, "changed"),
         KB_OBJECTS(kb_result, packages, kb_package_fields, "packages"),
+        KB_OBJECT(kb_result, lock, kb_lock_fields, "lock"),
+        KB_FIELD(kb_result, architectures, "architectures"),
+        KB_FIELD(kb_result, rebuilt_for, "rebuiltFor"),
         KB_OBJECT(kb_result, needs, kb_needs_fields, "needs"),
         {0},
 };
@@ -196,6 +199,9 @@ static kb_texts requirements_of(const char *room[REQUIREMENTS_MAX], const kb_res
 		room[found.count++] = KB_REQUIRES_OUTPUT;
 	if (result->plan.recipe.packages.count > 0)
 		room[found.count++] = KB_REQUIRES_PACKAGES;
+	KB_EACH (pin, result->plan.pins)
+		if (pin->spellings.count > 0 && !kb_texts_have(&found, KB_REQUIRES_SPELLINGS))
+			room[found.count++] = KB_REQUIRES_SPELLINGS;
 	return found;
 }
 

@@ -47,3 +47,11 @@ kb_figures kb_result_figures(const kb_result *result)
 	figures.launches = result->samples.launches;
 	return figures;
 }
+
+void kb_result_put_architectures(kb_buf *out, const kb_result *result)
+{
+	for (size_t i = 0; i < result->architectures.count; i++)
+		kb_text_put_listed(out, result->architectures.items[i], i, result->architectures.count, " and ");
+	if (result->architectures.count == 0)
+		kb_buf_puts(out, kb_text_or(kb_result_device(result)->architecture, ""));
+}

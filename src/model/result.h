@@ -6,6 +6,7 @@
 #define KB_MODEL_RESULT_H
 
 #include "model/document.h"
+#include "model/lock.h"
 #include "model/plan.h"
 #include "model/record.h"
 #include "model/samples.h"
@@ -71,8 +72,10 @@ typedef struct {
 	kb_texts mounts; /* the last names of the folders that its code was granted */
 	kb_pairs toolchain;
 	kb_listed_files code;   /* its machine code */
+	kb_texts architectures; /* of the CUDA code in that, such as sm_90 and, for PTX, compute_90 */
 	kb_listed_files triton; /* the cubins and PTX that Triton compiled as it ran */
 	kb_packages packages;
+	kb_lock lock;
 	kb_needs needs;
 	kb_pairs input_digests;
 	kb_tensors observed; /* where the workload declares none */
@@ -94,7 +97,8 @@ typedef struct {
 	int64_t rule;
 	const char *verdict; /* NULL if the rerun failed */
 	kb_stated_estimate ratio;
-	kb_texts changed; /* the settings of the protocol in which it departs from the subject */
+	const char *rebuilt_for; /* the architecture that replaced those of the subject's build */
+	kb_texts changed;        /* the settings of the protocol in which it departs from the subject */
 } kb_result;
 
 void kb_result_dispose(kb_result *result);
@@ -135,6 +139,8 @@ static inline bool kb_result_is_self_checked(const kb_result *result)
 }
 
 kb_correctness kb_result_correctness(const kb_result *result); /* of an imported run too */
+/* Those of its machine code or, if it does not list any, its device's. */
+void kb_result_put_architectures(kb_buf *out, const kb_result *result);
 kb_figures kb_result_figures(const kb_result *result);
 
 #endif

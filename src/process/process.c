@@ -237,8 +237,8 @@ bool kb_exit_is_success(const kb_exit *ending)
 /* The first line that looks like an error, or else the last one. */
 static const char *telling_line(const char *log)
 {
-	static const char *const marks[] = {"undefined reference", "cannot find", "error:", "error ", "fatal",
-	                                    "ld: cannot",          "CMake Error"};
+	static const char *const marks[] = {"undefined reference", "cannot find", "error:",          "error ", "fatal",
+	                                    "ld: cannot",          "CMake Error", "incorrect SHA256"};
 	const char *last = "";
 
 	for (const char *line = log; *line != '\0'; line += strspn(line, "\n")) {
@@ -298,4 +298,14 @@ bool kb_program_find(char out[PATH_MAX], const char *name)
 		folders += len;
 	}
 	return false;
+}
+
+bool kb_companion_find(char out[PATH_MAX], const char *name)
+{
+	char program[PATH_MAX], folder[PATH_MAX];
+
+	return kb_program_find(out, name) ||
+	       (realpath("/proc/self/exe", program) != NULL &&
+	        snprintf(out, PATH_MAX, "%s/lib/%s", kb_path_parent(folder, program), name) < PATH_MAX &&
+	        access(out, X_OK) == 0);
 }

@@ -67,5 +67,7 @@ double kb_clock_s(void); /* monotonic */
 
 /* Look for a program on this process's PATH. */
 bool kb_program_find(char out[PATH_MAX], const char *name);
+/* The same, or else the copy that the binary download brings for machines that have none. */
+bool kb_companion_find(char out[PATH_MAX], const char *name);
 
 #endif

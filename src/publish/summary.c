@@ -394,8 +394,11 @@ static void show_files(screen *self)
 		send(self, "pin");
 	}
 	if ((i = self->result->code.count) > 0)
-		kb_buf_printf(&self->line, "%zu file%s, for %s", i, kb_plural(i),
-		              kb_text_or(kb_result_device(self->result)->architecture, ""));
+		kb_buf_printf(&self->line, "%zu file%s, for ", i, kb_plural(i));
+	if (i > 0)
+		kb_result_put_architectures(&self->line, self->result);
+	if (self->result->rebuilt_for != NULL)
+		kb_buf_puts(&self->line, ", in place of the author's architectures");
 	send_text(self, "machine code", i > 0 && kb_result_omits_code(self->result) ? ", by digest only" : "");
 	if ((i = self->bundle->info.cubins) > 0)
 		kb_buf_printf(&self->line, "%zu cubin%s, compiled during the run", i, kb_plural(i));

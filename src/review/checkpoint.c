@@ -102,8 +102,10 @@ kb_status kb_checkpoint_open(kb_checkpoint *out, const kb_bundle *collection, co
 		return enter_own_folder(out, err);
 	}
 	KB_PASS(kb_json_digest(key,
-	                       json_pack("[s O s? b]", collection->id, json_object_get(settings->patch, "protocol"),
-	                                 options->device, options->any_hardware),
+	                       json_pack("[s O s? b s* s*]", collection->id,
+	                                 json_object_get(settings->patch, "protocol"), options->device,
+	                                 options->any_hardware, options->sandbox.env,
+	                                 options->rebuilds_for_gpu ? "rebuilt" : NULL),
 	                       err));
 	snprintf(name, sizeof name, ".%s" KB_RERUN_SUFFIX "-%.12s.parts", collection->info.name,
 	         key + strlen("sha256:"));

@@ -3,6 +3,8 @@
 #include "archive/name.h"
 #include "base/tree.h"
 #include "checkout/pattern.h"
+#include "compare/code.h"
+#include "device/architecture.h"
 #include "model/paths.h"
 #include "proof/listing.h"
 #include "sandbox/scrub.h"
@@ -97,16 +99,17 @@ static bool is_wanted(search *self, const char *relative)
 		return false;
 	if (recipe->packages.count > 0 && kb_path_within(relative, KB_BUILT_PACKAGES))
 		return is_compiled(self->run->space.sandbox.work, relative);
-	return kb_recipe_has_build_command(recipe) && is_named(self, relative);
+	return kb_recipe_has_build_command(recipe) && is_named(self, relative) && !kb_code_is_bookkeeping(relative);
 }
 
 static kb_status note_if_created(const char *relative, const struct stat *info, void *context, kb_error *err)
 {
 	search *self = context;
 	const kb_execution *run = self->run;
-	bool is_source =
-	        kb_text_starts(relative, "sources/") && info->st_mtime == KB_SOURCE_DATE &&
-	        kb_sources_find(&run->space.files, &run->result.plan.pins, relative + strlen("sources/")) != NULL;
+	char composed[PATH_MAX];
+	bool is_source = kb_text_starts(relative, "sources/") && info->st_mtime == KB_SOURCE_DATE &&
+	                 kb_sources_find(&run->space.files, &run->result.plan.pins,
+	                                 kb_name_compose(composed, relative + strlen("sources/"))) != NULL;
 
 	if (!S_ISREG(info->st_mode) || is_source || kb_name_is_ignored(relative) || !is_wanted(self, relative))
 		return KB_OK;
@@ -171,6 +174,27 @@ kb_status kb_code_record_libraries(kb_execution *run, kb_error *err)
 	kb_list_dispose(&argv);
 	/* What cannot be found out stays unknown. */
 	return rc == KB_ETOOL ? KB_OK : rc;
+}
+
+kb_status kb_code_record_architectures(kb_execution *run, kb_error *err)
+{
+	kb_result *result = &run->result;
+
+	result->architectures = (kb_texts){0};
+	KB_EACH (file, result->code) {
+		kb_buf data = {0};
+
+		if (is_elf(run->space.sandbox.work, file->path) &&
+		    kb_file_read_beneath(&data, run->space.sandbox.work, file->path, 1024 * KB_MIB, err) == KB_OK)
+			kb_architectures_read(&result->architectures, &data, &result->arena);
+		kb_buf_dispose(&data);
+	}
+	if (result->architectures.count == 0)
+		result->architectures = (kb_texts){0};
+	KB_PASS(kb_arena_check(&result->arena, err));
+	return run->builds_only
+	               ? KB_OK
+	               : kb_architectures_check(&result->architectures, &run->device.entry, run->stored != NULL, err);
 }
 
 kb_status kb_code_check_unchanged(kb_execution *run, kb_error *err)

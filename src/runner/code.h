@@ -16,4 +16,7 @@ kb_status kb_code_record_libraries(kb_execution *run, kb_error *err);
 /* After the launches: KB_ERUN if they replaced a program or library that was kept. */
 kb_status kb_code_check_unchanged(kb_execution *run, kb_error *err);
 
+/* Read the architectures from the machine code. KB_ETOOL if it is to be run, and none suits the GPU. */
+kb_status kb_code_record_architectures(kb_execution *run, kb_error *err);
+
 #endif

@@ -9,6 +9,7 @@
 #include "runner/withheld.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
+#include "toolchain/install.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -76,6 +77,8 @@ static void fill_environment(kb_list *out, const kb_execution *run, const kb_ste
 		kb_list_printf(out, "KBUNDLE_ARCH=%s", architecture);
 		kb_list_printf(out, "CUDAARCHS=%s", architecture + 3);
 	}
+	if (run->result.rebuilt_for != NULL)
+		kb_list_add(out, "KBUNDLE_REPLACE_ARCH=1");
 	/* Empty for the CPU, so that a CPU bundle cannot have used a GPU. */
 	kb_list_printf(out, "CUDA_VISIBLE_DEVICES=%s", run->builds_only ? "" : run->device.visible);
 	if (order != NULL)
@@ -161,8 +164,12 @@ static kb_status blame_machine(const kb_execution *run, const kb_step *step, con
 	fill_environment(&environment, run, step);
 	KB_TRY(kb_list_check(&environment, err));
 	kb_hardware_explain(&cause, &failure);
-	if (cause.len == 0)
+	if (cause.len == 0) {
 		KB_TRY(kb_absent_explain(&cause, &failure, err));
+		if (cause.len > 0 && run->space.sandbox.env[0] == '\0' && strstr(cause.data, KB_ENV_ADVICE) == NULL &&
+		    (step->is_build || run->stored->software.python != NULL))
+			kb_buf_puts(&cause, "; " KB_ENV_ADVICE);
+	}
 	KB_TRY(kb_buf_check(&cause, err));
 	*err = told;
 	if (cause.len > 0)
@@ -170,7 +177,7 @@ static kb_status blame_machine(const kb_execution *run, const kb_step *step, con
 	else if (step->is_build && build_lacks_file(ending))
 		rc = kb_fail(err, KB_ETOOL,
 		             "%s; it seems to need a library or tool that is not here, and kbundle doctor lists "
-		             "what its author had",
+		             "what its author had; " KB_ENV_ADVICE,
 		             told.message);
 done:
 	kb_list_dispose(&environment);

@@ -17,7 +17,7 @@ static kb_status find(kb_execution *run, const kb_python_choice *choice, kb_erro
 {
 	return run->python.found.executable != NULL
 	               ? KB_OK
-	               : kb_python_find(&run->python.found, choice, &run->result.arena, err);
+	               : kb_python_find(&run->python.found, choice, &run->space.sandbox, &run->result.arena, err);
 }
 
 static kb_status show_models(kb_workspace *space, const char *folder, kb_error *err)

@@ -11,4 +11,10 @@
 void kb_bubblewrap_add(kb_list *argv, const kb_sandbox *self, const kb_list *environment, const char *folder,
                        const char *own);
 
+/*
+ * The words that start a program with no network, no variables and none of the user's files but the `readable` folders,
+ * which end with NULL. `writable` may be empty.
+ */
+void kb_bubblewrap_confine(kb_list *argv, const char *bwrap, const char *const *readable, const char *writable);
+
 #endif

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -97,6 +98,9 @@ bool kb_sandbox_show(kb_sandbox *sandbox, const char *path)
 {
 	char real[PATH_MAX];
 
+	/* It is shown as one folder, so that none of its links is followed. */
+	if (sandbox->env[0] != '\0' && kb_path_within(path, sandbox->env))
+		return kb_path_exists(path);
 	if (realpath(path, real) == NULL || !expose(sandbox, real))
 		return false;
 	copy_links(sandbox, path);
@@ -137,13 +141,23 @@ void kb_sandbox_hide(kb_sandbox *sandbox, const char *path)
 		kb_list_add(&sandbox->hidden, real);
 }
 
+const char *kb_sandbox_inside(char out[PATH_MAX], const kb_sandbox *sandbox, const char *path)
+{
+	bool is_moved = sandbox->moved[0] != '\0' && kb_path_within(path, sandbox->moved);
+
+	snprintf(out, PATH_MAX, "%s%s", is_moved ? KB_SANDBOX_TOOLS : "",
+	         path + (is_moved ? strlen(sandbox->moved) : 0));
+	return out;
+}
+
 void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder)
 {
 	kb_buf path = {.failed = sandbox->path.failed};
+	char inside[PATH_MAX];
 
 	if (is_system(folder) && strstr(KB_SYSTEM_PATH, folder) != NULL)
 		return;
-	kb_buf_printf(&path, "%s:%s", folder, kb_buf_text(&sandbox->path));
+	kb_buf_printf(&path, "%s:%s", kb_sandbox_inside(inside, sandbox, folder), kb_buf_text(&sandbox->path));
 	kb_buf_dispose(&sandbox->path);
 	sandbox->path = path;
 }

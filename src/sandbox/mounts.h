@@ -10,6 +10,11 @@
  * shorter than the path it was given, so this one is as short as the usual prefixes.
  */
 #define KB_SANDBOX_PYTHON "/kbpy"
+/* Where it sees compilers from conda or pip, which write their own folder into what they build. */
+#define KB_SANDBOX_TOOLS "/kbenv"
+/* Below the folder of --env. */
+#define KB_ENV_PREFIX "conda"
+#define KB_ENV_RECORD "environment.json"
 /* The first second of 2000. Compilers copy the clock and the dates of files into what they build. */
 #define KB_SOURCE_DATE 946684800
 
@@ -26,11 +31,17 @@ typedef struct {
 	kb_list hidden;       /* files and folders within those, to cover up */
 	kb_list renamed;      /* each path that published text must not hold, then what stands for it */
 	kb_buf path, library_path;
-	size_t user_library_len; /* how much of `library_path` is the user's own, before the toolchain's */
-	char nvcc[PATH_MAX];     /* with no link in it */
-	char python[PATH_MAX];   /* the folder to show at KB_SANDBOX_PYTHON, or empty */
+	size_t user_library_len;   /* how much of `library_path` is the user's own, before the toolchain's */
+	char nvcc[PATH_MAX];       /* with no link in it */
+	char python[PATH_MAX];     /* the folder to show at KB_SANDBOX_PYTHON, or empty */
+	char moved[PATH_MAX];      /* the folder whose shown parts are at KB_SANDBOX_TOOLS too, or empty */
+	char env[PATH_MAX];        /* the conda prefix of --env, or empty; it is a stranger's choice of packages */
+	kb_list patched;           /* each a copy of a file with that place in it, then the file that it covers */
+	kb_list compiler_prefixes; /* outside /usr */
+	kb_list variables;         /* that the compilers need */
 	kb_limits limits;
 	bool has_nvcc, isolates_nvcc, with_gpu;
+	bool has_first_layout;      /* as in kb_sandbox_options */
 	bool has_real_device_query; /* __nvcc_device_query is left as it is, so it fails without a GPU */
 } kb_sandbox;
 
@@ -49,6 +60,8 @@ bool kb_sandbox_may_show(const kb_sandbox *sandbox, const char *real);
 void kb_sandbox_hide(kb_sandbox *sandbox, const char *path);
 /* Whether the code would see this path, which has no link in it. */
 bool kb_sandbox_shows(const kb_sandbox *sandbox, const char *real);
+/* The path by which the code should reach a file of the host. `out` is not `path`. */
+const char *kb_sandbox_inside(char out[PATH_MAX], const kb_sandbox *sandbox, const char *path);
 /* Put a folder first on the code's PATH. */
 void kb_sandbox_search_first(kb_sandbox *sandbox, const char *folder);
 /* Have kb_scrub_paths write `name` for a folder, unless that is the system's. */

@@ -6,6 +6,8 @@
 #include "base/tree.h"
 #include "model/paths.h"
 #include "sandbox/bubblewrap.h"
+#include "sandbox/compilers.h"
+#include "sandbox/remedy.h"
 #include "sandbox/tools.h"
 
 #include <stdio.h>
@@ -38,9 +40,10 @@ static kb_status try_bubblewrap(const kb_sandbox *self, kb_error *err)
 
 	if (rc == KB_OK && !kb_exit_is_success(&ending)) {
 		kb_exit_explain(&why, &ending, command.timeout_s);
+		kb_buf_puts(&why, "); ");
+		kb_remedy_write(&why);
 		rc = kb_fail(err, KB_ETOOL,
-		             "bubblewrap cannot start here (%s); allow user namespaces, "
-		             "or use --no-sandbox for code that you trust",
+		             "bubblewrap cannot start here (%s; or use --no-sandbox for code that you trust",
 		             kb_buf_text(&why));
 	}
 	kb_buf_dispose(&why);
@@ -48,30 +51,41 @@ static kb_status try_bubblewrap(const kb_sandbox *self, kb_error *err)
 	return rc;
 }
 
-/* The binary download brings one, for machines that have none. */
-static bool find_bwrap(char out[PATH_MAX])
+static kb_status take_environment(kb_sandbox *self, const char *folder, kb_error *err)
 {
-	char program[PATH_MAX], folder[PATH_MAX];
-	kb_error ignored;
+	char path[PATH_MAX], real[PATH_MAX];
 
-	return kb_program_find(out, "bwrap") ||
-	       (realpath("/proc/self/exe", program) != NULL &&
-	        kb_path_join(out, kb_path_parent(folder, program), "lib/bwrap", &ignored) == KB_OK &&
-	        access(out, X_OK) == 0);
+	KB_PASS(kb_path_join(path, folder, KB_ENV_RECORD, err));
+	if (!kb_path_exists(path))
+		return kb_fail(err, KB_EINPUT,
+		               "--env %s: is not a finished environment; make it with kbundle env --create", folder);
+	KB_PASS(kb_path_join(path, folder, KB_ENV_PREFIX, err));
+	/* Where this machine had all that was needed, there is none. */
+	if (realpath(path, real) == NULL)
+		return KB_OK;
+	if (!kb_sandbox_show(self, real))
+		return kb_fail(err, KB_EINPUT, "--env %s: holds your home folder or the scratch folder", folder);
+	snprintf(self->env, sizeof self->env, "%s", real);
+	kb_sandbox_rename(self, real, "(environment)");
+	return KB_OK;
 }
 
 kb_status kb_sandbox_open(kb_sandbox *out, kb_sandbox_options options, kb_error *err)
 {
 	bool enabled = !options.is_off;
 
-	if (enabled && !find_bwrap(out->bwrap))
+	if (enabled && !kb_companion_find(out->bwrap, "bwrap"))
 		return kb_fail(err, KB_ETOOL,
 		               "bwrap is not on PATH; install bubblewrap, or use --no-sandbox for code that you trust");
 	KB_PASS(make_folders(out, options.parent, err));
 	KB_PASS(kb_limits_read(&out->limits, options.limits, out->scratch, err));
 	out->root = enabled ? KB_SANDBOX_ROOT : out->work;
 	out->with_gpu = options.with_gpu;
-	kb_sandbox_show_tools(out);
+	out->has_first_layout = options.has_first_layout && options.env == NULL;
+	if (options.env != NULL)
+		KB_PASS(take_environment(out, options.env, err));
+	kb_sandbox_show_libraries(out);
+	kb_compilers_add(out);
 	return enabled ? try_bubblewrap(out, err) : KB_OK;
 }
 
@@ -149,7 +163,7 @@ kb_status kb_sandbox_start(kb_process *out, const kb_sandbox *sandbox, const kb_
 	kb_status rc;
 
 	if (sandbox->folders.failed || sandbox->links.failed || sandbox->renamed.failed || sandbox->hidden.failed ||
-	    sandbox->path.failed || sandbox->library_path.failed)
+	    sandbox->patched.failed || sandbox->path.failed || sandbox->library_path.failed)
 		return kb_fail_memory(err);
 	KB_TRY(slot_folder(own, sandbox, slot, err));
 	KB_TRY(renew_folder(own, "tmp", err));
@@ -163,6 +177,7 @@ kb_status kb_sandbox_start(kb_process *out, const kb_sandbox *sandbox, const kb_
 	kb_list_add(&environment, "LANG=C.UTF-8");
 	if (sandbox->library_path.len > 0)
 		kb_list_printf(&environment, "LD_LIBRARY_PATH=%s", sandbox->library_path.data);
+	kb_list_extend(&environment, &sandbox->variables);
 	for (char *const *entry = command->envp; entry != NULL && *entry != NULL; entry++)
 		set_variable(&environment, *entry);
 	if (enabled)
@@ -196,6 +211,9 @@ void kb_sandbox_dispose(kb_sandbox *sandbox)
 		kb_folder_remove(sandbox->scratch);
 	kb_list_dispose(&sandbox->folders);
 	kb_list_dispose(&sandbox->links);
+	kb_list_dispose(&sandbox->patched);
+	kb_list_dispose(&sandbox->compiler_prefixes);
+	kb_list_dispose(&sandbox->variables);
 	kb_list_dispose(&sandbox->hidden);
 	kb_list_dispose(&sandbox->renamed);
 	kb_buf_dispose(&sandbox->path);

@@ -19,6 +19,12 @@ typedef struct {
 	bool with_gpu;
 	const char *parent; /* of the scratch folder; NULL is TMPDIR */
 	kb_limit_options limits;
+	const char *env; /* the folder of --env, or NULL */
+	/*
+	 * For the rebuild of a bundle whose toolchain has no "layout": a conda environment stays at its own path, and
+	 * only the `cc` on PATH counts.
+	 */
+	bool has_first_layout;
 } kb_sandbox_options;
 
 /* Make the folders, put the harness there and find the toolchain. KB_ETOOL if bubblewrap cannot start. */

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "process/process.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,11 +22,11 @@
 /* What a compiler starts, among the programs of any other. */
 #define PROGRAMS \
 	"{{,*-}{cc,c++,cpp,gcc,g++,gfortran,clang,clang++,as,ld,ar,nm,ranlib,strip,objcopy,objdump}{,-[0-9]*}," \
-	"ld.*,lld,llvm-*,gcc-*,nvcc,nvcc.profile,crt,cicc,cudafe++,ptxas,fatbinary,nvlink,bin2c,cuobjdump,nvdisasm}"
+	"cmake,ctest,ld.*,lld,llvm-*,gcc-*,nvcc,nvcc.profile,crt,cicc,cudafe++,ptxas,fatbinary,nvlink,bin2c,cuobjdump,nvdisasm}"
 /* A library's plug-ins lie in a folder beside it. */
 #define LIBRARIES "{,*/}*.{so,so.[0-9]*,a}"
 
-static void find_matches(glob_t *out, const char *folder, const char *pattern)
+void kb_glob_below(glob_t *out, const char *folder, const char *pattern)
 {
 	kb_buf whole = {0};
 
@@ -45,7 +44,7 @@ static bool holds(const char *folder, const char *pattern)
 	glob_t found;
 	size_t count;
 
-	find_matches(&found, folder, pattern);
+	kb_glob_below(&found, folder, pattern);
 	count = found.gl_pathc;
 	globfree(&found);
 	return count > 0;
@@ -55,7 +54,7 @@ static void show_matches(kb_sandbox *self, const char *folder, const char *patte
 {
 	glob_t found;
 
-	find_matches(&found, folder, pattern);
+	kb_glob_below(&found, folder, pattern);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		kb_sandbox_show(self, found.gl_pathv[i]);
 	globfree(&found);
@@ -84,6 +83,43 @@ static bool is_personal(const char *real)
 	return false;
 }
 
+/* conda's gcc has its folder in a file of settings, from which it goes into every program as a run path. */
+static void patch_specs(kb_sandbox *self, const char *given)
+{
+	char name[32], inside[PATH_MAX];
+	kb_error ignored;
+	glob_t found;
+
+	kb_glob_below(&found, self->moved, "lib/gcc/*/*/specs");
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		kb_buf text = {0};
+
+		snprintf(name, sizeof name, "specs-%zu", i);
+		if (kb_file_read_beneath(&text, self->moved, found.gl_pathv[i] + strlen(self->moved) + 1, KB_MIB,
+		                         &ignored) == KB_OK) {
+			kb_buf_replace(&text, self->moved, KB_SANDBOX_TOOLS);
+			kb_buf_replace(&text, given, KB_SANDBOX_TOOLS);
+			self->patched.failed |= text.failed || kb_file_write(self->scratch, name, text.data, text.len,
+			                                                     false, &ignored) != KB_OK;
+			kb_list_printf(&self->patched, "%s/%s", self->scratch, name);
+			kb_list_add(&self->patched, kb_sandbox_inside(inside, self, found.gl_pathv[i]));
+		}
+		kb_buf_dispose(&text);
+	}
+	globfree(&found);
+}
+
+/* For the first conda environment that has a compiler, or pip's toolkit, whose folder goes into each cubin. */
+static void fix_place(kb_sandbox *self, const char *prefix)
+{
+	bool is_conda = holds(prefix, "conda-meta") && holds(prefix, "{bin/nvcc,bin/clang,lib/gcc/*/*/specs}");
+
+	if (self->moved[0] == '\0' && self->bwrap[0] != '\0' && !self->has_first_layout &&
+	    (is_conda || (holds(prefix, "nvvm") && !holds(prefix, "{lib64,targets}"))) &&
+	    realpath(prefix, self->moved) != NULL)
+		patch_specs(self, prefix);
+}
+
 static void show_prefix(kb_sandbox *self, const char *prefix, const char *parts)
 {
 	if (kb_sandbox_always_shows(prefix))
@@ -92,6 +128,7 @@ static void show_prefix(kb_sandbox *self, const char *prefix, const char *parts)
 		show_matches(self, prefix, "lib{,64}/" LIBRARIES);
 	} else {
 		show_matches(self, prefix, WHOLE_PARTS);
+		fix_place(self, prefix);
 		if (holds(prefix, "conda-meta")) {
 			show_matches(self, prefix, CONDA_PARTS);
 			show_matches(self, prefix, COMPILER_PARTS);
@@ -111,7 +148,7 @@ static void show_programs(kb_sandbox *self, const char *bin, const char *prefix)
 	char real[PATH_MAX];
 	glob_t found;
 
-	find_matches(&found, bin, PROGRAMS);
+	kb_glob_below(&found, bin, PROGRAMS);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		if (realpath(found.gl_pathv[i], real) != NULL &&
 		    (kb_path_within(real, prefix) || kb_sandbox_always_shows(real)))
@@ -138,9 +175,12 @@ static bool is_usable(const kb_sandbox *self, const char *real)
 /* False if the folder is left out. */
 static bool search_libraries(char real[PATH_MAX], kb_sandbox *self, const char *folder)
 {
+	char inside[PATH_MAX];
+
 	if (folder[0] != '/' || realpath(folder, real) == NULL || !is_usable(self, real))
 		return false;
-	kb_buf_printf(&self->library_path, "%s%s", self->library_path.len > 0 ? ":" : "", real);
+	kb_buf_printf(&self->library_path, "%s%s", self->library_path.len > 0 ? ":" : "",
+	              kb_sandbox_inside(inside, self, real));
 	kb_sandbox_rename(self, real, "(libraries)");
 	return true;
 }
@@ -161,7 +201,15 @@ static void add_user_libraries(kb_sandbox *self)
 	}
 }
 
-static bool add_compiler(kb_sandbox *self, const char *program)
+void kb_sandbox_search_libraries(kb_sandbox *sandbox, const char *folder)
+{
+	char real[PATH_MAX];
+
+	if (search_libraries(real, sandbox, folder))
+		show_libraries(sandbox, real);
+}
+
+bool kb_sandbox_show_compiler(kb_sandbox *sandbox, const char *program)
 {
 	static const char *const libraries[] = {"lib64", "lib"};
 	char real[PATH_MAX], bin[PATH_MAX], prefix[PATH_MAX], path[2 * PATH_MAX];
@@ -171,41 +219,25 @@ static bool add_compiler(kb_sandbox *self, const char *program)
 	kb_path_parent(prefix, kb_path_parent(bin, real));
 	if (kb_text_equal(prefix, "/usr"))
 		return true;
-	if (!is_usable(self, prefix))
+	if (!is_usable(sandbox, prefix))
 		return false;
-	show_prefix(self, prefix, COMPILER_PARTS);
-	show_programs(self, bin, prefix);
-	kb_sandbox_show(self, real);
-	kb_sandbox_rename(self, prefix, "(compiler)");
-	kb_buf_printf(&self->path, "%s:", bin);
+	show_prefix(sandbox, prefix, COMPILER_PARTS);
+	show_programs(sandbox, bin, prefix);
+	kb_sandbox_show(sandbox, real);
+	kb_sandbox_rename(sandbox, prefix, "(compiler)");
+	snprintf(path, sizeof path, "%s:", kb_sandbox_inside(real, sandbox, bin));
+	if (strstr(kb_buf_text(&sandbox->path), path) != NULL)
+		return true;
+	kb_buf_puts(&sandbox->path, path);
+	kb_list_add(&sandbox->compiler_prefixes, prefix);
 	for (size_t i = 0; i < KB_COUNT(libraries); i++) {
 		snprintf(path, sizeof path, "%s/%s", prefix, libraries[i]);
-		search_libraries(real, self, path);
+		search_libraries(real, sandbox, path);
 	}
 	return true;
 }
 
-static void add_toolchain(kb_sandbox *self)
-{
-	const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
-	char program[PATH_MAX];
-
-	self->has_nvcc = kb_program_find(program, "nvcc") && add_compiler(self, program);
-	for (size_t i = 0; i < KB_COUNT(toolkits) && !self->has_nvcc; i++) {
-		if (toolkits[i] == NULL || toolkits[i][0] == '\0')
-			continue;
-		snprintf(program, sizeof program, "%s/bin/nvcc", toolkits[i]);
-		self->has_nvcc = add_compiler(self, program);
-	}
-	/* The name by which it was found, since a build may use that too, as in /usr/local/cuda/bin/nvcc. */
-	if (self->has_nvcc && realpath(program, self->nvcc) != NULL)
-		kb_sandbox_show(self, program);
-	if (kb_program_find(program, "cc"))
-		add_compiler(self, program);
-	kb_buf_puts(&self->path, KB_SYSTEM_PATH);
-}
-
-void kb_sandbox_show_tools(kb_sandbox *sandbox)
+void kb_sandbox_show_libraries(kb_sandbox *sandbox)
 {
 	char home[PATH_MAX];
 
@@ -215,5 +247,4 @@ void kb_sandbox_show_tools(kb_sandbox *sandbox)
 	kb_sandbox_hide(sandbox, sandbox->scratch);
 	add_user_libraries(sandbox);
 	sandbox->user_library_len = sandbox->library_path.len;
-	add_toolchain(sandbox);
 }

@@ -51,8 +51,11 @@ const char *kb_install_package(char out[KB_ADVICE_SIZE], const char *name, const
 	/* A local part such as "+cu128" names a build that the usual index does not have. */
 	int len = is_plain(version) ? (int)strcspn(version, "+") : 0;
 
-	if (is_plain(name))
-		snprintf(out, KB_ADVICE_SIZE, "pip install %s%s%.*s", name, len > 0 ? "==" : "", len, version);
+	if (is_plain(name) && len > 0 && version[len] == '+' && kb_text_starts(name, "torch"))
+		snprintf(out, KB_ADVICE_SIZE, "uv pip install %s==%.*s --torch-backend %s", name, len, version,
+		         version + len + 1);
+	else if (is_plain(name))
+		snprintf(out, KB_ADVICE_SIZE, "pip install %s%s%s", name, len > 0 ? "==" : "", len > 0 ? version : "");
 	else
 		snprintf(out, KB_ADVICE_SIZE, "that is not the name of a package");
 	return out;

@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "process/process.h"
+#include "sandbox/bubblewrap.h"
+#include "toolchain/install.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -51,7 +53,10 @@ kb_status kb_python_missing(const char *module, const kb_result *stored, kb_erro
 	}
 	return kb_fail(err, KB_ETOOL,
 	               "Python has no module %s here%s; install it, or name another interpreter with --python%s",
-	               module, used, stored == NULL && !is_torch ? ", or add its file with --include" : "");
+	               module, used,
+	               stored != NULL ? "; " KB_ENV_ADVICE
+	               : !is_torch    ? ", or add its file with --include"
+	                              : "");
 }
 
 static kb_status read_answer(void *out, const kb_field *fields, kb_buf *text, kb_arena *arena, kb_error *err)
@@ -71,15 +76,48 @@ static kb_status read_answer(void *out, const kb_field *fields, kb_buf *text, kb
 	return rc;
 }
 
-kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, kb_arena *arena, kb_error *err)
+const char *kb_python_of_environment(const char *given, const kb_sandbox *sandbox, kb_arena *arena)
 {
-	kb_command command = {
-	        .argv = argv->items, .envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
+	const char *program = kb_arena_printf(arena, "%s/bin/python3", sandbox->env);
+
+	return given == NULL && sandbox->env[0] != '\0' && kb_path_exists(program) ? program : given;
+}
+
+static bool is_from_lock(const char *program, const kb_sandbox *sandbox)
+{
+	return sandbox != NULL && sandbox->env[0] != '\0' && kb_path_within(program, sandbox->env);
+}
+
+/* It could say anything, and what it names is shown to the code. */
+static kb_status check_within(const kb_python *python, const char *prefix, kb_error *err)
+{
+	const kb_texts lists[] = {python->prefixes,
+	                          python->package_folders,
+	                          {(const char *[]){python->executable, python->base_executable}, 2, 2}};
+
+	for (size_t i = 0; i < KB_COUNT(lists); i++)
+		KB_EACH (path, lists[i])
+			if (!kb_path_within(*path, prefix) || strstr(*path, "/..") != NULL)
+				return kb_fail(err, KB_ETOOL, "names %s, which is outside its environment", *path);
+	return KB_OK;
+}
+
+kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, const kb_sandbox *sandbox,
+                        kb_arena *arena, kb_error *err)
+{
+	kb_command command = {.envp = environ, .split_stdout = true, .timeout_s = LOCATE_TIMEOUT_S};
+	kb_list words = {0};
 	kb_exit ending = {0};
 	kb_buf why = {0};
 	kb_status rc;
 
 	KB_TRY(kb_list_check(argv, err));
+	if (is_from_lock(argv->items[0], sandbox) && sandbox->bwrap[0] != '\0')
+		kb_bubblewrap_confine(&words, sandbox->bwrap, (const char *[]){sandbox->env, sandbox->scratch, NULL},
+		                      sandbox->python);
+	kb_list_extend(&words, argv);
+	KB_TRY(kb_list_check(&words, err));
+	command.argv = words.items;
 	KB_TRY(kb_process_run(&ending, &command, err));
 	if (kb_exit_is_success(&ending)) {
 		rc = read_answer(out, fields, &ending.out, arena, err);
@@ -88,26 +126,32 @@ kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, 
 		rc = kb_fail(err, KB_ETOOL, "%s; name another Python with --python", kb_buf_text(&why));
 	}
 done:
+	kb_list_dispose(&words);
 	kb_buf_dispose(&why);
 	kb_exit_dispose(&ending);
 	return rc;
 }
 
 /* A shim or wrapper needs the user's folder and environment to choose, so this runs outside the sandbox. */
-kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, kb_arena *arena, kb_error *err)
+kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, const kb_sandbox *sandbox, kb_arena *arena,
+                         kb_error *err)
 {
 	kb_list argv = {0};
 	kb_status rc;
 
 	out->is_discovered = choice->venv[0] != '\0';
 	kb_list_add(&argv, choice->program);
-	kb_list_words(&argv, out->is_discovered ? "-I -S -B -c" : "-B -c");
+	kb_list_words(&argv, out->is_discovered                       ? "-I -S -B -c"
+	                     : is_from_lock(choice->program, sandbox) ? "-I -B -c"
+	                                                              : "-B -c");
 	/* The current folder, which may be a stranger's, comes off the import path first. */
 	kb_list_add(&argv, "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv[1])");
 	kb_list_add(&argv, kb_embedded_text("harness/locate.py"));
 	if (out->is_discovered)
 		kb_list_add(&argv, choice->venv);
-	rc = kb_python_ask(out, located_fields, &argv, arena, err);
+	rc = kb_python_ask(out, located_fields, &argv, sandbox, arena, err);
+	if (rc == KB_OK && is_from_lock(choice->program, sandbox))
+		rc = check_within(out, sandbox->env, err);
 	if (rc == KB_OK && out->version < OLDEST_PYTHON)
 		rc = kb_fail(err, KB_ETOOL, "is older than Python 3.9; name another with --python");
 	kb_list_dispose(&argv);
@@ -119,7 +163,7 @@ kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *s
 	kb_python_choice choice;
 
 	kb_python_choose(&choice, given, NULL);
-	KB_PASS(kb_python_find(out, &choice, arena, err));
+	KB_PASS(kb_python_find(out, &choice, NULL, arena, err));
 	return out->pytorch != NULL ? KB_OK : kb_python_missing("torch", stored, err);
 }
 

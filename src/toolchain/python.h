@@ -3,6 +3,7 @@
 #define KB_TOOLCHAIN_PYTHON_H
 
 #include "model/result.h"
+#include "sandbox/mounts.h"
 #include "toolchain/choice.h"
 
 /* What harness/locate.py says of one. */
@@ -19,8 +20,9 @@ typedef struct {
 	bool is_discovered; /* a .venv that the user did not name, so that it may be a stranger's */
 } kb_python;
 
-/* Ask the chosen interpreter about itself. KB_ETOOL if it does not run, or is too old. */
-kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, kb_arena *arena, kb_error *err);
+/* Ask the chosen interpreter about itself. KB_ETOOL if it does not run, or is too old. `sandbox` may be NULL. */
+kb_status kb_python_find(kb_python *out, const kb_python_choice *choice, const kb_sandbox *sandbox, kb_arena *arena,
+                         kb_error *err);
 
 /* Choose from the current folder, find it, and demand PyTorch. `stored` is the run being repeated, or NULL. */
 kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *stored, kb_arena *arena, kb_error *err);
@@ -28,8 +30,15 @@ kb_status kb_python_locate(kb_python *out, const char *given, const kb_result *s
 /* The version of a distribution, or NULL. */
 const char *kb_python_version_of(const kb_python *python, const char *name);
 
-/* Run a script of kbundle's outside the sandbox, and read the JSON on its last line through `fields`. */
-kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, kb_arena *arena, kb_error *err);
+/* What --python names, or else the Python of --env if that has one, or else NULL. */
+const char *kb_python_of_environment(const char *given, const kb_sandbox *sandbox, kb_arena *arena);
+
+/*
+ * Run a script of kbundle's outside the sandbox, and read the JSON on its last line through `fields`. The Python of
+ * --env is confined all the same. `sandbox` may be NULL.
+ */
+kb_status kb_python_ask(void *out, const kb_field *fields, const kb_list *argv, const kb_sandbox *sandbox,
+                        kb_arena *arena, kb_error *err);
 
 /* Say that a module is missing, with the version that `stored` used. Returns KB_ETOOL. */
 kb_status kb_python_missing(const char *module, const kb_result *stored, kb_error *err);

@@ -81,13 +81,18 @@ kb_status kb_toolchain_probe(kb_pairs *out, kb_list *missing, kb_sandbox *sandbo
 	kb_pairs_read(out, &ending.out, arena);
 	if (kb_pairs_find(out, "nvcc") != NULL)
 		kb_pairs_set(out, arena, "nvccIsolated", sandbox->isolates_nvcc ? "yes" : "no");
-	if (sandbox->isolates_nvcc && !sandbox->has_real_device_query)
-		kb_pairs_set(out, arena, KB_DEVICE_QUERY, "kbundle's");
+	if (!sandbox->has_first_layout)
+		kb_pairs_set(out, arena, KB_LAYOUT, "2");
 	rc = kb_arena_check(arena, err);
 done:
 	kb_exit_dispose(&ending);
 	kb_list_dispose(&argv);
 	return rc;
+}
+
+bool kb_toolchain_has_first_layout(const kb_result *stored)
+{
+	return stored != NULL && stored->toolchain.count > 0 && kb_pairs_find(&stored->toolchain, KB_LAYOUT) == NULL;
 }
 
 void kb_toolchain_narrow(kb_pairs *toolchain, const kb_recipe *recipe, bool is_gpu)
@@ -97,8 +102,6 @@ void kb_toolchain_narrow(kb_pairs *toolchain, const kb_recipe *recipe, bool is_g
 	               : is_gpu || kb_recipe_traits(recipe).candidate != NULL ? 2
 	                                                                      : KB_COUNT(unused);
 
-	if (!kb_recipe_has_build(recipe))
-		kb_pairs_set(toolchain, NULL, KB_DEVICE_QUERY, NULL);
 	for (size_t i = 0; i < count; i++)
 		if (!kb_text_equal(unused[i], "c++") || !kb_recipe_can(recipe, KB_USES_PYTORCH))
 			kb_pairs_set(toolchain, NULL, unused[i], NULL);
@@ -130,8 +133,8 @@ const char *kb_toolchain_label(const char *key)
 		return "toolkit's place and date";
 	if (kb_text_equal(key, "kernelHeader"))
 		return "kbundle_kernel.h in version";
-	if (kb_text_equal(key, KB_DEVICE_QUERY))
-		return "__nvcc_device_query";
+	if (kb_text_equal(key, KB_LAYOUT))
+		return "the sandbox's layout";
 	if (kb_text_equal(key, KB_PYTHON_BUILD))
 		return "Python";
 	return kb_text_equal(key, "nvccIsolated") ? "nested namespaces" : key;

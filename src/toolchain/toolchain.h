@@ -2,11 +2,17 @@
 #ifndef KB_TOOLCHAIN_TOOLCHAIN_H
 #define KB_TOOLCHAIN_TOOLCHAIN_H
 
-#include "model/recipe.h"
+#include "model/result.h"
 #include "sandbox/mounts.h"
 
-/* The key that says that __nvcc_device_query gave the bundle's architecture without asking a GPU. */
-#define KB_DEVICE_QUERY "deviceQuery"
+/*
+ * The key that says how the sandbox laid out the tools. With "2" a conda environment was at a fixed path, CC and CXX
+ * counted, and __nvcc_device_query gave the bundle's architecture without asking a GPU.
+ */
+#define KB_LAYOUT "layout"
+
+/* Whether a run's build is to be repeated in the layout from before that key. `stored` may be NULL. */
+bool kb_toolchain_has_first_layout(const kb_result *stored);
 
 /*
  * Add every tool that is here. This also isolates nvcc in the sandbox from now on, if that works. Those `programs` that

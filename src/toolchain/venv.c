@@ -103,6 +103,7 @@ kb_status kb_venv_renew(kb_venv *venv, kb_sandbox *sandbox, const kb_python *pyt
 	if (venv->stored != NULL)
 		list_kept(&asked.kept, venv->stored, arena);
 	kb_folder_remove(sandbox->python);
+	KB_PASS(kb_folder_make(sandbox->python, err));
 	kb_list_add(&argv, python->base_executable);
 	kb_list_words(&argv, "-B -E -S -X utf8");
 	kb_list_printf(&argv, "%s/harness/kbundle_venv.py", sandbox->work);
@@ -110,7 +111,7 @@ kb_status kb_venv_renew(kb_venv *venv, kb_sandbox *sandbox, const kb_python *pyt
 	        &argv,
 	        kb_text_or(kb_json_as_text(arena, kb_arena_keep(arena, kb_fields_write(&asked, request_fields))), ""));
 	KB_TRY(kb_arena_check(arena, err));
-	KB_TRY(kb_python_ask(venv, answer_fields, &argv, arena, err));
+	KB_TRY(kb_python_ask(venv, answer_fields, &argv, sandbox, arena, err));
 	/* For a script that starts the user's interpreter by its path. */
 	KB_EACH (path, venv->covers)
 		kb_sandbox_hide(sandbox, *path);

@@ -18,6 +18,16 @@
 
 #include <stdio.h>
 
+static void report_build(kb_check *line, const kb_result *result)
+{
+	kb_buf architectures = {0};
+
+	kb_result_put_architectures(&architectures, result);
+	kb_check_report(line, KB_CHECK_PASSED, "only built, for %s; nothing was run, and the output is unchecked",
+	                kb_buf_text(&architectures));
+	kb_buf_dispose(&architectures);
+}
+
 static kb_status check_description(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
 {
 	const kb_result *result = &self->result;
@@ -28,9 +38,7 @@ static kb_status check_description(kb_check *line, kb_bundle *self, const kb_tru
 	KB_PASS(kb_code_check(result, &self->files, err));
 	passed = kb_bundle_has_passed(self);
 	if (result->is_built_only)
-		kb_check_report(line, KB_CHECK_PASSED,
-		                "only built, for %s; nothing was run, and the output is unchecked",
-		                kb_text_or(kb_result_device(result)->architecture, ""));
+		report_build(line, result);
 	else
 		kb_check_report(line, KB_CHECK_PASSED, "%s %s on %s%s; %s %s%s", kb_origin_names[result->origin],
 		                kb_kind_names[result->kind], kb_result_on_cpu(result) ? "the CPU " : "",

@@ -114,4 +114,20 @@ test_a_fault_in_the_rerun_is_a_failed_check() {
 	has err 'kb_launch: CUDA error 700'
 }
 
+test_a_Jetson_s_nodes_and_the_pipes_of_MPS_reach_only_a_run_on_the_GPU() {
+	needs sandbox
+	machine "$SXM"
+	file pipes/control ''
+	file pipes/notes private
+	lines_repo repo 1
+	file repo/bench.sh '#!/bin/sh' 'ls -d /dev/nvmap /dev/nvgpu/igpu0 /dev/nvhost-ctrl /tmp/nvidia-mps/* /dev/shm/* >&2 2>/dev/null' 'echo 1'
+	commit repo
+	jetson=(bwrap --dev-bind / / --dev /dev --dir /dev/nvgpu/igpu0 --dir /dev/nvmap --dir /dev/nvhost-ctrl --dir /dev/shm/cuda.shm.0
+		--setenv CUDA_MPS_PIPE_DIRECTORY "$PWD/pipes" kbundle run repo -s "$KEY" --device)
+	equal "$(member "$("${jetson[@]}" cuda)" data/logs/launch-1.log | xargs)" \
+		'/dev/nvgpu/igpu0 /dev/nvhost-ctrl /dev/nvmap /dev/shm/cuda.shm.0 /tmp/nvidia-mps/control'
+	untar "$("${jetson[@]}" cpu)" bag
+	is_empty bag/data/logs
+}
+
 run_tests

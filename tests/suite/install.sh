@@ -33,6 +33,7 @@ bare() {
 test_a_clone_installs_a_copy_that_runs_the_demos_job() {
 	exits 0 make -s -C "$FIXTURES/clone" installcheck
 	has out 'the installed copy works'
+	has "$FIXTURES/prefix/share/kbundle/apparmor/kbundle" "profile kbundle \"$FIXTURES/prefix/bin/kbundle\""
 }
 
 test_the_source_tarball_passes_distcheck() {
@@ -42,13 +43,18 @@ test_the_source_tarball_passes_distcheck() {
 
 test_the_download_works_in_an_empty_root_and_loads_the_driver() {
 	needs sandbox
-	[ "$(cat "$FIXTURES"/clone/kbundle-*-linux-*.tar.gz | wc -c)" -lt 15000000 ]
+	[ "$(cat "$FIXTURES"/clone/kbundle-*-linux-*.tar.gz | wc -c)" -lt 25000000 ]
 	mkdir 'moved here'
 	tar -xzf "$FIXTURES"/clone/kbundle-*-linux-*.tar.gz -C 'moved here' --strip-components=1
 	cp -r "$TOP/bundles/tiling" .
 	exits 0 bare 'moved here/kbundle' verify tiling -p tiling/minisign.pub
 	exits 0 bare 'moved here/kbundle' report tiling -o page.html
 	exits 0 bare 'moved here/lib/bwrap' --version
+	if command -v micromamba >/dev/null; then
+		exits 0 'moved here/lib/micromamba' --version
+		equal "$(ldd 'moved here/lib/micromamba' | grep -cvE 'vdso|ld-linux|lib(c|m|dl|rt|pthread|resolv|util)\.so')" 0
+		ls 'moved here'/licences/micromamba-*/*
+	fi
 	machine "$SXM"
 	ldd machine/libcuda.so.1 | awk '$1 ~ /^lib(stdc|gcc_s)/ { print $3 }' | xargs -r cp -t machine
 	exits 2 bare 'moved here/kbundle' doctor

@@ -108,7 +108,7 @@ test_the_commands_of_the_appendix_work() {
 test_the_two_guides_work_as_written() {
 	# Small sizes, and claims that no noise can upset.
 	steps() {
-		awk '/^```/ { inside = /sh/; next } inside' "$TOP/doc/$1.md" | sed 's/512/32/; s/"atLeast": 3/"atLeast": 0.0001/' >steps
+		awk '/^## Without the author/ { exit } /^```/ { inside = /sh/; next } inside' "$TOP/doc/$1.md" | sed 's/512/32/; s/"atLeast": 3/"atLeast": 0.0001/' >steps
 		# shellcheck source=/dev/null
 		. ./steps
 	}

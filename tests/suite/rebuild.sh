@@ -207,12 +207,12 @@ test_a_parallel_make_with_nvcc_for_the_native_architecture_is_identical() {
 	exits 0 kbundle rebuild -p "$PUB" "$b"
 
 	# shellcheck disable=SC2016 # for the inner shell
-	change repo '.command.build = ["sh", "-c", "echo [$(__nvcc_device_query)] >arch"]'
+	change repo '.command = {run: ["true"], build: ["sh", "-c", "echo [$(__nvcc_device_query)] >arch"]}'
 	b=$(bundle repo --build-only --arch sm_80)
 	equal "$(member "$b" data/build/code/sources/main/arch)" '[80]'
 	exits 0 kbundle rebuild -p "$PUB" "$b"
 	# A bundle that does not say so was built with the toolkit's own, which found no GPU.
-	forged "$b" "del(.toolchain.deviceQuery)"
+	forged "$b" "del(.toolchain.layout)"
 	exits 1 kbundle rebuild -p "$PUB" forged
 	has err 'arch differs'
 }

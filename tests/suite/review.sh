@@ -188,18 +188,34 @@ test_on_another_GPU_claims_are_judged_but_nothing_is_reproduced() {
 	review 7 --any-hardware
 }
 
-test_code_for_another_architecture_is_reported_before_any_compiling() {
+test_code_for_another_architecture_is_reported_before_any_compiling_and_can_be_rebuilt() {
+	needs sandbox
 	machine "$SXM"
-	paper_repo '.matrix.axes.n = [10] | .matrix.implementations.ours.command.build = ["true", "-arch=sm_80"] |
-		.matrix.implementations.base.command.build = ["true", "-gencode=arch=compute_80,code=compute_80"] |
-		.matrix.implementations.same.command.build = ["true", "-arch=sm_90a"]'
+	paper_repo '.matrix.axes.n = [10] | .sources += ["k.cu"] | .protocol.launches = 3 | def nvcc(flags): ["nvcc", "-c", "k.cu"] + flags;
+		.matrix.implementations.ours.command.build = nvcc(["-arch=sm_80"]) |
+		.matrix.implementations.base.command.build = nvcc(["-arch=compute_80", "-code=compute_80"]) |
+		.matrix.implementations.same.command.build = nvcc(["-gencode", "arch=compute_90a,code=sm_90a"])'
+	file repo/k.cu '__global__ void k() {}'
+	commit repo
 	bundle repo --mount "$PACE" --device cuda
 	PAPER=$(collect bundles '[{label: "T", implementation: "ours", baseline: "base", atLeast: 1.8}]')
+	refuses 2 "for another GPU than the author's" kbundle rerun bundles/*-same-* -p "$PUB" --rebuild-for-gpu
 	machine 'gpu 148 10 0 1000 NVIDIA B200'
-	exits 2 bash -c 'exec kbundle rerun "$@" 2>&1' - "$PAPER" -p "$PUB" --mount "$PACE" --any-hardware "${SANDBOX[@]}"
+	exits 2 bash -c 'exec kbundle rerun "$@" 2>&1' - "$PAPER" -p "$PUB" --mount "$PACE" --any-hardware
 	sed '/building with/,$d' out >before
-	has before "is built for sm_90a, which cannot run on this GPU's sm_100"
+	has before "is built for sm_90a, which cannot run on this GPU's sm_100; --rebuild-for-gpu"
 	has out 'building with' 'holds' '1 could not be run'
+
+	exits 7 kbundle rerun bundles/*-same-* -p "$PUB" --mount "$PACE" --rebuild-for-gpu -o again
+	has out "built for: stored the author's architectures, new sm_100"
+	described again/*.tar '.rebuiltFor == "sm_100" and (.architectures | sort) == ["compute_100", "sm_100"]'
+	follows_schemas again/*.tar
+
+	# Here only the built code can tell.
+	file repo/Makefile 'all:' $'\tnvcc -c k.cu -gencode=arch=compute_80,code=sm_80'
+	change repo '.sources += ["Makefile"] | .matrix.implementations.ours.command.build = ["make"]'
+	exits 2 bundle repo --mount "$PACE" --device cuda --only ours
+	has err "is built for sm_80, which cannot run on this GPU's sm_100"
 }
 
 test_a_throttled_GPU_makes_a_claim_inconclusive() {

@@ -234,4 +234,29 @@ test_an_interrupt_ends_the_run_and_leaves_nothing() {
 	is_empty none
 }
 
+test_doctor_gives_the_remedy_for_what_forbids_the_sandbox() {
+	needs sandbox
+	file bin/bwrap '#!/bin/sh' 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1'
+	chmod +x bin/bwrap
+	# usage: on_machine_with FILE TEXT
+	on_machine_with() {
+		local binds=() folder
+		for folder in /*; do
+			[[ $folder =~ ^/(proc|run|dev)$ ]] || binds+=(--bind "$folder" "$folder")
+		done
+		echo "$2" >text
+		exits 0 bwrap "${binds[@]}" --dev /dev --proc /proc --tmpfs /proc/sys --ro-bind text "$1" --setenv PATH "$PWD/bin:$PATH" kbundle doctor
+	}
+	on_machine_with /proc/sys/kernel/apparmor_restrict_unprivileged_userns 1
+	has out 'Permission denied' "profile kbundle \"$(realpath "$BUILD/kbundle")\" flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/kbundle"
+	on_machine_with /.dockerenv ''
+	has out '--security-opt seccomp=unconfined'
+	on_machine_with /run/.containerenv ''
+	has out 'Podman' 'unmask=ALL'
+	on_machine_with /proc/sys/user/max_user_namespaces 0
+	has out 'sudo sysctl -w user.max_user_namespaces=15000'
+	on_machine_with /proc/sys/kernel/apparmor_restrict_unprivileged_userns 0
+	lacks out AppArmor
+}
+
 run_tests

@@ -108,7 +108,7 @@ static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *l
 	kb_text_put_quoted(&script, target);
 	kb_sources_add(sources, top);
 	kb_sources_add(sources, lists);
-	/* CMake's other files hold dates and random names. */
+	/* Its objects and Makefiles would only make the bundle larger. */
 	KB_PASS(kb_json_set(spec, "machineCode", json_pack("[s]", program + (kb_text_starts(program, "./") ? 2 : 0)),
 	                    err));
 	return set_steps(spec, json_pack("[sss]", "sh", "-c", kb_text_or(kb_arena_take(arena, &script), "")),

@@ -15,9 +15,16 @@ for argument; do
 	*' -arch=native' | *' --gpu-architecture=native') argument=-arch=$KBUNDLE_ARCH ;;
 	'-arch native' | '--gpu-architecture native') argument=$KBUNDLE_ARCH ;;
 	esac
+	# For --rebuild-for-gpu, each option that names an architecture is dropped with its value.
+	case ${KBUNDLE_REPLACE_ARCH:+$previous $argument} in
+	-arch\ * | --gpu-architecture\ * | -code\ * | --gpu-code\ * | -gencode\ * | --generate-code\ *) ;;
+	*\ -arch | *\ --gpu-architecture | *\ -code | *\ --gpu-code | *\ -gencode | *\ --generate-code) ;;
+	*\ -arch=* | *\ --gpu-architecture=* | *\ -code=* | *\ --gpu-code=* | *\ -gencode=* | *\ --generate-code=*) ;;
+	*) set -- "$@" "$argument" ;;
+	esac
 	previous=$argument
-	set -- "$@" "$argument"
 done
+[ -z "${KBUNDLE_REPLACE_ARCH-}" ] || set -- "-arch=$KBUNDLE_ARCH" "$@"
 mkdir -p /tmp/nvcc
 TMPDIR=/tmp/nvcc exec /kbundle/tools/bwrap --dev-bind / / --unshare-pid --die-with-parent --tmpfs /tmp/nvcc \
 	--ro-bind /kbundle/tools/nvcc "$nvcc" -- "$nvcc" "$@"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+unset KBUNDLE_CALIBRATE
 # shellcheck source=tests/simgpu/lib.sh
 . "$TOP/tests/simgpu/lib.sh"
 

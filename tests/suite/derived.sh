@@ -2,6 +2,7 @@
 # What a bundle shows is what was run: its recipe follows from its spec, and so does every other derived field.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+unset KBUNDLE_CALIBRATE
 
 fixtures() {
 	lines_repo lines '100 102' '101 99' '100 103'

@@ -20,17 +20,23 @@ static const char *version_of(const kb_conda_package *package, kb_arena *arena)
 	return kb_arena_printf(arena, "%s %s", parts.version, parts.build);
 }
 
+static void index_names(kb_index *conda, kb_index *python, const kb_lock *lock, kb_arena *arena)
+{
+	kb_error ignored;
+
+	for (size_t i = 0; i < lock->conda.count; i++)
+		arena->failed |= kb_index_set(conda, kb_conda_name_of(lock->conda.items[i].file, arena).name, i,
+		                              &ignored) != KB_OK;
+	for (size_t i = 0; i < lock->python.count; i++)
+		arena->failed |= kb_index_set(python, lock->python.items[i].name, i, &ignored) != KB_OK;
+}
+
 kb_lock_differences kb_lock_compare(const kb_lock *wanted, const kb_lock *found, kb_arena *arena)
 {
 	kb_index conda = {0}, python = {0};
 	kb_lock_differences all = {0};
-	kb_error ignored;
 
-	for (size_t i = 0; i < found->conda.count; i++)
-		arena->failed |= kb_index_set(&conda, kb_conda_name_of(found->conda.items[i].file, arena).name, i,
-		                              &ignored) != KB_OK;
-	for (size_t i = 0; i < found->python.count; i++)
-		arena->failed |= kb_index_set(&python, found->python.items[i].name, i, &ignored) != KB_OK;
+	index_names(&conda, &python, found, arena);
 	KB_EACH (one, wanted->conda) {
 		const char *name = kb_conda_name_of(one->file, arena).name;
 		const kb_conda_package *here =
@@ -58,13 +64,8 @@ kb_lock kb_lock_narrow(const kb_lock *found, const kb_lock *wanted, kb_arena *ar
 {
 	kb_index conda = {0}, python = {0};
 	kb_lock narrowed = {0};
-	kb_error ignored;
 
-	for (size_t i = 0; i < wanted->conda.count; i++)
-		arena->failed |= kb_index_set(&conda, kb_conda_name_of(wanted->conda.items[i].file, arena).name, i,
-		                              &ignored) != KB_OK;
-	KB_EACH (one, wanted->python)
-		arena->failed |= kb_index_set(&python, one->name, 0, &ignored) != KB_OK;
+	index_names(&conda, &python, wanted, arena);
 	KB_EACH (one, found->conda) {
 		const char *name = kb_conda_name_of(one->file, arena).name;
 		kb_conda_package kept = *one;

@@ -19,7 +19,7 @@ static kb_status record_toolchain(kb_execution *run, kb_error *err)
 		kb_recipe_programs(&programs, recipe, run->builds_only);
 	/* A stored build that had neither a GPU nor the stand-in got no answer, and so must this one. */
 	run->space.sandbox.has_real_device_query =
-	        kb_toolchain_has_first_layout(run->stored) && run->stored->samples.count == 0;
+	        run->stored != NULL && kb_toolchain_has_first_layout(run->stored) && run->stored->samples.count == 0;
 	KB_TRY(kb_toolchain_probe(&result->toolchain, &missing, &run->space.sandbox, &programs, &result->arena, err));
 	if (missing.count > 0)
 		KB_TRY(kb_fail(

@@ -72,7 +72,7 @@ test_a_Python_bundle_reruns_in_its_recreated_environment() {
 	lacks out differs
 
 	# Nothing of it runs outside a sandbox, and it cannot widen one.
-	site=$(echo my-env/conda/lib/python3.12/site-packages)
+	site=my-env/conda/lib/python3.12/site-packages
 	file "$site/trace.pth" "import os; os.system('touch $PWD/started 2>/dev/null')"
 	exits 0 kbundle rerun -p "$PUB" "$FIXTURES/python.tar" --env my-env -o again
 	has out 'ratio      1.0000'
@@ -124,7 +124,7 @@ test_a_bundle_without_a_lock_gets_the_nearest_environment_marked_as_inferred() {
 	for released in "$DATA"/released/*.tar; do
 		rm -rf files
 		exits '0|2' kbundle env "$released" -o files
-		[ -s err ] && grep -q 'no environment to make' err || has files/Dockerfile 'inferred from its versions'
+		grep -q 'no environment to make' err || has files/Dockerfile 'inferred from its versions'
 	done
 }
 

@@ -91,7 +91,7 @@ test_the_guide_takes_the_example_to_a_collection_with_a_plot() {
 	VIRTUAL_ENV=$PWD/env exits '0|3' bash -e guide.sh
 	has err 'output passed' '6 timed' 'collected 6 bundles'
 	has report.html '<svg' 'GB/s' '12 * n'
-	described "$(echo runs/*triton-n1024-*)" '.software | has("triton") and has("pytorch")'
+	described runs/*triton-n1024-* '.software | has("triton") and has("pytorch")'
 	# The example's own spec is what the guide makes.
 	equal "$(jq -S . swiglu/kbundle.json)" "$(jq -S . "$TOP/kernels/swiglu/kbundle.json")"
 }

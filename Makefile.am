@@ -46,7 +46,7 @@ verifier_sources = \
 	src/model/collection.c src/model/collection.h src/model/description.c src/model/description.h \
 	src/model/device.c src/model/device.h src/model/document.c src/model/document.h \
 	src/model/expression.c src/model/expression.h src/model/paths.h \
-	src/compare/lock.c src/compare/lock.h src/model/lock.c src/model/lock.h \
+	src/compare/lock.c src/compare/lock.h src/model/axes.h src/model/lock.c src/model/lock.h \
 	src/model/label.c src/model/label.h src/model/quantity.c src/model/quantity.h \
 	src/model/pin.c src/model/pin.h src/model/plan.c src/model/plan.h src/model/protocol.c src/model/protocol.h \
 	src/model/recipe.c src/model/recipe.h src/model/record.c src/model/record.h src/model/result.c \

@@ -6,7 +6,7 @@
 #ifndef KB_MODEL_EXPRESSION_H
 #define KB_MODEL_EXPRESSION_H
 
-#include "model/workload.h"
+#include "model/axes.h"
 
 #define KB_EXPRESSION_MAX 500 /* bytes */
 

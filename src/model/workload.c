@@ -168,14 +168,6 @@ const kb_field kb_workload_work_fields[] = {
 
 const kb_field kb_workload_fields[] = {KB_ALSO(kb_workload_identity_fields), KB_ALSO(kb_workload_work_fields), {0}};
 
-kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name)
-{
-	KB_EACH (axis, *axes)
-		if (kb_text_equal(axis->name, name))
-			return axis;
-	return NULL;
-}
-
 const kb_operand *kb_operands_find(const kb_operands *operands, const char *name)
 {
 	KB_EACH (operand, *operands)

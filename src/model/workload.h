@@ -6,18 +6,13 @@
 #define KB_MODEL_WORKLOAD_H
 
 #include "base/fields.h"
+#include "model/axes.h"
 
 #define KB_SHAPE_MAX 8
 #define KB_TENSORS_MAX 64
 #define KB_AXES_MAX 64
 
 /* A named size, such as n = 512. */
-typedef struct {
-	const char *name;
-	int64_t value;
-} kb_workload_axis;
-typedef KB_ARRAY(kb_workload_axis) kb_axes;
-
 /* One dimension of a tensor: the name of an axis, or else a number. */
 typedef struct {
 	const char *axis;
@@ -81,8 +76,6 @@ kb_status kb_workload_check(kb_workload *workload, kb_error *err);
 /* Check that "flops" and "bytes" have values, once all the axes are known. */
 kb_status kb_workload_check_work(const kb_workload *workload, kb_error *err);
 
-/* Both give NULL if there is none of that name. */
-kb_workload_axis *kb_axes_find(const kb_axes *axes, const char *name);
 const kb_operand *kb_operands_find(const kb_operands *operands, const char *name);
 
 /* These look the axes up in a checked workload. */

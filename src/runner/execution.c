@@ -5,7 +5,6 @@
 #include "process/ticker.h"
 #include "runner/absent.h"
 #include "runner/hardware.h"
-#include "runner/triton.h"
 #include "runner/withheld.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scrub.h"
@@ -52,7 +51,8 @@ static void add_launch_variables(kb_list *out, const kb_plan *plan, const char *
 
 	kb_list_printf(out, "KBUNDLE_SEED=%s", kb_text_or(seed, plan->seed));
 	kb_list_printf(out, "KBUNDLE_LAUNCH=%d", launch);
-	kb_list_add(out, KB_TRITON_VARIABLE);
+	/* Line information would put this machine's paths and dates into Triton's cubins, so no two would be alike. */
+	kb_list_add(out, "TRITON_DISABLE_LINE_INFO=1");
 	if (plan->protocol.warmup.is_set)
 		kb_list_printf(out, "KBUNDLE_WARMUP=%" PRId64, plan->protocol.warmup.value);
 	if (plan->protocol.samples > 0)

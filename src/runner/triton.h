@@ -8,12 +8,6 @@
 #include "runner/execution.h"
 
 /*
- * For every program that is timed. Line information would put this machine's paths and file dates into the code, and no
- * two compilations would be alike.
- */
-#define KB_TRITON_VARIABLE "TRITON_DISABLE_LINE_INFO=1"
-
-/*
  * List what is new in the caches of the sandbox, and keep a copy. Call this after each launch, since the next one gets
  * an empty home folder.
  */

@@ -20,11 +20,11 @@ enum { CASES_MAX = 10000, LABEL_MAX = 200 };
 
 bool kb_printed_unit(const char **name, const char *text, size_t len)
 {
-	static const kb_pair words[] = {{"nsec", "ns"},         {"nanoseconds", "ns"}, {"usec", "us"},
-	                                {"microseconds", "us"}, {"msec", "ms"},        {"milliseconds", "ms"},
-	                                {"sec", "s"},           {"secs", "s"},         {"seconds", "s"},
-	                                {"gflops", "GFLOP/s"},  {"tflops", "TFLOP/s"}, {"gflop/s", "GFLOP/s"},
-	                                {"tflop/s", "TFLOP/s"}};
+	static const kb_pair words[] = {
+	        {"ns", "ns"},           {"us", "us"},          {"ms", "ms"},           {"nsec", "ns"},
+	        {"nanoseconds", "ns"},  {"usec", "us"},        {"microseconds", "us"}, {"msec", "ms"},
+	        {"milliseconds", "ms"}, {"sec", "s"},          {"secs", "s"},          {"seconds", "s"},
+	        {"gflops", "GFLOP/s"},  {"tflops", "TFLOP/s"}, {"gflop/s", "GFLOP/s"}, {"tflop/s", "TFLOP/s"}};
 	kb_measure measure;
 	kb_error ignored;
 	char word[32];
@@ -35,6 +35,16 @@ bool kb_printed_unit(const char **name, const char *text, size_t len)
 		if (strcasecmp(word, words[i].name) == 0)
 			*name = words[i].value;
 	return *name != NULL;
+}
+
+bool kb_figure_is_absent(const char *text)
+{
+	static const char *const words[] = {"", "-", "n/a", "nan", "inf", "none", "oom"};
+	bool found = false;
+
+	for (size_t i = 0; i < KB_COUNT(words); i++)
+		found |= strcasecmp(text, words[i]) == 0;
+	return found;
 }
 
 static const char *trimmed(const char *text, kb_arena *arena)
@@ -137,7 +147,7 @@ static kb_status parse_figure(figure *out, const char *text, const char *unit, k
 	char *end;
 
 	out->value = strtod(text, &end);
-	out->value = text[0] != '\0' ? out->value : NAN;
+	out->value = kb_figure_is_absent(text) ? NAN : out->value;
 	uselocale(own);
 	if (!isfinite(out->value))
 		return KB_OK;

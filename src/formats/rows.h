@@ -22,7 +22,7 @@ typedef struct {
 /* One figure of a row, with the texts that the program printed. */
 typedef struct {
 	kb_case_label label;
-	const char *value; /* in the recipe's unit, or followed by its own; empty or "nan" if it was not timed */
+	const char *value; /* in the recipe's unit, or followed by its own; see kb_figure_is_absent */
 } kb_row;
 
 kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err);
@@ -51,5 +51,8 @@ void kb_rows_dispose(kb_rows *rows);
 
 /* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
 bool kb_printed_unit(const char **name, const char *text, size_t len);
+
+/* Whether a cell says that its case was not timed, as "nan", "n/a" and "OOM" do. */
+bool kb_figure_is_absent(const char *text);
 
 #endif

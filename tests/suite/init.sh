@@ -228,6 +228,7 @@ test_the_format_is_proposed_from_a_sample() {
 	reads '2 samples of 2 cases: a; b' '[log tester.h:104] a time: 1.5 ms' '[log tester.h:104] b time: 2.5 ms'
 	reads '2 samples of 2 cases: copy; shared copy' 'grid: 32 32 1' '      Routine    Bandwidth (GB/s)' '         copy     152.34' '  shared copy     147.20'
 	reads '2 samples of 2 cases: Offset 0; Offset 1' 'Offset, Time (ms)' '0, 1.5' '1, 1.6' 'Stride, Time (ms)' '1, 7.5' '2, 7.6'
+	reads '1 sample of 2 cases: a, N 8; b, N 8' 'IMPL,N,MS' 'a,8,1.5' 'b,8,OOM'
 	reads '2 samples of 1 case' 'took 1.5 ms' 'took 4.5 ms'
 	has err '2 figures that differ by a factor of 3.0 or more are pooled'
 	reads '4 samples of 4 cases: ours, n 8; torch, n 8' 'n,ours_ms,torch_ms,speedup' '8,1.5,3.0,2.0' '16,2.5,5.0,2.0'

@@ -5,8 +5,6 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
-#include <strings.h>
-
 #define TIME_WORDS KB_WORD("times?|latency|duration|elapsed|runtime|timings?")
 #define CONTEXT_WORDS KB_WORD("date|timestamp|version|gpu|device|host\\w*|label|units?|status|ok|passed|correct")
 
@@ -31,7 +29,7 @@ static traits traits_of(const kb_column *column)
 		int64_t unused;
 
 		numbers += kb_cell_is_number(*cell);
-		gaps += (*cell)[0] == '\0' || strcasecmp(*cell, "nan") == 0;
+		gaps += kb_figure_is_absent(*cell);
 		self.is_whole &= kb_axis_value_parse(&unused, *cell);
 		self.varies |= !kb_text_equal(*cell, column->cells.items[0]);
 		self.is_long |= strlen(*cell) > CELL_MAX;

@@ -148,6 +148,10 @@ static void check_stand_in(maker *self, const kb_wanted_tool *tool, const kb_loc
 			                         ? "the same version, but another build"
 			                         : "the nearest version";
 	}
+	if (finding.state == KB_FINDING_DIFFERS && (kb_text_equal(tool->key, "cc") || kb_text_equal(tool->key, "nvcc")))
+		finding.advice = kb_arena_printf(&self->wanted.arena,
+		                                 "%s; it serves for a rerun, but a rebuild is unlikely to be identical",
+		                                 finding.advice);
 	tell(self, finding);
 }
 
@@ -200,10 +204,11 @@ static kb_status create(maker *self, const kb_bundle *bundle, const kb_options *
 	name_compilers(self);
 	KB_PASS(kb_wheels_install(&self->installer, err));
 	KB_PASS(check(self, err));
-	kb_json_write(&text,
-	              kb_arena_keep(arena, json_pack("{ss sb sO}", "bundle", bundle->id, "inferred",
-	                                             self->wanted.is_inferred, "differences", self->differences)),
-	              KB_JSON_AS_BUILT);
+	kb_json_write(
+	        &text,
+	        kb_arena_keep(arena, json_pack("{ss ss sb sO}", "bundle", bundle->id, "folder", folder, "inferred",
+	                                       self->wanted.is_inferred, "differences", self->differences)),
+	        KB_JSON_AS_BUILT);
 	rc = kb_output_save(record, &text, true, err);
 	kb_buf_dispose(&text);
 	return rc;
@@ -225,6 +230,11 @@ kb_status kb_env(const kb_bundle *bundle, const kb_options *given, kb_finding_fn
 	rc = gather(&self.wanted, bundle, &options, err);
 	KB_TRY(kb_within(rc, err, "%s", bundle->path));
 	KB_TRY(kb_env_check_folder(options.output_folder, err));
+	if (!options.create &&
+	    kb_path_exists(kb_arena_printf(&self.wanted.arena, "%s/" KB_ENV_RECORD, options.output_folder)))
+		KB_TRY(kb_fail(err, KB_EINPUT,
+		               "%s: holds an installed environment; name another folder, or replace it with --create",
+		               options.output_folder));
 	KB_TRY(kb_env_write_files(options.output_folder, &self.wanted, bundle->id, NULL, err));
 	if (self.wanted.is_inferred)
 		tell(&self, (kb_finding){"lock", "", "none",

@@ -236,12 +236,13 @@ static kb_status check_lock(doctor *self, kb_error *err)
 	kb_lock_differences all = kb_lock_compare(&self->stored->lock, &here.lock, &here.arena);
 
 	if (all.count > 0)
-		tell(self, (kb_finding){"locked packages",
-		                        kb_arena_printf(&here.arena, "%s %s", all.items[0].name, all.items[0].needed),
-		                        all.items[0].found,
-		                        kb_arena_printf(&here.arena, "%zu of the author's package%s differ%s here",
-		                                        all.count, kb_plural(all.count), all.count == 1 ? "s" : ""),
-		                        KB_FINDING_DIFFERS});
+		tell(self,
+		     (kb_finding){"locked packages",
+		                  kb_arena_printf(&here.arena, "%s %s", all.items[0].name, all.items[0].needed),
+		                  all.items[0].found,
+		                  kb_arena_printf(&here.arena, "%zu of the author's package%s %s absent or different",
+		                                  all.count, kb_plural(all.count), all.count == 1 ? "is" : "are"),
+		                  KB_FINDING_DIFFERS});
 	self->lacks_tools |= all.count > 0;
 	kb_arena_dispose(&here.arena);
 	return rc;

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/paths.h"
@@ -51,14 +52,32 @@ static kb_status try_bubblewrap(const kb_sandbox *self, kb_error *err)
 	return rc;
 }
 
+/* Its compilers have their first folder in their settings, so that a moved one would build other bytes. */
+static kb_status check_environment(const char *folder, kb_error *err)
+{
+	char path[PATH_MAX], real[PATH_MAX];
+	kb_status rc = KB_OK;
+	json_t *record;
+
+	if (realpath(folder, real) == NULL)
+		return kb_fail_errno(err, folder);
+	KB_PASS(kb_path_join(path, folder, KB_ENV_RECORD, err));
+	if ((record = json_load_file(path, 0, NULL)) == NULL)
+		rc = kb_fail(err, KB_EINPUT, "%s: is not a finished environment; make it with kbundle env --create",
+		             folder);
+	else if (!kb_json_is(record, "folder", real))
+		rc = kb_fail(err, KB_EINPUT, "%s: was made as %s, and works only there; move it back, or make it again",
+		             folder, kb_json_text(record, "folder"));
+	json_decref(record);
+	return rc;
+}
+
 static kb_status take_environment(kb_sandbox *self, const char *folder, kb_error *err)
 {
 	char path[PATH_MAX], real[PATH_MAX];
+	kb_status rc = check_environment(folder, err);
 
-	KB_PASS(kb_path_join(path, folder, KB_ENV_RECORD, err));
-	if (!kb_path_exists(path))
-		return kb_fail(err, KB_EINPUT,
-		               "--env %s: is not a finished environment; make it with kbundle env --create", folder);
+	KB_PASS(kb_within(rc, err, "--env"));
 	KB_PASS(kb_path_join(path, folder, KB_ENV_PREFIX, err));
 	/* Where this machine had all that was needed, there is none. */
 	if (realpath(path, real) == NULL)

@@ -4,7 +4,8 @@
 
 #define KB_ADVICE_SIZE 512
 
-#define KB_ENV_ADVICE "kbundle env BUNDLE -o DIR --create installs the author's tools without root, for --env DIR"
+#define KB_ENV_ADVICE \
+	"kbundle env BUNDLE -o DIR --create, with the id or key, installs the author's tools without root, for --env DIR"
 #define KB_INSTALL_PROGRAM "install it under /usr, or grant its folder with --mount"
 #define KB_INSTALL_LIBRARY "install it, or put its folder on LD_LIBRARY_PATH"
 #define KB_INSTALL_MODULE "install it, or name another interpreter with --python"

@@ -70,6 +70,11 @@ test_a_Python_bundle_reruns_in_its_recreated_environment() {
 	has "my-env/pylock.toml" 'six-1.16.0-py2.py3-none-any.whl'
 	exits 0 kbundle doctor "$FIXTURES/python.tar" --env my-env
 	lacks out differs
+	refuses 2 'holds an installed environment' kbundle env "$FIXTURES/python.tar" -o my-env
+	mv my-env moved
+	exits 2 kbundle rerun -p "$PUB" "$FIXTURES/python.tar" --env moved
+	has err 'works only there; move it back'
+	mv moved my-env
 
 	# Nothing of it runs outside a sandbox, and it cannot widen one.
 	site=my-env/conda/lib/python3.12/site-packages

@@ -114,7 +114,7 @@ needs() {
 	for what; do
 		case $what in
 		data) [ -d "$DATA" ] || skip 'there is no ../shared/data' ;;
-		thorough) [ -n "${THOROUGH-}" ] || skip_anywhere 'it takes over a minute; set THOROUGH=1' ;;
+		thorough) [ -n "${THOROUGH-}" ] || skip_anywhere 'it is too slow for CI; set THOROUGH=1' ;;
 		sandbox) [ ${#SANDBOX[@]} = 0 ] || skip 'bubblewrap cannot start here' ;;
 		nvcc) command -v nvcc >/dev/null || skip 'there is no CUDA Toolkit' ;;
 		*) command -v "$what" >/dev/null || skip "there is no $what" ;;

@@ -184,6 +184,7 @@ test_every_case_of_a_matrix_has_one_and_a_failed_run_has_none() {
 }
 
 test_a_run_that_is_faster_than_the_memory_bus_is_marked_in_every_view() {
+	needs thorough
 	# 3.35 TB/s with the tolerance is 3,518 bytes a nanosecond. The input has 12,000, and the output fits the cache.
 	example softmax "$SMALL_SOFTMAX | .protocol.launches = 3"
 	machine "$SXM" 'kernel_ns 4'

@@ -230,18 +230,6 @@ test_another_users_repository_says_how_to_trust_it() {
 	exits 0 bundle repo
 }
 
-test_a_relative_worktree_is_read_and_a_reftable_gets_the_command_that_converts_it() {
-	[ -x "$TOP/build/conda/bin/git" ] || skip_anywhere 'it needs the newer git of ./bootstrap check-all'
-	PATH=$TOP/build/conda/bin:$PATH
-	lines_repo plain 1
-	git -C plain worktree add -q --relative-paths ../linked
-	described "$(bundle linked)" ".pins[0] | .commit == \"$(git -C plain rev-parse HEAD)\" and .unproven == []"
-	git clone -q --ref-format=reftable plain table
-	refuses 2 'run git refs migrate --ref-format=files there' bundle table
-	git -C table refs migrate --ref-format=files
-	exits 0 bundle table
-}
-
 test_a_decomposed_name_is_packed_composed_and_proven_and_the_code_finds_it_as_it_was() {
 	local composed=$'d\xc3\xa9j\xc3\xa0/caf\xc3\xa9.txt' decomposed=$'de\xcc\x81ja\xcc\x80/cafe\xcc\x81.txt'
 	lines_repo mac 1 1 1

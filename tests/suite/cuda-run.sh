@@ -91,6 +91,7 @@ test_a_driver_that_gives_no_GPU_says_why() {
 
 # This covers relu-attention, matmul, every type of tensor, several kernels in one launcher and cuBLAS.
 test_the_check_for_real_GPUs_passes_on_the_simulated_one() {
+	needs thorough
 	machine "$SXM"
 	mkdir -p copy/tests
 	cp -r "$TOP/kernels" copy

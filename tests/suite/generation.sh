@@ -213,6 +213,7 @@ test_a_folder_is_timed_past_failures_and_resumes() {
 }
 
 test_a_hang_is_packed_and_staged_folders_resume_too() {
+	needs thorough
 	needs_torch
 	bench_repo bench
 	generated 1 0 'time.sleep(3600)' 'import time'

@@ -4,6 +4,10 @@
 # shellcheck source=tests/simgpu/lib.sh
 . "$TOP/tests/simgpu/lib.sh"
 
+# As deep as distcheck's own build, which then finds every object in the cache.
+BUILT=$FIXTURES/clone/build/sub
+! command -v ccache >/dev/null || export CC='ccache gcc'
+
 fixtures() {
 	[ -e "$TOP/.git" ] || skip_anywhere 'this is no git checkout'
 	unset MAKEFLAGS
@@ -15,7 +19,9 @@ fixtures() {
 	git clone -q "file://$PWD/origin" clone
 	cd clone
 	autoreconf --install
-	./configure --quiet --prefix="$FIXTURES/prefix" CFLAGS=-O0
+	mkdir -p "$BUILT"
+	cd "$BUILT"
+	../../configure --quiet --prefix="$FIXTURES/prefix" CFLAGS=-O0
 	make -s -j 2 install dist-bin
 }
 
@@ -31,21 +37,21 @@ bare() {
 }
 
 test_a_clone_installs_a_copy_that_runs_the_demos_job() {
-	exits 0 make -s -C "$FIXTURES/clone" installcheck
+	exits 0 make -s -C "$BUILT" installcheck
 	has out 'the installed copy works'
 	has "$FIXTURES/prefix/share/kbundle/apparmor/kbundle" "profile kbundle \"$FIXTURES/prefix/bin/kbundle\""
 }
 
 test_the_source_tarball_passes_distcheck() {
-	exits 0 env -u CI -u ONLY -u PLAIN SUITES='cli published' make -s -j 2 -C "$FIXTURES/clone" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+	exits 0 env -u CI -u ONLY -u PLAIN SUITES='cli published' make -s -j 2 -C "$BUILT" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 	has out 'the installed copy works' ' 0 failed' 'ready for distribution'
 }
 
 test_the_download_works_in_an_empty_root_and_loads_the_driver() {
 	needs sandbox
-	[ "$(cat "$FIXTURES"/clone/kbundle-*-linux-*.tar.gz | wc -c)" -lt 25000000 ]
+	[ "$(cat "$BUILT"/kbundle-*-linux-*.tar.gz | wc -c)" -lt 25000000 ]
 	mkdir 'moved here'
-	tar -xzf "$FIXTURES"/clone/kbundle-*-linux-*.tar.gz -C 'moved here' --strip-components=1
+	tar -xzf "$BUILT"/kbundle-*-linux-*.tar.gz -C 'moved here' --strip-components=1
 	cp -r "$TOP/bundles/tiling" .
 	exits 0 bare 'moved here/kbundle' verify tiling -p tiling/minisign.pub
 	exits 0 bare 'moved here/kbundle' report tiling -o page.html

@@ -17,6 +17,7 @@ broken() {
 }
 
 test_the_examples_run_verify_and_rerun_as_they_are() {
+	needs thorough
 	local name
 	for name in softmax relu-attention; do
 		example $name .

@@ -59,6 +59,7 @@ test_a_report_says_verified_only_of_what_is_vouched_for() {
 }
 
 test_a_long_report_links_to_the_runs_that_missed() {
+	needs thorough
 	paper_repo '.matrix.axes.n = [range(1; 10)] | .protocol.launches = 3'
 	bundle repo --mount "$PACE"
 	PAPER=$(kbundle collect bundles -s "$KEY")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compilers as they are really installed.
+# Compilers, and a recent git, as they are really installed.
 # shellcheck disable=SC2016 # for the inner shell
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -171,6 +171,18 @@ test_architectures_are_read_from_the_built_code() {
 	resign bag
 	exits 1 kbundle rebuild -p "$PUB" bag
 	has err 'not for the architectures that the bundle states'
+}
+
+test_a_relative_worktree_is_read_and_a_reftable_gets_the_command_that_converts_it() {
+	[ -x "$TOP/build/conda/bin/git" ] || skip_anywhere 'it needs the newer git of ./bootstrap check-all'
+	PATH=$TOP/build/conda/bin:$PATH
+	lines_repo plain 1
+	git -C plain worktree add -q --relative-paths ../linked
+	described "$(bundle linked)" ".pins[0] | .commit == \"$(git -C plain rev-parse HEAD)\" and .unproven == []"
+	git clone -q --ref-format=reftable plain table
+	refuses 2 'run git refs migrate --ref-format=files there' bundle table
+	git -C table refs migrate --ref-format=files
+	exits 0 bundle table
 }
 
 run_tests

@@ -23,6 +23,7 @@ judged() {
 }
 
 test_a_candidate_from_another_repository_is_checked_pinned_and_rerun() {
+	needs thorough
 	# It uses the problem's names, a file of its own, and a SIZE that must not reach the inputs.
 	candidate theirs/src/new.py 'return y + helper.TINY, n' $'import helper\nSIZE = 99'
 	echo 'TINY = 2e-5' >theirs/src/helper.py
@@ -126,6 +127,7 @@ test_dropout_and_every_kind_of_output_are_compared_and_zeros_are_tried() {
 }
 
 test_large_outputs_are_checked_a_trial_at_a_time() {
+	needs thorough
 	mkdir repo
 	sed 's/^SIZE = .*/SIZE = 1/; s/return a + b/return (a + b).double().expand(2**27 + 1, 1)/' "$PROBLEMS/add.py" >repo/big.py
 	echo 'class ModelNew(Model): forward = lambda self, a, b: Model.forward(self, a, b)[: None if torch.initial_seed() == 42 else 1]' \

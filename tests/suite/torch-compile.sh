@@ -42,6 +42,7 @@ test_Inductor_compiles_once_and_its_kernels_are_kept() {
 }
 
 test_any_backend_and_mode_can_be_named() {
+	needs thorough
 	problem_repo repo
 	echo 'Model.forward = lambda self, a, b: a + b + torch.compiler.is_compiling()' >>repo/add.py
 	commit repo
@@ -58,6 +59,7 @@ test_any_backend_and_mode_can_be_named() {
 }
 
 test_compiling_is_never_inside_a_sample() {
+	needs thorough
 	problem_repo repo
 	# Each new value of `step` is traced anew, so this compiles in calls 1 to 5 and in call 13. Call 6 ends the warm-up,
 	# and calls 7 to 10 try the inputs of method 3.

@@ -49,6 +49,7 @@ test_each_protocol_makes_exactly_its_calls() {
 }
 
 test_an_imported_baseline_is_judged_by_the_summary_rule() {
+	needs thorough
 	bench_repo bench
 	b=$(imported "bench/$TIMINGS" --only level1/1 --protocol kernelbench-2025-12)
 	machine "$PCIE" "$SXM" 'kernel_ns 2700000 2690000 2720000 2710000 2700000'

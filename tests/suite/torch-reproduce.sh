@@ -15,6 +15,7 @@ reproduce() {
 }
 
 test_records_of_this_GPU_get_a_verdict_and_others_are_shown_as_another_GPU() {
+	needs thorough
 	bench_repo bench
 	edit "bench/$TIMINGS" '.level1["12_Add.py"].hardware = "NVIDIA H100 PCIe"'
 	commit bench

@@ -111,7 +111,10 @@ class Series:
         tensors.demand_plain(self._output)
         return ns
 
-    def _copy(self, content: int) -> Kept:
+    def _copy(self, content: int, replaced: Kept | None = None) -> Kept:
+        """The copy that it replaces holds a right answer, which torch.empty could hand to a later call."""
+        if replaced is not None:
+            self._subject.spoil(list(replaced.outputs.values()), False)
         outputs = self._subject.work.name(self._output) if self._request.keep_outputs else {}
         return Kept(content, self._stash(outputs))
 
@@ -119,11 +122,11 @@ class Series:
         """One call of method 3. Whether its output is kept is decided only when it has returned."""
         ns = self._time(self._values[content], self._seed(content))
         if self._fastest is None or ns < self._fastest_ns:
-            self._fastest, self._fastest_ns = self._copy(content), ns
+            self._fastest, self._fastest_ns = self._copy(content, self._fastest), ns
         # Reservoir sampling, so that each call is as likely to stay as any other.
         slot = self._calls if self._calls < _RANDOM_CALLS else int.from_bytes(os.urandom(8), "big") % (self._calls + 1)
         if slot < _RANDOM_CALLS:
-            self._random[slot] = self._copy(content)
+            self._random[slot] = self._copy(content, self._random.get(slot))
         self._calls += 1
         return ns
 
@@ -152,10 +155,10 @@ class Series:
         if skipped:
             self._load(known, self._request.seed)
         repeated = _typical(self._sampler.take(skipped + count)[skipped:])
-        reloaded = []
+        reloaded, kept = [], None
         for _ in range(_CONTROL_CALLS):
             reloaded.append(self._time(known, self._request.seed, pretend=True))
-            self._copy(0)
+            kept = self._copy(0, kept)
         return repeated, _typical(reloaded)
 
     def cross_check(self, samples: list[int]) -> list[dict[str, float]]:

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/quantity.h"
 #include "model/record.h"
+#include "stats/statistics.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -269,22 +270,17 @@ static void warn_of_digits(const kb_rows *rows)
 		        worst->name, worst->name[0] != '\0' ? ": " : "", 100 * share, fmin(worst->last_digit_ns, 1e9));
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* The quartiles pass over a cold first sample and other outliers. */
-static void warn_of_pooling(kb_rows *rows)
+static void warn_of_pooling(const kb_rows *rows)
 {
 	KB_EACH (one, rows->cases->list) {
 		size_t count = one->samples.count;
-		uint64_t *ns = count > 1 ? kb_arena_alloc(&rows->scratch, count, sizeof *ns) : NULL, low, high;
+		uint64_t *ns = count > 1 ? kb_sorted_copy(one->samples.ns, count) : NULL, low, high;
 
 		if (ns == NULL)
 			continue;
-		qsort(memcpy(ns, one->samples.ns, count * sizeof *ns), count, sizeof *ns, by_time);
 		low = ns[count / 4], high = ns[count - 1 - count / 4];
+		free(ns);
 		if ((double)high < POOLED * (double)low)
 			continue;
 		kb_notify(

@@ -28,8 +28,3 @@ without() {
 	done
 	bwrap --dev-bind / / "${covers[@]}" "$@"
 }
-
-# The folder of the system's toolkit.
-system_toolkit() {
-	dirname "$(dirname "$(realpath "$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)")")"
-}

@@ -83,8 +83,7 @@ test_a_driver_that_gives_no_GPU_says_why() {
 	refuses 2 'driver crashes' bundle repo --device cuda
 	machine "$SXM"
 	CUDA_VISIBLE_DEVICES='' refuses 2 'CUDA_VISIBLE_DEVICES' bundle repo --device cuda
-	cp "$(find -L "$(dirname "$(readlink -f "$(command -v nvcc)")")"/../lib* -path '*/stubs/libcuda.so' -print -quit)" \
-		machine/libcuda.so.1
+	cp "$(find -L "$("$TOOLS/toolkit")"/lib* -path '*/stubs/libcuda.so' -print -quit)" machine/libcuda.so.1
 	refuses 2 "the toolkit's stub" bundle repo --device cuda
 	is_empty bundles
 }

@@ -44,7 +44,7 @@ test_a_bundle_of_conda_s_nvcc_12_is_identical_in_a_fresh_environment_elsewhere()
 	has err 'nvcc 12.4.' 'kbundle env BUNDLE -o DIR --create'
 	exits 0 kbundle env "$b" -p "$PUB" -o elsewhere/deeper --create
 	lacks out differs
-	exits 0 without "$(system_toolkit)" -- kbundle rebuild -p "$PUB" "$b" --env elsewhere/deeper
+	exits 0 without "$("$TOOLS/toolkit")" -- kbundle rebuild -p "$PUB" "$b" --env elsewhere/deeper
 	has out identical
 }
 
@@ -56,7 +56,7 @@ test_the_reviewers_page_goes_from_a_machine_with_no_compiler_to_a_verdict() {
 	echo '{"label": "Table 2", "implementation": "ours", "baseline": "base", "atLeast": 1}' >claims.json
 	mv "$(kbundle collect bundles --claims claims.json -o collected)" artifact.tar
 	sed -n '/^## Without the author/,$ { /^```sh$/,/^```$/p }' "$TOP/doc/reviewers.md" | grep -v '^```' >guide.sh
-	lacking=("$(system_toolkit)" /usr/bin/{cc,c++,clang,as,ld} /usr/lib/gcc /usr/include --)
+	lacking=("$("$TOOLS/toolkit")" /usr/bin/{cc,c++,clang,as,ld} /usr/lib/gcc /usr/include --)
 	exits 2 without "${lacking[@]}" kbundle rerun artifact.tar --id "$(id_of artifact.tar)"
 	cat out err >said
 	has said 'kbundle env BUNDLE -o DIR --create'
@@ -73,12 +73,12 @@ test_pip_s_nvcc_links_without_lib64() {
 	PATH=$HOME/site/nvidia/cu13/bin:$PATH builds_and_rebuilds --build-only
 	lacks "$b" "$HOME"
 	mv "$HOME/site" "$HOME/elsewhere"
-	PATH=$HOME/elsewhere/nvidia/cu13/bin:$PATH exits 0 without "$(system_toolkit)" -- kbundle rebuild -p "$PUB" "$b"
+	PATH=$HOME/elsewhere/nvidia/cu13/bin:$PATH exits 0 without "$("$TOOLS/toolkit")" -- kbundle rebuild -p "$PUB" "$b"
 }
 
 # Debian's package is not in its main archive, so this is its layout, around the system's toolkit.
 test_Debian_s_nvcc_finds_its_profile_in_etc() {
-	toolkit=$(system_toolkit)
+	toolkit=$("$TOOLS/toolkit")
 	cp -a /etc etc
 	cp "$toolkit/bin/nvcc.profile" etc
 	mkdir bin
@@ -92,7 +92,7 @@ test_Debian_s_nvcc_finds_its_profile_in_etc() {
 
 # The SDK is on no package index, so this is its layout too.
 test_the_HPC_SDK_s_nvcc_finds_its_toolkit_and_math_libraries() {
-	toolkit=$(system_toolkit) sdk=$HOME/hpc_sdk/Linux_x86_64/25.9
+	toolkit=$("$TOOLS/toolkit") sdk=$HOME/hpc_sdk/Linux_x86_64/25.9
 	mkdir -p "$sdk"/{compilers/bin,cuda/13.0/bin,math_libs/13.0/{include,lib64}}
 	cp -a "$toolkit"/bin/{nvcc,nvcc.profile,ptxas,fatbinary,nvlink,cudafe++,crt} "$sdk/cuda/13.0/bin"
 	ln -s "$toolkit"/{include,lib64,nvvm,targets} "$sdk/cuda/13.0"

@@ -69,6 +69,9 @@ verifier_sources = \
 	src/compare/comparability.c src/compare/comparability.h src/compare/compare.c src/compare/compare.h \
 	src/compare/differences.c src/compare/differences.h src/compare/machine.c src/compare/machine.h \
 	src/compare/peaks.c src/compare/peaks.h \
+	src/endorse/signers.c src/endorse/signers.h src/endorse/ssh_key.c src/endorse/ssh_key.h \
+	src/endorse/ssh_signature.c src/endorse/ssh_signature.h src/endorse/timestamp.c src/endorse/timestamp.h \
+	src/endorse/wire.c src/endorse/wire.h src/verify/endorsements.c \
 	src/verify/agreement.c src/verify/agreement.h src/verify/attestation.c src/verify/attestation.h \
 	src/verify/bag_checks.c src/verify/bundle.c src/verify/bundle.h src/verify/changes.c src/verify/checklist.c \
 	src/verify/checklist.h src/verify/checks.h src/verify/claim.c src/verify/claim.h src/verify/claim_resolve.c \
@@ -118,7 +121,7 @@ maker_sources = \
 	src/import/flashinfer/dataset.c src/import/flashinfer/dataset.h src/import/flashinfer/recipe.c \
 	src/import/flashinfer/recipe.h src/import/flashinfer/safetensors.c src/import/flashinfer/safetensors.h \
 	src/import/flashinfer/trace.c src/import/flashinfer/trace.h src/import/flashinfer/traces.c \
-	src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
+	src/process/attended.c src/process/attended.h src/process/child.c src/process/child.h src/process/command.h src/process/descendants.c \
 	src/process/descendants.h src/process/ipc.c src/process/ipc.h src/process/limits.c src/process/limits.h \
 	src/process/linux.c src/process/memory.c src/process/memory.h src/process/open_each.c src/process/process.c \
 	src/process/process.h src/process/ticker.c src/process/ticker.h \
@@ -151,7 +154,7 @@ maker_sources = \
 	src/runner/native/header.c src/runner/native/header.h \
 	src/runner/triton.c src/runner/triton.h \
 	src/job/anonymity.c src/job/anonymity.h src/job/build.c src/job/build.h src/job/cache.c src/job/cache.h \
-	src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
+	src/job/endorse.c src/job/doctor.c src/job/job.c src/job/job.h src/job/options.h src/job/outlet.h src/job/privacy.c \
 	src/job/privacy.h src/job/readiness.c src/job/readiness.h src/job/rebuild.c src/job/replay.c src/job/replay.h \
 	src/job/rerun.c src/job/rerun.h src/job/resume.c src/job/resume.h src/job/run.c src/job/run.h \
 	src/job/sources.c src/job/sources.h \
@@ -217,6 +220,7 @@ kbundle_SOURCES = \
 	src/cli/cmd_doctor.c src/cli/cmd_env.c src/cli/findings.c src/cli/cmd_export.c src/cli/cmd_import.c src/cli/cmd_init.c src/cli/cmd_keygen.c \
 	src/cli/cmd_list.c src/cli/cmd_pack.c src/cli/cmd_rebuild.c src/cli/cmd_report.c src/cli/cmd_reproduce.c \
 	src/cli/cmd_rerun.c src/cli/cmd_run.c src/cli/cmd_show.c src/cli/cmd_unpack.c src/cli/cmd_verify.c \
+	src/cli/audit.c src/cli/cmd_endorse.c src/cli/trust.c \
 	src/cli/comparison.c src/cli/keys.c src/cli/main.c src/cli/print.c src/cli/progress.c src/cli/review.c
 
 # The same for the binary download. Its libraries lie in lib/ beside it, and of libarchive it takes the tar reader
@@ -246,7 +250,7 @@ dist_completion_DATA = packaging/completion/kbundle
 dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
-	doc/collection.schema.json doc/collections.md doc/environments.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
+	doc/collection.schema.json doc/collections.md doc/endorsements.md doc/environments.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
 	doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md doc/python.md doc/pytorch.md doc/report.png \
 	doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
 	doc/verify.py

@@ -208,6 +208,23 @@ KB_API kb_status kb_bundle_describe(const kb_bundle *bundle, kb_row_fn row, void
 /* Make `folder` the bundle's top folder. It must be missing, empty, or this same bundle. */
 KB_API kb_status kb_bundle_unpack(const kb_bundle *bundle, const char *folder, kb_error *err);
 
+/* Endorsements: files beside a bundle that say whose it is and when it existed, and leave its id alone */
+
+typedef struct kb_endorsements kb_endorsements;
+
+/* An empty set. It takes one endorsement of each kind, with the file that says whom the reader trusts. */
+KB_API kb_status kb_endorsements_new(kb_endorsements **out, kb_error *err);
+KB_API kb_status kb_endorsements_add_ssh(kb_endorsements *self, const char *signature, const char *keys, kb_error *err);
+KB_API kb_status kb_endorsements_add_timestamp(kb_endorsements *self, const char *response, const char *certificates,
+                                               kb_error *err);
+KB_API void kb_endorsements_free(kb_endorsements *self);
+
+/*
+ * Check them against what kb_bundle_open gave, and add their lines to its audit. A good SSH signature then vouches for
+ * the bundle, as an id does. One that is for another bundle, or from someone who is not trusted, is KB_ETRUST.
+ */
+KB_API kb_status kb_endorsements_check(kb_bundle *bundle, kb_audit *audit, const kb_endorsements *self, kb_error *err);
+
 /* Collections */
 
 /* A figure with its 90% interval. A value that is not available is NaN. */
@@ -356,6 +373,13 @@ KB_API kb_status kb_import(const char *path, const kb_options *options, kb_writt
 
 /* Make one collection of the bundles that the NULL-terminated `paths` name. A claim that is false is KB_ECLAIM. */
 KB_API kb_status kb_collect(kb_written *out, const char *const *paths, const kb_options *options, kb_error *err);
+
+/* Write NAME.sig beside the bundle, or in the output folder. It runs ssh-keygen, which may use the terminal. */
+KB_API kb_status kb_endorse_ssh(kb_written *out, const kb_bundle *bundle, const char *key, const kb_options *options,
+                                kb_error *err);
+/* Write NAME.tsq likewise. The caller frees `*command`, the shell line that gets NAME.tsr from `options->url`. */
+KB_API kb_status kb_endorse_timestamp_request(kb_written *out, char **command, const kb_bundle *bundle,
+                                              const kb_options *options, kb_error *err);
 
 /* Whether `options->only` is empty, or has a pattern for this run's name or implementation. */
 KB_API bool kb_bundle_is_picked(const kb_bundle *run, const kb_options *options);

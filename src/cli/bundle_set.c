@@ -30,7 +30,7 @@ void cli_bundle_set_dispose(cli_bundle_set *set)
 
 typedef struct {
 	const cli_args *args;
-	kb_trust trust;
+	cli_trust trust;
 	cli_bundle_set *set, untrusted; /* attestations that do not match the given id or key */
 	json_t *paths;                  /* the paths of those attestations */
 	json_t *failed;                 /* the names of the inputs that are left out */
@@ -58,7 +58,7 @@ static void load_one(const char *path, void *context)
 
 	if (cli_interrupted())
 		return;
-	if (kb_bundle_open(&bundle, &audit, path, &self->trust, &err) == KB_OK) {
+	if (cli_trust_open(&bundle, &audit, path, &self->trust, &err) == KB_OK) {
 		leave_out(self, path, cli_bundle_set_add(self->set, bundle) ? EXIT_OK : EXIT_UNCHECKED);
 	} else if (err.status == KB_ETRUST && kb_bundle_open(&bundle, NULL, path, NULL, &ignored) == KB_OK &&
 	           kb_bundle_info(bundle)->subject[0] != '\0') {

@@ -1,12 +1,12 @@
 #include "cli/cli.h"
 
-kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const kb_trust *trust)
+kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const cli_trust *trust)
 {
 	kb_bundle *bundle;
 	kb_audit audit;
 	kb_error err;
 
-	if (kb_bundle_open(&bundle, &audit, path, trust, &err) != KB_OK)
+	if (cli_trust_open(&bundle, &audit, path, trust, &err) != KB_OK)
 		*status = cli_json(args, path, audit.id, cli_fail(&err), &err, NULL);
 	else if (audit.note[0] != '\0')
 		cli_say("%s: note: %s", path, audit.note);
@@ -57,7 +57,7 @@ int cli_each_bundle_quietly(const cli_args *args, cli_bundle_fn each, void *cont
 
 int cli_each_trusted(const cli_args *args, cli_bundle_fn each)
 {
-	kb_trust trust;
+	cli_trust trust;
 	int status = cli_trust_load(&trust, args);
 
 	if (status == EXIT_OK)

@@ -32,6 +32,13 @@ typedef enum {
 	OPT_ID,
 	OPT_PUBLIC_KEY,
 	OPT_KEY_TEXT,
+	OPT_SSH_SIGNATURE,
+	OPT_SSH_KEYS,
+	OPT_TIMESTAMP,
+	OPT_TIMESTAMP_CA,
+	OPT_SSH,
+	OPT_TIMESTAMP_REQUEST,
+	OPT_AUTHORITY,
 	OPT_REPO,
 	OPT_ONLY,
 	OPT_BENCHMARK,
@@ -133,6 +140,7 @@ void cli_args_repeat(const cli_args *args, const cli_option *left_out, void (*wo
 
 /* Print one line on standard error, escaped for a terminal. */
 void cli_say(const char *format, ...) CLI_PRINTF(1);
+int cli_status_of(const kb_error *err);
 /* Print the error and return its exit status. */
 int cli_fail(const kb_error *err);
 /* The more serious of two exit statuses, in the order of kbundle(1). */
@@ -184,8 +192,6 @@ void cli_progress_show(void);
 
 /* keys.c. These print their own errors, and return the exit status. */
 
-int cli_trust_load(kb_trust *out, const cli_args *args);
-void cli_trust_dispose(kb_trust *trust);
 /* Load the key of -s, or else minisign's default key if `use_default` is set, or else make a single-use key. */
 int cli_key_load(kb_seckey **out, const cli_args *args, bool use_default);
 /* After signing: say, once, that the key was a single-use one. */
@@ -200,17 +206,38 @@ typedef struct {
 /* A kb_password_fn whose context is a cli_password_request. */
 kb_status cli_password(char *out, size_t size, void *context, kb_error *err);
 
+/* trust.c: what the command line gives to check a bundle against. */
+
+typedef struct {
+	kb_trust cited;
+	kb_endorsements *endorsements; /* NULL if there are none */
+} cli_trust;
+
+/* Prints its own errors, and returns the exit status. */
+int cli_trust_load(cli_trust *out, const cli_args *args);
+void cli_trust_dispose(cli_trust *trust);
+/* kb_bundle_open, and then the check of the endorsements. `trust` may be NULL. */
+kb_status cli_trust_open(kb_bundle **out, kb_audit *audit, const char *path, const cli_trust *trust, kb_error *err);
+
+/* audit.c: what verify says of one bundle. `bundle` is NULL if it did not open. */
+
+void cli_audit_print(const char *path, const kb_audit *audit, const kb_bundle *bundle, int status);
+json_t *cli_audit_json(const kb_audit *audit, const kb_bundle *bundle);
+const char *cli_audit_verdict(int status); /* the last line, which the id follows unless it failed */
+/* Call `row` with each line that follows the checks, such as a claim. */
+void cli_audit_remarks(const kb_bundle *bundle, kb_row_fn row, void *context);
+
 /* bundles.c */
 
 /* Open a bundle. If that fails, report it in text and JSON, set `*status` and return NULL. */
-kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const kb_trust *trust);
+kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const cli_trust *trust);
 
 typedef int (*cli_bundle_fn)(const cli_args *args, const char *path, void *context);
 /* Call `each` for every bundle that the operands name, and return the worst status. */
 int cli_each_bundle(const cli_args *args, cli_bundle_fn each, void *context);
 /* The same with no empty line between them. */
 int cli_each_bundle_quietly(const cli_args *args, cli_bundle_fn each, void *context);
-/* The same, with the kb_trust of the arguments as the context. */
+/* The same, with the cli_trust of the arguments as the context. */
 int cli_each_trusted(const cli_args *args, cli_bundle_fn each);
 
 /* Call `each` for a bundle or, if it is a collection, for its members that --only picks. Returns the worst status. */
@@ -273,6 +300,7 @@ int cmd_keygen(const cli_args *args);
 int cmd_run(const cli_args *args);
 int cmd_pack(const cli_args *args);
 int cmd_import(const cli_args *args);
+int cmd_endorse(const cli_args *args);
 int cmd_verify(const cli_args *args);
 int cmd_unpack(const cli_args *args);
 int cmd_show(const cli_args *args);

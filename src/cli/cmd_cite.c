@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct {
-	kb_trust trust;
+	cli_trust trust;
 	kb_options options;
 	FILE *text;
 	size_t count;

@@ -109,7 +109,7 @@ static void import_all(reproduction *self)
 /* Verify what this command wrote by the id that it got, and keep it for the report. NULL if that fails. */
 static const kb_bundle *verify(reproduction *self, const kb_written *written)
 {
-	kb_trust trust = {.id = written->id, .clones = self->args->list[OPT_REPO]};
+	cli_trust trust = {.cited = {.id = written->id, .clones = self->args->list[OPT_REPO]}};
 	int status = EXIT_UNCHECKED;
 	kb_bundle *bundle = cli_open(&status, self->args, written->path, &trust);
 

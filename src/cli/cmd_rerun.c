@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 typedef struct {
-	kb_trust trust;
+	cli_trust trust;
 	kb_options options;
 } settings;
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 typedef struct {
-	kb_trust trust;
+	cli_trust trust;
 	glob_t nearby;      /* files that are named like attestations, in or beside the operands */
 	cli_bundle_set set; /* the bundle that is shown, and its attestations among those */
 } viewer;

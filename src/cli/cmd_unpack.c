@@ -9,7 +9,7 @@ int cmd_unpack(const cli_args *args)
 {
 	const char *path = args->operands[0], *folder = args->value[OPT_OUTPUT];
 	kb_bundle *bundle = NULL;
-	kb_trust trust;
+	cli_trust trust;
 	kb_error err;
 	int status;
 

@@ -98,29 +98,3 @@ void cli_key_explain(void)
 		cli_say("signed with a single-use key, so cite the id; to sign as yourself use kbundle keygen and -s");
 	single_use = false;
 }
-
-int cli_trust_load(kb_trust *out, const cli_args *args)
-{
-	const char *file = args->value[OPT_PUBLIC_KEY], *text = args->value[OPT_KEY_TEXT];
-	kb_pubkey *key = NULL;
-	kb_error err;
-
-	*out = (kb_trust){.id = args->value[OPT_ID], .clones = args->list[OPT_REPO]};
-	if (file != NULL && text != NULL) {
-		cli_say("give the key with -p or with -P, not both");
-		return EXIT_UNCHECKED;
-	}
-	if (text != NULL && kb_pubkey_parse(&key, text, &err) != KB_OK) {
-		cli_say("the value of -P %s", err.message);
-		return EXIT_UNCHECKED;
-	}
-	if (file != NULL && kb_pubkey_load(&key, file, &err) != KB_OK)
-		return cli_fail(&err);
-	out->key = key;
-	return kb_trust_check(out, &err) == KB_OK ? EXIT_OK : cli_fail(&err);
-}
-
-void cli_trust_dispose(kb_trust *trust)
-{
-	kb_pubkey_free((kb_pubkey *)trust->key);
-}

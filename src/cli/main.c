@@ -8,9 +8,10 @@
 
 #define SIGNING OPT_SECRET_KEY, OPT_PASSWORD_FILE, OPT_OUTPUT
 #define ID_OR_KEY OPT_ID, OPT_PUBLIC_KEY, OPT_KEY_TEXT
-#define TRUST ID_OR_KEY, OPT_JSON
+#define VOUCHING ID_OR_KEY, OPT_SSH_SIGNATURE, OPT_SSH_KEYS
+#define TRUST VOUCHING, OPT_JSON
 #define PICKING OPT_ONLY, OPT_WHERE
-#define DOCUMENT ID_OR_KEY, OPT_FILE, OPT_FORCE
+#define DOCUMENT VOUCHING, OPT_FILE, OPT_FORCE
 #define REVIEW OPT_ONLY, OPT_CLAIM, OPT_BUDGET, OPT_SLURM, OPT_SBATCH, OPT_PART
 #define COUNTS OPT_PROTOCOL, OPT_LAUNCHES, OPT_WARMUP, OPT_SAMPLES
 #define LIMITS OPT_TIMEOUT, OPT_MAX_MEMORY, OPT_MAX_OUTPUT, OPT_MAX_SCRATCH
@@ -37,7 +38,10 @@ static const cli_command commands[] = {
          "Make bundles of results from KernelIndex, KernelBench, FlashInfer-Bench and others"},
         {"collect", cmd_collect, "BUNDLE...", 1, -1, CLI_OPTIONS(SIGNING, OPT_CLAIMS, OPT_COMPRESS, OPT_JSON),
          "Put a paper's bundles and claims in one file"},
-        {"verify", cmd_verify, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_REPO),
+        {"endorse", cmd_endorse, "BUNDLE", 1, 1,
+         CLI_OPTIONS(ID_OR_KEY, OPT_SSH, OPT_TIMESTAMP_REQUEST, OPT_AUTHORITY, OPT_OUTPUT, OPT_FORCE, OPT_JSON),
+         "Put your name on a bundle with an SSH key, or ask for a time stamp"},
+        {"verify", cmd_verify, "BUNDLE...", 1, -1, CLI_OPTIONS(TRUST, OPT_TIMESTAMP, OPT_TIMESTAMP_CA, OPT_REPO),
          "Check contents, signature, git proof and statistics offline"},
         {"unpack", cmd_unpack, "BUNDLE -o DIR", 1, 1, CLI_OPTIONS(TRUST, OPT_OUTPUT, OPT_MEMBERS),
          "Check a bundle and write it as a folder"},

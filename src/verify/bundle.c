@@ -41,6 +41,13 @@ kb_status kb_bundle_check_single(const kb_bundle *bundle, kb_error *err)
 	               : KB_OK;
 }
 
+kb_buf kb_bundle_endorsed_text(const kb_bundle *bundle)
+{
+	const kb_file *manifest = kb_fileset_find(&bundle->files, KB_TAG_MANIFEST);
+
+	return (kb_buf){.data = manifest->data, .len = manifest->size};
+}
+
 bool kb_run_is_picked(const kb_bundle *run, const char *const *only)
 {
 	return kb_name_is_picked(only, run->info.name) ||

@@ -63,6 +63,9 @@ bool kb_member_attests_another(const kb_bundle *member);
 /* KB_EINPUT for a collection, where one run is needed. */
 kb_status kb_bundle_check_single(const kb_bundle *bundle, kb_error *err);
 
+/* What an endorsement covers: the tag manifest, which stays the bundle's own. Not for a member. */
+kb_buf kb_bundle_endorsed_text(const kb_bundle *bundle);
+
 /* kb_bundle_is_picked, given only the patterns. */
 bool kb_run_is_picked(const kb_bundle *run, const char *const *only);
 

@@ -3,6 +3,7 @@
 Write the first inputs of each fuzz target, from the project's own bundles and specs, and a dictionary of JSON keys.
 """
 
+import base64
 import gzip
 import hashlib
 import json
@@ -11,6 +12,7 @@ import re
 import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
@@ -114,6 +116,36 @@ for keys, printed in (
 ):
     for padding in range(3):
         seed("output", json.dumps({"run": ["a"], **keys}), printed, SOURCE + " " * padding, BUILD)
+
+
+def endorsements(folder):
+    def run(*words):
+        return subprocess.check_output(words, cwd=folder, stderr=subprocess.DEVNULL)
+
+    def ssh(signature, key):
+        bare = base64.b64decode("".join(signature.splitlines()[1:-1]))
+        options = 'namespaces="g?t,kb*,!file",valid-after="20200101",valid-before="20990101120000Z"'
+        for keys in (key, f'# a\n"a b" {options} {key}b cert-authority {key}', json.dumps([{"key": key}]), signature):
+            seed("ssh", bare, keys, "endorsed")
+
+    (folder / "message").write_text("endorsed")
+    for kind, bits in (("ed25519", "256"), ("rsa", "1024"), ("ecdsa", "256"), ("ecdsa", "384"), ("ecdsa", "521")):
+        run("ssh-keygen", "-q", "-N", "", "-t", kind, "-b", bits, "-f", kind + bits)
+        run("ssh-keygen", "-Y", "sign", "-n", "kbundle", "-f", kind + bits, "message")
+        ssh((folder / "message.sig").read_text(), (folder / f"{kind}{bits}.pub").read_text())
+        (folder / "message.sig").unlink()
+    for kind in ("ed25519", "ecdsa"):
+        run(sys.executable, TOP / "tests/tools/token_signature.py", kind, "message")
+        ssh((folder / "token.sig").read_text(), (folder / "token.pub").read_text())
+    run(TOP / "tests/tools/authority", ".", "20200101000000Z", "20990101000000Z")
+    for asked, form, trusted in (("-cert", [], "root"), ("-sha512", ["-token_out"], "stamper"), ("-md5", [], "root")):
+        run("openssl", "ts", "-query", "-data", "message", asked, "-out", "query")
+        reply = run("openssl", "ts", "-reply", "-config", "config", "-queryfile", "query", *form)
+        seed("timestamps", reply, (folder / f"{trusted}.pem").read_bytes(), "endorsed")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    endorsements(Path(scratch))
 
 words = {word for source in TOP.glob("src/**/*.c") for word in re.findall(r'"([\w/-]{2,32})"', source.read_text())}
 (OUT / "words").write_text("".join(f'"\\"{word}\\""\n' for word in sorted(words)))

@@ -2,6 +2,9 @@
 #include "archive/layout.h"
 #include "archive/manifest.h"
 #include "archive/signature.h"
+#include "endorse/signers.h"
+#include "endorse/ssh_signature.h"
+#include "endorse/timestamp.h"
 #include "formats/output.h"
 #include "init/command/trial.h"
 #include "model/paths.h"
@@ -251,6 +254,56 @@ static void output(kb_buf input)
 	kb_init(&written, folder, &options, &err);
 }
 
+/* The seeds endorse only this message, so one of any other is a forgery. */
+static void require_signed(kb_buf message)
+{
+	if (message.len != strlen("endorsed") || !kb_text_equal(message.data, "endorsed"))
+		abort();
+}
+
+/* A signature, the reader's keys and the message. The signature is the bare bytes, which base64 would hide. */
+static void ssh(kb_buf input)
+{
+	kb_file bytes = next_part(&input), keys = next_part(&input);
+	size_t size = sodium_base64_encoded_len(bytes.size, sodium_base64_VARIANT_ORIGINAL);
+	kb_ssh_signature signature = {0}, as_text = {0};
+	char *base64 = malloc(size);
+	kb_signers signers = {0};
+	const kb_signer *signer;
+	kb_arena arena = {0};
+	kb_buf text = {0};
+
+	kb_buf_printf(
+	        &text, "-----BEGIN SSH SIGNATURE-----\n%s\n-----END SSH SIGNATURE-----\n",
+	        sodium_bin2base64(base64, size, (uint8_t *)bytes.data, bytes.size, sodium_base64_VARIANT_ORIGINAL));
+	kb_ssh_signature_parse(&as_text, keys.data, &err);
+	kb_signers_parse(&signers, keys.data, &arena, &err);
+	if (kb_ssh_signature_parse(&signature, text.data, &err) == KB_OK) {
+		kb_signers_find(&signer, &signers, signature.key, 1800000000, &err);
+		if (kb_ssh_signature_check(&signature, kb_wire_of(&input), &err) == KB_OK)
+			require_signed(input);
+	}
+	kb_buf_dispose(&signature.bytes);
+	kb_buf_dispose(&as_text.bytes);
+	kb_buf_dispose(&text);
+	kb_arena_dispose(&arena);
+	free(base64);
+}
+
+/* A response, the reader's certificates and the message. */
+static void timestamps(kb_buf input)
+{
+	kb_file der = next_part(&input), pem = next_part(&input);
+	kb_timestamp stamp = {0};
+	kb_stamped stamped;
+
+	if (kb_timestamp_parse(&stamp, &(kb_buf){.data = der.data, .len = der.size}, &err) == KB_OK &&
+	    kb_timestamp_trust(&stamp, &(kb_buf){.data = pem.data, .len = pem.size}, &err) == KB_OK &&
+	    kb_timestamp_check(&stamped, &stamp, &input, &err) == KB_OK)
+		require_signed(input);
+	kb_timestamp_dispose(&stamp);
+}
+
 static void reader(kb_buf input)
 {
 	kb_bundle *bundle;
@@ -284,7 +337,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		void (*run)(kb_buf input);
 	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},       {"specs", specs},
 	               {"records", records},     {"harness", harness}, {"reader", reader}, {"payload", payload},
-	               {"traces", traces},       {"output", output}};
+	               {"traces", traces},       {"output", output},   {"ssh", ssh},       {"timestamps", timestamps}};
 	const char *name = getenv("TARGET");
 	char *copy = calloc(size + 1, 1);
 	size_t i = 0;

@@ -1,0 +1,66 @@
+#include "cli/cli.h"
+
+static const char *const outcomes[] = {
+        [KB_CHECK_SKIPPED] = "skipped", [KB_CHECK_PASSED] = "ok",     [KB_CHECK_PARTIAL] = "partial",
+        [KB_CHECK_NONE] = "none",       [KB_CHECK_FAILED] = "failed", [KB_CHECK_ERROR] = "error",
+};
+
+const char *cli_audit_verdict(int status)
+{
+	if (status == EXIT_OK)
+		return "verified";
+	if (status == EXIT_UNVOUCHED)
+		return "intact, but nothing vouches for it";
+	return status == EXIT_FAILED ? "FAILED: do not rely on this copy" : "could not be checked";
+}
+
+void cli_audit_remarks(const kb_bundle *bundle, kb_row_fn row, void *context)
+{
+	const kb_info *info = bundle != NULL ? kb_bundle_info(bundle) : NULL;
+
+	if (info == NULL)
+		return;
+	for (size_t i = 0; i < info->claims; i++)
+		row("", kb_bundle_claim(bundle, i)->summary, context);
+	if (info->has_excessive_speedup)
+		row("caution", info->members > 0 ? CLI_EXCESSIVE_SPEEDUP " in a member" : CLI_EXCESSIVE_SPEEDUP,
+		    context);
+	row("only stated",
+	    "the timings, output check, audits, device, software, dates, titles and logs, "
+	    "and the machine code until a rebuild",
+	    context);
+}
+
+static void print_remark(const char *label, const char *text, void *context)
+{
+	(void)context;
+	printf("  %-24s %s\n", label, text);
+}
+
+void cli_audit_print(const char *path, const kb_audit *audit, const kb_bundle *bundle, int status)
+{
+	cli_print_path(path);
+	for (size_t i = 0; i < audit->count; i++) {
+		const kb_check *check = &audit->checks[i];
+
+		printf("  %-15s %-*s%s\n", check->name, check->detail[0] != '\0' ? 9 : 0, outcomes[check->outcome],
+		       check->detail);
+	}
+	cli_audit_remarks(bundle, print_remark, NULL);
+	if (status == EXIT_OK || status == EXIT_UNVOUCHED)
+		printf("%s: %s\n", cli_audit_verdict(status), audit->id);
+	else
+		puts(cli_audit_verdict(status));
+}
+
+json_t *cli_audit_json(const kb_audit *audit, const kb_bundle *bundle)
+{
+	json_t *checks = json_array();
+
+	for (size_t i = 0; i < audit->count; i++)
+		json_array_append_new(checks,
+		                      json_pack("{ss ss ss}", "name", audit->checks[i].name, "outcome",
+		                                outcomes[audit->checks[i].outcome], "detail", audit->checks[i].detail));
+	return json_pack("{so so*}", "checks", checks, "claims",
+	                 bundle != NULL && kb_bundle_info(bundle)->members > 0 ? cli_claims_json(bundle) : NULL);
+}

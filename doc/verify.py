@@ -41,7 +41,8 @@ def read(path: str) -> Files:
         require(len({name[0] for name in names}) == 1, "there is more than one top folder")
         files = {name[1]: data.read() for name, one in zip(names, members) if (data := tar.extractfile(one))}
     require(len(files) == len(members), "a member is repeated")
-    return files
+    of_windows = {path for path in files if re.search(r"(^|/)(thumbs\.db|desktop\.ini)$", path.lower())}
+    return {path: files[path] for path in files.keys() - (of_windows - listing(files[MANIFEST]).keys())}
 
 
 def listing(manifest: bytes) -> dict[str, str]:

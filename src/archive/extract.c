@@ -1,5 +1,6 @@
 /* The second pass over a bundle, for the bytes that the first did not keep. */
 #include "archive/fileset.h"
+#include "archive/name.h"
 #include "archive/walk.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -21,7 +22,7 @@ static kb_status extract_member(const kb_member *member, void *context, kb_error
 	const kb_file *file = kb_fileset_find(job->set, member->path);
 
 	if (file == NULL)
-		return kb_file_changed(member->path, err);
+		return kb_name_is_of_windows(member->path) ? KB_OK : kb_file_changed(member->path, err);
 	if (job->digests != NULL ? json_object_del(job->digests, file->sha256) != 0
 	                         : job->pick != NULL && !job->pick(file->path))
 		return KB_OK;

@@ -76,7 +76,7 @@ kb_status kb_file_hash(kb_file *file, const kb_fileset *set, unsigned want, kb_s
 	return rc;
 }
 
-static void file_dispose(kb_file *file)
+void kb_file_dispose(kb_file *file)
 {
 	free(file->path);
 	free(file->data);
@@ -120,7 +120,7 @@ static kb_status take_member(kb_fileset *set, const kb_member *member, unsigned 
 	if (rc == KB_OK)
 		set->files[set->count] = file;
 	else
-		file_dispose(&file);
+		kb_file_dispose(&file);
 	return rc;
 }
 
@@ -254,7 +254,7 @@ void kb_fileset_remove(kb_fileset *set, const char *path)
 	if (file == NULL)
 		return;
 	set->kept -= file->data != NULL ? file->size : 0;
-	file_dispose(file);
+	kb_file_dispose(file);
 	memmove(file, file + 1, (size_t)(set->files + --set->count - file) * sizeof *file);
 }
 
@@ -330,7 +330,7 @@ kb_status kb_file_save_from(const kb_file *file, kb_source source, const char *f
 void kb_fileset_dispose(kb_fileset *set)
 {
 	for (size_t i = 0; i < set->count; i++)
-		file_dispose(&set->files[i]);
+		kb_file_dispose(&set->files[i]);
 	free(set->files);
 	*set = (kb_fileset){0};
 }

@@ -1,6 +1,7 @@
 /* The first pass over a bundle. Small files are hashed as they come, and large ones afterwards on all cores. */
 #include "archive/layout.h"
 #include "archive/manifest.h"
+#include "archive/name.h"
 #include "archive/walk.h"
 #include "base/error.h"
 #include "base/platform.h"
@@ -85,6 +86,32 @@ static kb_status finish(void *context, kb_error *err)
 	return KB_OK;
 }
 
+/* If the manifest is missing or malformed they stay, and the check of the contents says what is wrong. */
+static void ignore_unlisted_of_windows(kb_fileset *set)
+{
+	const kb_file *listing = kb_fileset_find(set, KB_MANIFEST);
+	kb_manifest manifest = {0};
+	size_t first = 0, count;
+	kb_error ignored;
+
+	while (first < set->count && !kb_name_is_of_windows(set->files[first].path))
+		first++;
+	if (first < set->count && listing != NULL && kb_manifest_parse(&manifest, listing, &ignored) == KB_OK) {
+		count = first;
+		for (kb_file *file = &set->files[first]; file < set->files + set->count; file++) {
+			if (!kb_name_is_of_windows(file->path) || kb_manifest_find(&manifest, file->path) != NULL) {
+				set->files[count++] = *file;
+				continue;
+			}
+			if (set->ignored++ == 0)
+				kb_escape(set->first_ignored, sizeof set->first_ignored, file->path);
+			kb_file_dispose(file);
+		}
+		set->count = count;
+	}
+	kb_manifest_dispose(&manifest);
+}
+
 kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
 {
 	intake self = {.set = set};
@@ -94,6 +121,8 @@ kb_status kb_fileset_read(kb_fileset *set, const char *path, kb_error *err)
 	kb_fileset_sort(set);
 	set->ignored = visitor.ignored;
 	memcpy(set->first_ignored, visitor.first_ignored, sizeof set->first_ignored);
+	if (rc == KB_OK)
+		ignore_unlisted_of_windows(set);
 	kb_manifest_dispose(&self.manifest);
 	free(self.large);
 	return rc;

@@ -166,6 +166,13 @@ bool kb_name_is_ignored(const char *path)
 	return kb_text_equal(name, ".DS_Store") || kb_text_starts(name, "._");
 }
 
+bool kb_name_is_of_windows(const char *path)
+{
+	const char *name = kb_path_name(path);
+
+	return strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0;
+}
+
 kb_status kb_bundle_name_check(const char *name, kb_error *err)
 {
 	if (name[0] == '.' || name[0] == '-' || strchr(name, '/') != NULL || strlen(name) > KB_BUNDLE_NAME_MAX)

@@ -17,6 +17,9 @@ kb_status kb_names_check_distinct(const kb_list *paths, kb_error *err);
 /* Whether this is one of the files that macOS leaves in folders and archives. */
 bool kb_name_is_ignored(const char *path);
 
+/* Whether it is one that Windows leaves. A bundle may hold such a name too, so only an unlisted one is ignored. */
+bool kb_name_is_of_windows(const char *path);
+
 #define KB_BUNDLE_NAME_MAX 200
 
 /* KB_EINPUT unless `name` can be a bundle's top folder and start its file name. */

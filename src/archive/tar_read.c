@@ -1,5 +1,6 @@
 #include "archive/decompress.h"
 #include "archive/layout.h"
+#include "archive/name.h"
 #include "archive/tar.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -106,7 +107,7 @@ static bool top_is_dot(const char *name)
 	if (path == name)
 		return false;
 	if (!kb_text_starts(path, KB_PAYLOAD))
-		return kb_tag_index(path) < KB_TAG_COUNT;
+		return kb_tag_index(path) < KB_TAG_COUNT || (strchr(path, '/') == NULL && kb_name_is_of_windows(path));
 	below = path + strlen(KB_PAYLOAD);
 	return kb_tag_index(below) == KB_TAG_COUNT && !kb_text_starts(below, KB_PAYLOAD);
 }

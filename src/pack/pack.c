@@ -46,8 +46,9 @@ kb_status kb_pack(kb_written *out, const char *folder, const kb_options *given, 
 	if (kb_bag_is_signed(&files))
 		KB_TRY(kb_bag_check_signature(&signer, &files, err));
 	if (files.ignored > 0)
-		kb_notify(kb_listener_of(&options), KB_NOTICE_WARNING, "%s: left out %zu macOS file%s, such as %s",
-		          folder, files.ignored, kb_plural(files.ignored), files.first_ignored);
+		kb_notify(kb_listener_of(&options), KB_NOTICE_WARNING,
+		          "%s: left out %zu file%s that macOS or Windows left, such as %s", folder, files.ignored,
+		          kb_plural(files.ignored), files.first_ignored);
 	for (const char *const *file = options.attach; file != NULL && *file != NULL; file++)
 		KB_TRY(attach(&files, *file, kb_listener_of(&options), err));
 	rc = kb_payload_write(out, &files, kb_destination_of(&options), err);

@@ -25,8 +25,8 @@ static kb_status check_all(kb_audit *audit, kb_bundle *self, const kb_trust *tru
 	memcpy(audit->id, self->id, sizeof audit->id);
 	audit->vouched = self->vouched;
 	if (self->files.ignored > 0)
-		snprintf(audit->note, sizeof audit->note, "ignored %zu macOS file%s, such as %s", self->files.ignored,
-		         kb_plural(self->files.ignored), self->files.first_ignored);
+		snprintf(audit->note, sizeof audit->note, "ignored %zu file%s that macOS or Windows left, such as %s",
+		         self->files.ignored, kb_plural(self->files.ignored), self->files.first_ignored);
 	return rc == KB_OK ? kb_check_payload(audit, self, trust, err) : rc;
 }
 

@@ -131,9 +131,34 @@ test_files_of_macOS_are_ignored_with_a_note_and_not_unpacked() {
 	touch ._bag bag/.DS_Store bag/data/._bundle.json
 	tar -cf mac.tar ._bag bag
 	exits 0 kbundle verify mac.tar -p "$PUB"
-	has err 'ignored 3 macOS files'
+	has err 'ignored 3 files that macOS or Windows left'
 	kbundle unpack mac.tar -o clean
 	equal "$(find clean -name '.*')" ''
+}
+
+test_files_of_Windows_are_ignored_with_a_note_unless_they_are_listed() {
+	untar "$GOOD" bag
+	echo junk | tee bag/Thumbs.db bag/data/Desktop.ini bag/data/sources/main/thumbs.db
+	(cd bag && tar -cf ../windows.tar ./Thumbs.db ./[a-z]*)
+	for copy in bag windows.tar; do
+		exits 0 kbundle verify $copy -p "$PUB"
+		has err 'ignored 3 files that macOS or Windows left, such as Thumbs.db'
+		kbundle unpack $copy -o "clean-$copy"
+		equal "$(find "clean-$copy" -iname thumbs.db -o -iname desktop.ini)" ''
+	done
+	tar -cf named.tar bag
+	second_opinion named.tar
+	cmp "$(kbundle pack bag -s "$KEY")" "$GOOD"
+
+	# The first release packed these names like any other.
+	echo kept >desktop.ini
+	b=$(kbundle pack clean-bag -s "$KEY" --attach desktop.ini -o listed)
+	second_opinion "$b"
+	kbundle unpack "$(kbundle unpack --members "$(kbundle collect "$b" -s "$KEY")" -o members)" -o whole
+	cmp desktop.ini whole/data/artifacts/desktop.ini
+	echo lost >whole/data/artifacts/desktop.ini
+	exits 1 kbundle verify whole -p "$PUB"
+	has err 'desktop.ini: digest mismatch'
 }
 
 test_unpack_replaces_nothing() {

@@ -1,9 +1,7 @@
-"""usage: verify.py BUNDLE ID
+"""A second verifier, which follows kbundle(5) and needs only Python and minisign. It checks the id, contents, signature
+and git proof, of a collection's members too, but not records, statistics or claims. It holds the bundle in memory."""
 
-A second verifier, which follows kbundle(5) and needs only Python and minisign. It checks the id, contents, signature
-and git proof, of a collection's members too, but not records, statistics or claims. It holds the bundle in memory.
-"""
-
+import argparse
 import hashlib
 import json
 import posixpath
@@ -102,9 +100,8 @@ def follow_links(files: Files, pin: dict[str, Any], path: str) -> str:
 
 def check_proof(files: Files, description: dict[str, Any]) -> int:
     pins, proven = {pin["name"]: pin for pin in description.get("pins", [])}, 0
-    for pin in pins.values():
-        if "commit" in pin and not pin.get("references"):
-            git_object(files, "commit", pin["commit"])
+    for pin in (pin for pin in pins.values() if "commit" in pin and not pin.get("references")):
+        git_object(files, "commit", pin["commit"])
     for source in (path for path in files if path.startswith("data/sources/")):
         repository, path = source.split("/", 3)[2:]
         pin, body = pins[repository], files[source]
@@ -138,7 +135,14 @@ def check(files: Files, cited: str) -> int:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", help="a tar file: plain, gzip or xz")
+    parser.add_argument("id", help="the whole cited id, with sha256:")
+    given = parser.parse_args()
     try:
-        print(f"the contents and signature hold, and {check(read(sys.argv[1]), sys.argv[2])} sources are proven")
+        print(f"the contents and signature hold, and {check(read(given.bundle), given.id)} sources are proven")
+    except OSError as fault:
+        advice = "; install it to check the signature" if fault.filename == "minisign" else ""
+        parser.exit(2, f"could not be checked: {fault.filename!a}: {fault.strerror}{advice}\n")
     except (KeyError, IndexError, ValueError, tarfile.TarError) as fault:
         require(False, f"something is missing or malformed: {fault}")

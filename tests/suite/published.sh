@@ -41,6 +41,14 @@ test_the_second_verifier_agrees_on_every_published_bundle() {
 	exits 1 python3 "$TOP/doc/verify.py" "$TOP"/bundles/softmax-* "$(id_of "$TOP"/bundles/relu-*)"
 }
 
+test_the_second_verifier_says_what_it_lacks() {
+	b=$(echo "$TOP"/bundles/softmax-*.tar)
+	refuses 2 "'minisign': No such file or directory; install it" env PATH=/absent "$VENV/bin/python3" "$TOP/doc/verify.py" "$b" "$(id_of "$b")"
+	refuses 2 "'absent.tar': No such file" python3 "$TOP/doc/verify.py" absent.tar "$(id_of "$b")"
+	exits 2 python3 "$TOP/doc/verify.py" "$b"
+	has err usage:
+}
+
 test_the_second_verifier_fails_what_kbundle_fails() {
 	# usage: both_fail TEXT COMMAND...
 	both_fail() {

@@ -71,7 +71,7 @@ verifier_sources = \
 	src/compare/peaks.c src/compare/peaks.h \
 	src/endorse/signers.c src/endorse/signers.h src/endorse/ssh_key.c src/endorse/ssh_key.h \
 	src/endorse/ssh_signature.c src/endorse/ssh_signature.h src/endorse/timestamp.c src/endorse/timestamp.h \
-	src/endorse/wire.c src/endorse/wire.h src/verify/endorsements.c \
+	src/endorse/wire.c src/endorse/wire.h src/verify/contents.c src/verify/contents.h src/verify/endorsements.c \
 	src/verify/agreement.c src/verify/agreement.h src/verify/attestation.c src/verify/attestation.h \
 	src/verify/bag_checks.c src/verify/bundle.c src/verify/bundle.h src/verify/changes.c src/verify/checklist.c \
 	src/verify/checklist.h src/verify/checks.h src/verify/claim.c src/verify/claim.h src/verify/claim_resolve.c \

@@ -8,6 +8,7 @@
 #define KB_TABLE "results.csv"
 
 #define KB_README "data/README.txt"
+#define KB_INDEX "data/index.txt"
 #define KB_COMMANDS "data/build/commands.txt"
 #define KB_SOURCES "data/sources/"
 #define KB_GIT_OBJECTS "data/git/"

@@ -5,6 +5,7 @@
 #include "pack/attest.h"
 #include "pack/store.h"
 #include "verify/bundle.h"
+#include "verify/contents.h"
 #include "verify/readme.h"
 #include "verify/table.h"
 
@@ -25,6 +26,18 @@ done:
 	return kb_within(rc, err, "%s", member->path);
 }
 
+/* It goes through a file, since it may be too long to count as metadata. */
+static kb_status add_index(kb_fileset *files, const kb_collection *listing, const char *pool, kb_error *err)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	KB_PASS(kb_path_join(path, pool, KB_INDEX, err));
+	KB_PASS(kb_file_create(&fd, path, false, err));
+	KB_PASS(kb_file_close(fd, kb_contents_write(kb_sink_fd(&fd), listing, files, err), err));
+	return kb_fileset_put_file(files, KB_INDEX, pool, KB_INDEX, err);
+}
+
 kb_status kb_collection_write(kb_written *out, kb_collection *listing, const kb_bundle *const *members, size_t count,
                               const kb_bundle *subject, kb_destination destination, kb_error *err)
 {
@@ -42,7 +55,8 @@ kb_status kb_collection_write(kb_written *out, kb_collection *listing, const kb_
 	kb_fileset_sort(&store.files);
 	if (subject != NULL)
 		KB_TRY(kb_subject_carry(&store.files, subject, err));
-	kb_readme_write_collection(&readme, listing);
+	KB_TRY(add_index(&store.files, listing, pool, err));
+	kb_readme_write_collection(&readme, listing, true);
 	KB_TRY(kb_fileset_put_buf(&store.files, KB_PAYLOAD KB_TABLE, &table, err));
 	KB_TRY(kb_payload_put_json(&store.files, KB_PAYLOAD KB_DESCRIPTION, kb_collection_document(listing),
 	                           KB_JSON_AS_BUILT, err));

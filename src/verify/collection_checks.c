@@ -8,6 +8,7 @@
 #include "verify/bundle.h"
 #include "verify/checks.h"
 #include "verify/claim.h"
+#include "verify/contents.h"
 #include "verify/derived.h"
 #include "verify/readme.h"
 #include "verify/table.h"
@@ -365,15 +366,18 @@ static kb_status count_recipes(kb_check *line, kb_bundle *self, const kb_trust *
 	return KB_OK;
 }
 
-static kb_status check_readme(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
+static kb_status check_files(kb_check *line, kb_bundle *self, const kb_trust *trust, kb_error *err)
 {
+	const kb_file *index = kb_fileset_find(&self->files, KB_INDEX); /* the first release wrote none */
 	kb_buf readme = {0};
 	kb_status rc;
 
 	(void)trust;
-	kb_readme_write_collection(&readme, &self->listing);
+	kb_readme_write_collection(&readme, &self->listing, index != NULL);
 	KB_TRY(kb_derived_check_text(&self->files, KB_README, &readme, KB_DESCRIPTION, err));
-	kb_check_report(line, KB_CHECK_PASSED, "README.txt written again");
+	if (index != NULL)
+		KB_TRY(kb_contents_check(index, &self->listing, &self->files, err));
+	kb_check_report(line, KB_CHECK_PASSED, "README.txt%s written again", index != NULL ? " and index.txt" : "");
 done:
 	kb_buf_dispose(&readme);
 	return rc;
@@ -385,7 +389,7 @@ static const kb_checker collection_checks[] = {
         {KB_TABLE, check_table, NULL},
         {"claims", check_claims, NULL},
         {"recipe", count_recipes, NULL},
-        {"derived files", check_readme, NULL},
+        {"derived files", check_files, NULL},
         {0},
 };
 

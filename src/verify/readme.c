@@ -14,9 +14,13 @@ static const char run_files[] = "  bundle.json    what was run, how, and on whic
                                 "  build/ logs/   the commands and what they printed\n"
                                 "  artifacts/     further files\n";
 
-static const char collection_files[] =
-        "  bundle.json    the members by id, and the claims\n"
-        "  results.csv    a line for each member\n"
+static const char collection_files[] = "  bundle.json    the members by id, and the claims\n"
+                                       "  results.csv    a line for each member\n";
+
+static const char index_file[] =
+        "  index.txt      each member's files, and the names under which they are stored here\n";
+
+static const char stored_files[] =
         "  metadata/      the members' tag files, JSON files and git objects, and\n"
         "  files/         all their other files, each once, named by its SHA-256\n"
         "  subject/       in an attestation, the description of the collection that was rerun\n"
@@ -59,11 +63,11 @@ void kb_readme_write(kb_buf *out, const kb_result *result)
 	kb_buf_printf(out, "%s%s%s", opening, run_files, guide);
 }
 
-void kb_readme_write_collection(kb_buf *out, const kb_collection *listing)
+void kb_readme_write_collection(kb_buf *out, const kb_collection *listing, bool has_index)
 {
 	kb_text_put_safe(out, kb_text_or(listing->title, listing->name));
-	kb_buf_printf(out, "\n\n%s.\n%s%s%s",
+	kb_buf_printf(out, "\n\n%s.\n%s%s%s%s%s",
 	              listing->kind == KB_KIND_ATTESTATION ? "A rerun of a collection of benchmark runs"
 	                                                   : "A collection of benchmark runs",
-	              opening, collection_files, guide);
+	              opening, collection_files, has_index ? index_file : "", stored_files, guide);
 }

@@ -6,6 +6,6 @@
 #include "model/result.h"
 
 void kb_readme_write(kb_buf *out, const kb_result *result);
-void kb_readme_write_collection(kb_buf *out, const kb_collection *listing);
+void kb_readme_write_collection(kb_buf *out, const kb_collection *listing, bool has_index);
 
 #endif

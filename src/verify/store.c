@@ -9,8 +9,8 @@
 
 #include <stdio.h>
 
-static kb_status find(const kb_file **out, const kb_fileset *collection, const char *sha256, const char *name,
-                      kb_error *err)
+kb_status kb_store_find(const kb_file **out, const kb_fileset *collection, const char *sha256, const char *name,
+                        kb_error *err)
 {
 	static const char *const stores[] = {KB_METADATA_STORE, KB_FILE_STORE};
 	char path[KB_STORE_PATH_SIZE];
@@ -31,7 +31,7 @@ static kb_status take(kb_fileset *out, const kb_fileset *collection, const char 
 	KB_PASS(kb_error_blame(kb_name_check(path, err), KB_ECONTENTS, err));
 	if (kb_name_is_ignored(path))
 		return kb_fail(err, KB_ECONTENTS, "%s: is a name that no bundle holds", path);
-	KB_PASS(find(&stored, collection, sha256, path, err));
+	KB_PASS(kb_store_find(&stored, collection, sha256, path, err));
 	return kb_fileset_append(out, path, stored, err);
 }
 
@@ -58,7 +58,7 @@ static kb_status join_manifest(kb_fileset *out, const kb_fileset *collection, co
 	kb_status rc;
 
 	KB_EACH (sha256, *pieces) {
-		KB_TRY(find(&piece, collection, *sha256, "a part of " KB_MANIFEST, err));
+		KB_TRY(kb_store_find(&piece, collection, *sha256, "a part of " KB_MANIFEST, err));
 		if (piece->data == NULL)
 			KB_TRY(kb_fail(err, KB_ECONTENTS, KB_MANIFEST ": is not stored among the metadata"));
 		if (text.len + piece->size > KB_KEEP_FILE_MAX)

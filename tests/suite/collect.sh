@@ -173,6 +173,35 @@ test_a_signed_lie_fails() {
 	has out 'results.csv: does not follow'
 }
 
+test_the_index_gives_back_a_member_with_stock_tools() {
+	untar "$PAPER" bag
+	has bag/data/README.txt index.txt
+	sed -n '/^Member .*: sweep-same-n40$/,/^$/p' bag/data/index.txt >section
+	while read -r stored name; do
+		mkdir -p "own/$(dirname "$name")"
+		cat "bag/$stored" >>"own/${name%, part *}"
+	done < <(grep '^  ' section)
+	exits 0 kbundle verify own --id "$(sed -n 2p section)"
+	equal "$(sed -n 2p section)" "$(id_of "$RUNS"/sweep-same-n40-*)"
+	sed -i '0,/bench.sh/s//other.sh/' bag/data/index.txt
+	resign bag
+	exits 1 kbundle verify -p "$PUB" bag
+	has out 'index.txt: does not follow'
+}
+
+test_the_index_writes_out_many_shared_sources_once() {
+	lines_repo repo 1 1 1
+	for n in $(seq 300); do echo "$n" >"repo/src/$n.h"; done
+	commit repo
+	bundle repo
+	bundle repo --seed 2
+	member "$(kbundle collect bundles -s "$KEY")" data/index.txt >index
+	sed -n '/^Member 2/,$p' index >second
+	has second 'and, as in member 1, the'
+	equal "$(sed '/^Member 2/,$d' index | grep -c '\.h$')" 300
+	equal "$(awk '/^  and, as in/ { sum += $7 } /^  data.* data\/sources/ { sum++ } END { print sum }' second)" 303
+}
+
 test_a_changed_or_lost_member_file_fails_even_if_signed_again() {
 	local script samples file
 	script=data/files/$(sha256sum <"$FIXTURES/repo/bench.sh" | cut -c 1-64)

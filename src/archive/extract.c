@@ -52,19 +52,20 @@ kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const ch
 	return extract(&job, origin, err);
 }
 
-kb_status kb_fileset_pool(kb_fileset *set, const kb_fileset *source, const char *origin, const char *pool,
-                          bool (*pick)(const char *path), kb_error *err)
+static kb_status pool_files(extraction job, kb_file *files, size_t count, uint64_t most, const char *origin,
+                            kb_error *err)
 {
-	extraction job = {.set = source, .folder = pool, .digests = json_object()};
 	char path[PATH_MAX];
 	kb_status rc = KB_OK;
 
-	for (size_t i = 0; i < set->count; i++) {
-		kb_file *file = &set->files[i];
+	if ((job.digests = json_object()) == NULL)
+		return kb_fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		kb_file *file = &files[i];
 
-		if (file->data != NULL || (pick != NULL && !pick(file->path)))
+		if (file->data != NULL || file->size > most || (job.pick != NULL && !job.pick(file->path)))
 			continue;
-		KB_TRY(kb_path_join(path, pool, file->sha256, err));
+		KB_TRY(kb_path_join(path, job.folder, file->sha256, err));
 		free(file->disk_path);
 		if ((file->disk_path = strdup(path)) == NULL)
 			KB_TRY(kb_fail_memory(err));
@@ -76,4 +77,17 @@ kb_status kb_fileset_pool(kb_fileset *set, const kb_fileset *source, const char 
 done:
 	json_decref(job.digests);
 	return rc;
+}
+
+kb_status kb_fileset_pool(kb_fileset *set, const kb_fileset *source, const char *origin, const char *pool,
+                          bool (*pick)(const char *path), kb_error *err)
+{
+	return pool_files((extraction){.set = source, .folder = pool, .pick = pick}, set->files, set->count, UINT64_MAX,
+	                  origin, err);
+}
+
+kb_status kb_files_pool(kb_file *files, size_t count, uint64_t most, const kb_fileset *source, const char *origin,
+                        const char *pool, kb_error *err)
+{
+	return pool_files((extraction){.set = source, .folder = pool}, files, count, most, origin, err);
 }

@@ -95,6 +95,10 @@ kb_status kb_fileset_extract(const kb_fileset *set, const char *origin, const ch
 kb_status kb_fileset_pool(kb_fileset *set, const kb_fileset *source, const char *origin, const char *pool,
                           bool (*pick)(const char *path), kb_error *err);
 
+/* The same for those of `files` that have at most `most` bytes. */
+kb_status kb_files_pool(kb_file *files, size_t count, uint64_t most, const kb_fileset *source, const char *origin,
+                        const char *pool, kb_error *err);
+
 void kb_file_dispose(kb_file *file);
 void kb_fileset_dispose(kb_fileset *set);
 

@@ -11,14 +11,18 @@
 
 enum { FILE_BYTES_MAX = 128 << 10, TEXT_BYTES_MAX = 2 << 20, SET_FILES_MAX = 300, FILES_MAX = 5000 };
 
-/* A collection of up to this size is read in one pass, where each set would make its own. */
-#define ONE_PASS_BYTES_MAX (512 * KB_MIB)
+/*
+ * A collection whose small files come to this much is read in one pass, where each set would make its own. In the web
+ * page the pool is memory, so no more than this is fetched for the sets either.
+ */
+#define POOL_BYTES_MAX (64 * KB_MIB)
 
 typedef struct {
 	kb_buf *out;
 	char pool[PATH_MAX];
 	kb_index seen; /* anchors of sets, digests of files and ids of collections */
 	size_t text_bytes, files;
+	uint64_t read_bytes; /* of the files that were read, binary ones too */
 } source_listing;
 
 const char *kb_page_sources_anchor(char out[32], const kb_bundle *run)
@@ -32,20 +36,21 @@ const char *kb_page_sources_anchor(char out[32], const kb_bundle *run)
 	return out;
 }
 
-static bool is_source(const char *path)
+static bool has_room(const source_listing *self)
 {
-	return kb_text_starts(path, KB_SOURCES);
+	return self->text_bytes < TEXT_BYTES_MAX && self->read_bytes < POOL_BYTES_MAX;
 }
 
 static kb_status put_file(source_listing *self, const kb_file *file, kb_error *err)
 {
 	bool is_repeat = kb_index_has(&self->seen, file->sha256);
-	bool fits = !is_repeat && file->size <= FILE_BYTES_MAX && self->text_bytes < TEXT_BYTES_MAX;
+	bool fits = !is_repeat && file->size <= FILE_BYTES_MAX && has_room(self);
 	kb_buf text = {0};
 	kb_status rc = KB_OK;
 
 	if (fits)
 		KB_TRY(kb_file_send(file, kb_sink_buf(&text), err));
+	self->read_bytes += text.len;
 	fits &= strlen(kb_buf_text(&text)) == text.len;
 	kb_buf_puts(self->out, fits ? "<details><summary><code>" : "<div><code>");
 	kb_put_html(self->out, file->path + strlen(KB_SOURCES));
@@ -74,9 +79,14 @@ static kb_status fetch_collection(source_listing *self, const kb_bundle *collect
 	if (collection == NULL || kb_index_has(&self->seen, collection->id))
 		return KB_OK;
 	KB_PASS(kb_index_set(&self->seen, collection->id, 0, err));
-	for (size_t i = 0; i < collection->files.count; i++)
-		bytes += collection->files.files[i].size;
-	rc = bytes <= ONE_PASS_BYTES_MAX ? kb_bundle_fetch(&all, collection, self->pool, NULL, err) : KB_OK;
+	for (const kb_file *file = collection->files.files; file < collection->files.files + collection->files.count;
+	     file++)
+		bytes += file->data == NULL && file->size <= FILE_BYTES_MAX ? file->size : 0;
+	if (bytes > POOL_BYTES_MAX)
+		return KB_OK;
+	KB_TRY(kb_bundle_files(&all, collection, err));
+	rc = kb_bundle_fetch_small(all.files, all.count, FILE_BYTES_MAX, collection, self->pool, err);
+done:
 	kb_fileset_dispose(&all);
 	return rc;
 }
@@ -84,14 +94,16 @@ static kb_status fetch_collection(source_listing *self, const kb_bundle *collect
 static kb_status put_set(source_listing *self, const kb_bundle *run, const char *anchor, kb_error *err)
 {
 	size_t count, shown = 0;
-	const kb_file *sources;
+	kb_file *sources;
 	kb_fileset files = {0};
 	kb_status rc;
 
 	KB_TRY(fetch_collection(self, run->collection, err));
-	KB_TRY(self->text_bytes < TEXT_BYTES_MAX ? kb_bundle_fetch(&files, run, self->pool, is_source, err)
-	                                         : kb_bundle_files(&files, run, err));
+	KB_TRY(kb_bundle_files(&files, run, err));
 	sources = kb_fileset_range(&count, &files, KB_SOURCES);
+	if (has_room(self))
+		KB_TRY(kb_bundle_fetch_small(sources, count < SET_FILES_MAX ? count : SET_FILES_MAX, FILE_BYTES_MAX,
+		                             run, self->pool, err));
 	kb_buf_printf(self->out, "<details class=card><summary>%zu file%s, first used by ", count, kb_plural(count));
 	kb_put_html(self->out, run->info.name);
 	kb_buf_printf(self->out, "</summary><div class=files id=%s>", anchor);

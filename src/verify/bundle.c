@@ -82,13 +82,26 @@ kb_status kb_bundle_files(kb_fileset *out, const kb_bundle *bundle, kb_error *er
 	return KB_OK;
 }
 
+static const kb_bundle *outermost(const kb_bundle *bundle)
+{
+	return bundle->collection != NULL ? bundle->collection : bundle;
+}
+
 kb_status kb_bundle_fetch(kb_fileset *out, const kb_bundle *bundle, const char *pool, bool (*pick)(const char *path),
                           kb_error *err)
 {
-	const kb_bundle *outer = bundle->collection != NULL ? bundle->collection : bundle;
+	const kb_bundle *outer = outermost(bundle);
 
 	KB_PASS(kb_bundle_files(out, bundle, err));
 	return kb_fileset_pool(out, &outer->files, outer->path, pool, pick, err);
+}
+
+kb_status kb_bundle_fetch_small(kb_file *files, size_t count, uint64_t most, const kb_bundle *bundle, const char *pool,
+                                kb_error *err)
+{
+	const kb_bundle *outer = outermost(bundle);
+
+	return kb_files_pool(files, count, most, &outer->files, outer->path, pool, err);
 }
 
 kb_status kb_bundle_extract(const kb_bundle *bundle, const char *folder, bool (*pick)(const char *path), kb_error *err)

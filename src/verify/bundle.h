@@ -74,6 +74,9 @@ kb_status kb_bundle_files(kb_fileset *out, const kb_bundle *bundle, kb_error *er
 /* The same, with the bytes of those that `pick` accepts, or of all, within reach in the folder `pool`. */
 kb_status kb_bundle_fetch(kb_fileset *out, const kb_bundle *bundle, const char *pool, bool (*pick)(const char *path),
                           kb_error *err);
+/* Bring within reach those of some of kb_bundle_files that have at most `most` bytes. */
+kb_status kb_bundle_fetch_small(kb_file *files, size_t count, uint64_t most, const kb_bundle *bundle, const char *pool,
+                                kb_error *err);
 /* Write the files that `pick` accepts, or all, below `folder`. */
 kb_status kb_bundle_extract(const kb_bundle *bundle, const char *folder, bool (*pick)(const char *path), kb_error *err);
 

@@ -43,16 +43,20 @@ kb_status kb_sodium_start(kb_error *err)
 	return sodium_init() < 0 ? kb_fail(err, KB_ESYSTEM, "libsodium cannot start") : KB_OK;
 }
 
-bool kb_base64_read(void *out, size_t size, const char *text, size_t len)
+bool kb_base64_decode(void *out, size_t *got, size_t size, const char *text, size_t len, const char *blanks)
 {
-	size_t got;
-
 	/* libsodium 1.0.18 reads a byte above 127 as a slash. */
 	for (size_t i = 0; i < len; i++)
 		if ((unsigned char)text[i] > 127)
 			return false;
-	return sodium_base642bin(out, size, text, len, NULL, &got, NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
-	       got == size;
+	return sodium_base642bin(out, size, text, len, blanks, got, NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
+}
+
+bool kb_base64_read(void *out, size_t size, const char *text, size_t len)
+{
+	size_t got;
+
+	return kb_base64_decode(out, &got, size, text, len, NULL) && got == size;
 }
 
 void kb_base64_write_line(kb_buf *out, const void *data, size_t size)

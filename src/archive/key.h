@@ -29,6 +29,8 @@ kb_status kb_pubkey_read(kb_pubkey *out, const char *text, kb_error *err);
 /* Write the file, with a comment that depends on the key alone. */
 void kb_pubkey_write(kb_buf *out, const kb_pubkey *key);
 
+/* Decode base64 of at most `size` bytes, passing over the characters of `blanks`, which may be NULL. */
+bool kb_base64_decode(void *out, size_t *got, size_t size, const char *text, size_t len, const char *blanks);
 /* Decode base64 of exactly `size` bytes. */
 bool kb_base64_read(void *out, size_t size, const char *text, size_t len);
 void kb_base64_write_line(kb_buf *out, const void *data, size_t size);

@@ -1,6 +1,7 @@
 #include "endorse/wire.h"
 
-#include <sodium.h>
+#include "archive/key.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,8 +52,7 @@ bool kb_wire_decode(kb_buf *out, const char *base64, size_t len)
 {
 	uint8_t *bytes = malloc(len + 1);
 	size_t count;
-	bool is_valid = bytes != NULL && sodium_base642bin(bytes, len, base64, len, " \t\n", &count, NULL,
-	                                                   sodium_base64_VARIANT_ORIGINAL) == 0;
+	bool is_valid = bytes != NULL && kb_base64_decode(bytes, &count, len, base64, len, " \t\n");
 
 	if (is_valid)
 		kb_buf_add(out, bytes, count);

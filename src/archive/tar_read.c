@@ -213,6 +213,20 @@ static kb_status check_end(reader *in, kb_error *err)
 	return KB_OK;
 }
 
+/* glibc 2.17 has no C.UTF-8. libarchive then warns of a name that is not ASCII, and leaves its bytes as they are. */
+static int next_header(reader *in, struct archive_entry **entry)
+{
+	int code = archive_read_next_header(in->archive, entry);
+	char composed[PATH_MAX];
+
+	if (code != ARCHIVE_WARN || in->has_utf8 || archive_entry_pathname(*entry) == NULL ||
+	    strstr(kb_text_or(archive_error_string(in->archive), ""), "can't be converted") == NULL)
+		return code;
+	if (kb_name_compose(composed, archive_entry_pathname(*entry)) == composed)
+		archive_entry_copy_pathname(*entry, composed);
+	return ARCHIVE_OK;
+}
+
 static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
 {
 	struct archive_entry *entry;
@@ -221,7 +235,7 @@ static kb_status read_entries(reader *in, kb_visitor *visitor, kb_error *err)
 	if (archive_read_support_format_tar(in->archive) != ARCHIVE_OK ||
 	    archive_read_open2(in->archive, in, NULL, supply, in->is_plain ? pass_over : NULL, NULL) != ARCHIVE_OK)
 		return broken(in, err);
-	while ((code = archive_read_next_header(in->archive, &entry)) == ARCHIVE_OK)
+	while ((code = next_header(in, &entry)) == ARCHIVE_OK)
 		KB_PASS(read_entry(in, visitor, entry, err));
 	if (code == ARCHIVE_WARN && !in->has_utf8)
 		return kb_fail(err, KB_ETOOL, "a name needs the C.UTF-8 locale; install it, or unpack with tar first");
@@ -258,7 +272,7 @@ kb_status kb_tar_walk(kb_visitor *visitor, int fd, kb_error *err)
 	locale_t previous;
 	kb_status rc;
 
-	/* Without that locale this changes nothing, and ASCII names can still be read. */
+	/* Without that locale this changes nothing. */
 	previous = uselocale(utf8);
 	in.has_utf8 = utf8 != (locale_t)0;
 	in.input = kb_source_at(&in.file);

@@ -118,12 +118,10 @@ test_a_bundle_is_read_by_its_content() {
 	exits 0 kbundle verify /dev/stdin -p "$PUB" < <(cat copies/a.tar)
 }
 
-test_a_missing_locale_is_never_taken_for_damage() {
+test_an_accented_name_needs_no_locale() {
 	needs sandbox
 	bare=(bwrap --dev-bind / / --tmpfs /usr/lib/locale "$BUILD/kbundle")
-	exits 0 "${bare[@]}" verify -p "$PUB" "$(kbundle import "$TOOLS/record.json" -s "$KEY")"
-	# This one has an accented name, and some builds of glibc have the locale built in.
-	exits '0|2' "${bare[@]}" verify -p "$PUB" "$GOOD"
+	exits 0 "${bare[@]}" verify -p "$PUB" "$GOOD"
 }
 
 test_files_of_macOS_are_ignored_with_a_note_and_not_unpacked() {

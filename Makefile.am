@@ -42,17 +42,13 @@ bin_PROGRAMS = kbundle
 kbundle_LDADD = libinner.la
 kbundle_SOURCES = $(command_sources)
 
-# The same for the binary download. Its libraries lie in lib/ beside it, and of libarchive it takes the tar reader
-# alone, since the whole would bring 30 MB of ICU.
-EXTRA_PROGRAMS = kbundle-portable tests/fuzzer
-kbundle_portable_SOURCES = $(kbundle_SOURCES)
-kbundle_portable_LDADD = $(libinner_la_OBJECTS) $(libverifier_la_OBJECTS) -l:libarchive.a $(kbundle_LDADD)
-kbundle_portable_LDFLAGS = -Wl,--as-needed -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/lib'
-CLEANFILES += $(EXTRA_PROGRAMS)
+# These fetch compilers and libraries of their own; see doc/install.md.
+.PHONY: dist-bin page bench
+dist-bin:
+	$(srcdir)/packaging/build . download $(MACHINE)
 
-.PHONY: dist-bin bench
-dist-bin: kbundle-portable
-	$(SHELL) $(srcdir)/packaging/dist-bin kbundle-portable $(distdir)-linux-$(host_cpu)
+page:
+	$(srcdir)/packaging/build . page
 
 bench: kbundle
 	python3 -B $(srcdir)/bench/run.py ./kbundle $(BENCH)
@@ -70,7 +66,7 @@ dist_man_MANS = doc/kbundle.1 doc/kbundle.5 doc/kbundle-spec.5
 dist_doc_DATA = \
 	README.md doc/authors.md doc/builds.md doc/bundle.schema.json doc/checks.md doc/code.md \
 	doc/collection.schema.json doc/collections.md doc/endorsements.md doc/environments.md doc/example.c doc/figures.md doc/flashinfer.md doc/formats.md \
-	doc/glossary.md doc/install.md doc/kernelbench.md doc/programs.md doc/python.md doc/pytorch.md doc/report.png \
+	doc/glossary.md doc/install.md doc/kernelbench.md doc/page.md doc/programs.md doc/python.md doc/pytorch.md doc/report.png \
 	doc/reviewers.md doc/speed.md doc/testing.md doc/tutorial.md doc/verdict.md \
 	doc/verify.py
 
@@ -89,6 +85,8 @@ tests_rates_SOURCES = tests/rates.c
 tests_rates_LDADD = libinner.la
 
 # Only for a build with clang and -fsanitize=fuzzer-no-link, as ./bootstrap makes in build/sanitized.
+EXTRA_PROGRAMS = tests/fuzzer
+CLEANFILES += $(EXTRA_PROGRAMS)
 tests_fuzzer_SOURCES = tests/fuzz/targets.c
 tests_fuzzer_LDADD = libinner.la
 tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
@@ -100,10 +98,13 @@ check-local: kbundle $(check_PROGRAMS) $(lib_LTLIBRARIES)
 	BUILD='$(abs_builddir)' $(srcdir)/tests/run
 
 clean-local:
-	rm -rf test-work simgpu simgpu.lock
+	rm -rf test-work simgpu simgpu.lock objects
 
-EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels packaging/dist-bin \
-	packaging/apparmor/kbundle.in \
+EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels \
+	pyproject.toml src/web packaging/apparmor/kbundle.in packaging/build packaging/download.mk \
+	packaging/download.py packaging/jansson.mk packaging/kbundle_command packaging/main.py packaging/old_glibc.h \
+	packaging/packages.ini packaging/page.mk packaging/page.py packaging/reallocarray.h packaging/requirements.txt \
+	packaging/wheel_hook.py packaging/workshop.py \
 	tests/fuzz/run tests/fuzz/seeds.py tests/installed tests/fields.txt tests/leaks.txt tests/faulty tests/gpu tests/kernels tests/lib.sh \
 	tests/requirements.txt tests/requirements-torch.txt tests/run tests/simgpu tests/suite tests/tools \
 	tests/released tests/conda.sh tests/paper.sh tests/torch.sh

@@ -10,6 +10,7 @@ TOOLS=$TOP/tests/tools
 VENV=$TOP/build/venv
 SCRATCH=$(mktemp -d)
 FIXTURES=$SCRATCH/fixtures
+CORPUS=$TOP/build/corpus/$(basename "$0" .sh)
 KEY=$SCRATCH/author.key
 PUB=$SCRATCH/author.pub
 trap 'chmod -R u+w "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
@@ -23,7 +24,7 @@ export CUDA_VISIBLE_DEVICES=
 # It is half of a small run's time. The suites that are about it unset this.
 export KBUNDLE_CALIBRATE=0
 unset CC CXX MINISIGN_CONFIG_DIR XDG_CONFIG_HOME GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-export DATA PLAIN TOOLS REAL_GPUS
+export CORPUS DATA PLAIN TOOLS REAL_GPUS
 
 SANDBOX=()
 bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>/dev/null || SANDBOX=(--no-sandbox)
@@ -31,8 +32,36 @@ bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>/dev/null || SA
 kbundle() {
 	case ${1-} in
 	run | rerun | rebuild | reproduce) command kbundle "$@" "${SANDBOX[@]}" ;;
+	verify) remember "${@:2}" && command kbundle "$@" ;;
 	*) command kbundle "$@" ;;
 	esac
+}
+
+# usage: remember ARGUMENT_OF_VERIFY...
+# Keep a copy of each bundle, a folder as a tar file, with its id or key. agreement.sh gives them all to the web page.
+remember() {
+	local cited='' paths=() path copy
+	[ -d "$CORPUS" ] || return 0
+	while [ $# != 0 ]; do
+		case $1 in
+		--id | -P) cited=${2-} && shift ;;
+		-p) { [ ! -f "${2-}" ] || cited=$(tail -n 1 "$2" | tr -d '\0'); } && shift ;;
+		--repo | --ssh-* | --timestamp*) shift ;;
+		*) [ -d "$1" ] && [ ! -e "$1/data" ] && paths+=("$1"/*) || paths+=("$1") ;;
+		esac
+		shift || break
+	done
+	for path in "${paths[@]}"; do
+		copy=$CORPUS/$BASHPID-$RANDOM$RANDOM
+		if [ -d "$path/data" ]; then
+			tar -cf "$copy.tar" -C "$path/.." -- "$(basename "$(realpath "$path")")"
+		elif [ -f "$path" ]; then
+			cp -- "$path" "$copy.tar"
+		else
+			continue
+		fi 2>/dev/null && printf %s "$cited" >"$copy.cited"
+	done
+	return 0
 }
 
 # Assertions
@@ -128,6 +157,22 @@ python3() {
 }
 
 # Making things
+
+# usage: packaged FOLDER page | download [MACHINE]
+# Print the paths of what packaging/build makes. What it fetches is kept between runs.
+packaged() {
+	KBUNDLE_PACKAGES=$TOP/build/packages flock "$TOP/build/packages.lock" "${SOURCE:-$TOP}/packaging/build" "$@"
+}
+
+# usage: snapshot FOLDER
+# A repository with this checkout's files, those that are not committed yet too.
+snapshot() {
+	[ -e "$TOP/.git" ] || skip_anywhere 'this is no git checkout'
+	mkdir "$1"
+	git -C "$TOP" ls-files -z --cached --others --exclude-standard | tar -C "$TOP" --null -T - --ignore-failed-read -cf - |
+		tar -C "$1" -xf -
+	commit "$1"
+}
 
 # usage: commit FOLDER
 commit() {
@@ -272,6 +317,8 @@ run_tests() {
 	local suite name title status all_skipped='' number=0
 	suite=$(basename "$0" .sh)
 	mkdir -p "$HOME" "$FIXTURES"
+	# distcheck's sources are read-only, and have no such folder.
+	[ ! -d "$TOP/build" ] || { rm -rf "$CORPUS" && mkdir -p "$CORPUS"; }
 	git config --global user.name 'Test Author'
 	git config --global user.email 'author@example.org'
 	git config --global init.defaultBranch main

@@ -259,7 +259,7 @@ static void remove_at(int parent, const char *name)
 		return;
 	}
 	/* A build may leave read-only folders behind. */
-	fchmodat(parent, name, 0700, 0);
+	(void)!fchmodat(parent, name, 0700, 0);
 	if ((fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
 		return;
 	if ((folder = fdopendir(fd)) == NULL) {

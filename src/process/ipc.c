@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/nsfs.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +15,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Of linux/nsfs.h, which the headers of an old system lack. */
+#define NS_GET_USERNS _IO(0xb7, 0x1)
 
 /* What Linux keeps for each message and each semaphore. */
 enum { ENTRY_BYTES = 64 };

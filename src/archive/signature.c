@@ -36,7 +36,7 @@ void kb_signature_write(kb_buf *out, const kb_file *file, const char *comment, c
 {
 	uint8_t hash[crypto_generichash_BYTES_MAX], second[crypto_sign_BYTES];
 	signature_line line = {.algorithm = {'E', 'D'}};
-	bound_comment bound;
+	bound_comment bound = {0};
 
 	memcpy(line.number, key->public.number, sizeof line.number);
 	prehash(hash, file);
@@ -73,7 +73,7 @@ kb_status kb_signature_check(const kb_file *signature, const kb_file *file, cons
 {
 	uint8_t hash[crypto_generichash_BYTES_MAX], second[crypto_sign_BYTES];
 	signature_line line;
-	bound_comment bound;
+	bound_comment bound = {0};
 	text_line lines[4];
 
 	KB_PASS(kb_sodium_start(err));

@@ -5,6 +5,18 @@ static const char *const outcomes[] = {
         [KB_CHECK_NONE] = "none",       [KB_CHECK_FAILED] = "failed", [KB_CHECK_ERROR] = "error",
 };
 
+int cli_status_of(const kb_error *err)
+{
+	if (err->status == KB_EUNVOUCHED)
+		return EXIT_UNVOUCHED;
+	return kb_status_is_failure(err->status) ? EXIT_FAILED : EXIT_UNCHECKED;
+}
+
+const char *cli_outcome_name(kb_outcome outcome)
+{
+	return outcomes[outcome];
+}
+
 const char *cli_audit_verdict(int status)
 {
 	if (status == EXIT_OK)
@@ -31,29 +43,7 @@ void cli_audit_remarks(const kb_bundle *bundle, kb_row_fn row, void *context)
 	    context);
 }
 
-static void print_remark(const char *label, const char *text, void *context)
-{
-	(void)context;
-	printf("  %-24s %s\n", label, text);
-}
-
-void cli_audit_print(const char *path, const kb_audit *audit, const kb_bundle *bundle, int status)
-{
-	cli_print_path(path);
-	for (size_t i = 0; i < audit->count; i++) {
-		const kb_check *check = &audit->checks[i];
-
-		printf("  %-15s %-*s%s\n", check->name, check->detail[0] != '\0' ? 9 : 0, outcomes[check->outcome],
-		       check->detail);
-	}
-	cli_audit_remarks(bundle, print_remark, NULL);
-	if (status == EXIT_OK || status == EXIT_UNVOUCHED)
-		printf("%s: %s\n", cli_audit_verdict(status), audit->id);
-	else
-		puts(cli_audit_verdict(status));
-}
-
-json_t *cli_audit_json(const kb_audit *audit, const kb_bundle *bundle)
+json_t *cli_checks_json(const kb_audit *audit)
 {
 	json_t *checks = json_array();
 
@@ -61,6 +51,5 @@ json_t *cli_audit_json(const kb_audit *audit, const kb_bundle *bundle)
 		json_array_append_new(checks,
 		                      json_pack("{ss ss ss}", "name", audit->checks[i].name, "outcome",
 		                                outcomes[audit->checks[i].outcome], "detail", audit->checks[i].detail));
-	return json_pack("{so so*}", "checks", checks, "claims",
-	                 bundle != NULL && kb_bundle_info(bundle)->members > 0 ? cli_claims_json(bundle) : NULL);
+	return checks;
 }

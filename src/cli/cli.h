@@ -140,7 +140,6 @@ void cli_args_repeat(const cli_args *args, const cli_option *left_out, void (*wo
 
 /* Print one line on standard error, escaped for a terminal. */
 void cli_say(const char *format, ...) CLI_PRINTF(1);
-int cli_status_of(const kb_error *err);
 /* Print the error and return its exit status. */
 int cli_fail(const kb_error *err);
 /* The more serious of two exit statuses, in the order of kbundle(1). */
@@ -219,10 +218,11 @@ void cli_trust_dispose(cli_trust *trust);
 /* kb_bundle_open, and then the check of the endorsements. `trust` may be NULL. */
 kb_status cli_trust_open(kb_bundle **out, kb_audit *audit, const char *path, const cli_trust *trust, kb_error *err);
 
-/* audit.c: what verify says of one bundle. `bundle` is NULL if it did not open. */
+/* audit.c: the words of verify, which the web page shares. `bundle` is NULL if it did not open. */
 
-void cli_audit_print(const char *path, const kb_audit *audit, const kb_bundle *bundle, int status);
-json_t *cli_audit_json(const kb_audit *audit, const kb_bundle *bundle);
+int cli_status_of(const kb_error *err); /* the exit status */
+const char *cli_outcome_name(kb_outcome outcome);
+json_t *cli_checks_json(const kb_audit *audit);
 const char *cli_audit_verdict(int status); /* the last line, which the id follows unless it failed */
 /* Call `row` with each line that follows the checks, such as a claim. */
 void cli_audit_remarks(const kb_bundle *bundle, kb_row_fn row, void *context);

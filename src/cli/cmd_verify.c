@@ -4,6 +4,34 @@
 #include <string.h>
 #include <unistd.h>
 
+static void print_remark(const char *label, const char *text, void *context)
+{
+	(void)context;
+	printf("  %-24s %s\n", label, text);
+}
+
+static void print_audit(const char *path, const kb_audit *audit, const kb_bundle *bundle, int status)
+{
+	cli_print_path(path);
+	for (size_t i = 0; i < audit->count; i++) {
+		const kb_check *check = &audit->checks[i];
+
+		printf("  %-15s %-*s%s\n", check->name, check->detail[0] != '\0' ? 9 : 0,
+		       cli_outcome_name(check->outcome), check->detail);
+	}
+	cli_audit_remarks(bundle, print_remark, NULL);
+	if (status == EXIT_OK || status == EXIT_UNVOUCHED)
+		printf("%s: %s\n", cli_audit_verdict(status), audit->id);
+	else
+		puts(cli_audit_verdict(status));
+}
+
+static json_t *audit_json(const kb_audit *audit, const kb_bundle *bundle)
+{
+	return json_pack("{so so*}", "checks", cli_checks_json(audit), "claims",
+	                 bundle != NULL && kb_bundle_info(bundle)->members > 0 ? cli_claims_json(bundle) : NULL);
+}
+
 typedef struct {
 	const cli_args *args;
 	char **paths; /* ends with NULL */
@@ -47,9 +75,9 @@ static void print_result(const char *path, const kb_bundle *bundle, const kb_aud
 	if (!json && self->done > 0)
 		putchar('\n');
 	if (json)
-		status = cli_json(self->args, path, audit->id, status, error, cli_audit_json(audit, bundle));
+		status = cli_json(self->args, path, audit->id, status, error, audit_json(audit, bundle));
 	else
-		cli_audit_print(path, audit, bundle, status);
+		print_audit(path, audit, bundle, status);
 	fflush(stdout);
 	if (status == EXIT_UNVOUCHED)
 		cli_say("%s: anyone could have signed this; give the cited id with --id, or the author's key with -p or -P",

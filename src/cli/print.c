@@ -19,13 +19,6 @@ void cli_say(const char *format, ...)
 	cli_progress_show();
 }
 
-int cli_status_of(const kb_error *err)
-{
-	if (err->status == KB_EUNVOUCHED)
-		return EXIT_UNVOUCHED;
-	return kb_status_is_failure(err->status) ? EXIT_FAILED : EXIT_UNCHECKED;
-}
-
 int cli_fail(const kb_error *err)
 {
 	cli_say("%s", err->message);

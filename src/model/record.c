@@ -256,7 +256,7 @@ double kb_record_statistic_ns(const kb_record *record, const char *name)
 kb_figures kb_record_figures(const kb_record *record)
 {
 	return (kb_figures){
-	        .samples = (size_t)record->sample_count,
+	        .samples = (size_t)fmin((double)record->sample_count, (double)SIZE_MAX), /* WebAssembly has 32 bits */
 	        .median_ns = kb_record_statistic_ns(record, "median"),
 	        .mean_ns = kb_record_statistic_ns(record, "mean"),
 	        .std_ns = kb_record_statistic_ns(record, "std"),

@@ -29,7 +29,7 @@ void kb_put_html(kb_buf *out, const char *text)
 	put_mapped(out, text, html_of);
 }
 
-void kb_put_html_lines(kb_buf *out, const char *text)
+void kb_put_lines(kb_buf *out, const char *text, void (*put)(kb_buf *out, const char *text))
 {
 	char *copy = strdup(text);
 
@@ -39,7 +39,7 @@ void kb_put_html_lines(kb_buf *out, const char *text)
 		char end = at[len];
 
 		at[len] = '\0';
-		kb_put_html(out, at);
+		put(out, at);
 		kb_buf_add(out, &end, end != '\0');
 		at += len + (end != '\0');
 	}

@@ -9,8 +9,8 @@
 
 /* For an element's content or an attribute in double quotes. */
 void kb_put_html(kb_buf *out, const char *text);
-/* The same, keeping line ends and tabs. */
-void kb_put_html_lines(kb_buf *out, const char *text);
+/* Keep line ends and tabs, and pass all else through `put`. */
+void kb_put_lines(kb_buf *out, const char *text, void (*put)(kb_buf *out, const char *text));
 
 /* JSON, which is also YAML, with every character that a terminal or a YAML reader may act on escaped. */
 void kb_put_json(kb_buf *out, const json_t *value, kb_json_style style);

@@ -61,7 +61,7 @@ static kb_status put_file(source_listing *self, const kb_file *file, kb_error *e
 		goto done;
 	}
 	kb_buf_printf(self->out, "</summary><pre id=file-%.16s>\n", file->sha256);
-	kb_put_html_lines(self->out, kb_buf_text(&text));
+	kb_put_lines(self->out, kb_buf_text(&text), kb_put_html);
 	kb_buf_puts(self->out, "</pre></details>\n");
 	self->text_bytes += text.len;
 	rc = kb_index_set(&self->seen, file->sha256, 0, err);

@@ -6,6 +6,7 @@ or if one that is called derived can be false and still verify. Prints each patt
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -65,6 +66,10 @@ def verifies():
     comment = f"kbundle/1 sha256:{hashlib.sha256(tags.encode()).hexdigest()}"
     subprocess.run(["minisign", "-Sm", BAG / "tagmanifest-sha256.txt", "-s", key, "-t", comment], check=True)
     done = subprocess.run(["kbundle", "verify", "--json", BAG], capture_output=True)
+    if Path(os.environ["CORPUS"]).is_dir():
+        copy = Path(os.environ["CORPUS"], f"field-{comment[-16:]}")
+        subprocess.run(["tar", "-cf", copy.with_suffix(".tar"), "-C", BAG, "."], check=True)
+        copy.with_suffix(".cited").write_text(comment.split()[1])
     checks = {check["name"]: check["outcome"] for check in json.loads(done.stdout)["checks"]}
     assert done.returncode in (1, 2, 3) and checks["signature"] == "ok", done
     return done.returncode == 3

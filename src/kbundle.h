@@ -328,6 +328,7 @@ typedef struct {
 	bool create; /* kb_env */
 	const char *env;
 	const char *const *channels; /* --allow-channel */
+	const char *kbundle_url;
 } kb_options;
 
 #define KB_OPTIONS_INIT \

@@ -92,6 +92,7 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): the o
         [OPT_FORMAT] = {"format", 0, "NAME", "one of the formats named above; the first is the default", SINGLE},
         [OPT_DOI] = {"doi", 0, "DOI", "the DOI of the deposited file", SINGLE},
         [OPT_URL] = {"url", 0, "URL", "where the file can be fetched", SINGLE},
+        [OPT_KBUNDLE_URL] = {"kbundle-url", 0, "URL", "for the appendix, where readers get kbundle itself", SINGLE},
         [OPT_UNENCRYPTED] = {"unencrypted", 'W', NULL, "do not protect the secret key with a password", SINGLE},
         [OPT_FORCE] = {"force", 'f', NULL, "replace existing files", SINGLE},
         [OPT_SECRET_KEY] = {"secret-key", 's', "SEC", "the secret key's file", SINGLE},
@@ -294,6 +295,7 @@ kb_options cli_options(const cli_args *args)
 	result.format = args->value[OPT_FORMAT];
 	result.doi = args->value[OPT_DOI];
 	result.url = args->value[OPT_URL];
+	result.kbundle_url = args->value[OPT_KBUNDLE_URL];
 	result.label = args->value[OPT_CLAIM];
 	result.budget = args->value[OPT_BUDGET];
 	result.sbatch = args->list[OPT_SBATCH];

@@ -1,4 +1,5 @@
 /* A LaTeX artifact appendix, with what the cTuning template asks for. It needs the url package and no other. */
+#include "model/paths.h"
 #include "publish/cite.h"
 #include "publish/escape.h"
 #include "publish/export.h"
@@ -50,6 +51,26 @@ static void put_checklist(kb_buf *out, const kb_facts *facts)
 	kb_buf_puts(out, "\\end{itemize}\n");
 }
 
+static void put_installation(kb_buf *out, const kb_facts *facts)
+{
+	kb_buf_puts(out, "\n\\subsection{Installation}\n\n");
+	if (facts->kbundle_url.len > 0)
+		kb_buf_printf(out, "Get kbundle %s or later from \\url{%s}.\n", kb_version(), facts->kbundle_url.data);
+	else
+		kb_buf_printf(out,
+		              "%% To say where readers get kbundle, give kbundle cite its address with --kbundle-url.\n"
+		              "Get a release of kbundle, %s or later.\n",
+		              kb_version());
+	kb_buf_puts(
+	        out,
+	        "Any one of its three files will do, and none needs root.\n\n\\begin{itemize}\n"
+	        "\\item The web page (\\texttt{.html}) verifies the artifact and shows its report and sources, in a\n"
+	        "browser on any system and with no network. It cannot rerun.\n"
+	        "\\item The download (\\texttt{.tar.gz}) is the whole command, for Linux with glibc 2.17 or later.\n"
+	        "Unpack it with \\texttt{tar -xf}, and add its folder to \\texttt{PATH}.\n"
+	        "\\item The wheel (\\texttt{.whl}) is the same command, for \\texttt{pip install}.\n\\end{itemize}\n");
+}
+
 /* The id comes in two halves, to fit a column. No text of the bundle's goes into the verbatim block. */
 static void put_commands(kb_buf *out, const kb_facts *facts)
 {
@@ -68,6 +89,31 @@ static void put_commands(kb_buf *out, const kb_facts *facts)
 		        out,
 		        "\nOn other hardware, add \\texttt{-{}-any-hardware} to the second. It then checks the outputs and any\n"
 		        "claims, but does not compare the times.\n");
+}
+
+/* These use the $id of put_commands. Each line fits a column, and works if a PDF reader merges its spaces. */
+static void put_check_without_kbundle(kb_buf *out, const kb_bundle *bundle)
+{
+	kb_buf_puts(
+	        out,
+	        "\n\\subsection{Checking without kbundle}\n\n"
+	        "With \\texttt{id} set as above, these commands unpack the artifact into \\texttt{x}. They print ``intact'' if\n"
+	        "\\texttt{x/data} holds exactly the files that the id covers. They do not check the commits or the statistics.\n\n"
+	        "{\\small\\begin{verbatim}\n"
+	        "(mkdir x && cd x &&\n"
+	        " tar -xf ../artifact.tar \\\n"
+	        "   --strip-components=1 &&\n"
+	        " echo \"$id *tagmanifest-sha256.txt\" |\n"
+	        "   sha256sum --quiet -c - \\\n"
+	        "   tagmanifest-sha256.txt \\\n"
+	        "   manifest-sha256.txt &&\n"
+	        " find data ! -type d | sort >../found &&\n"
+	        " cut -c 67- manifest-sha256.txt | sort |\n"
+	        "   diff - ../found && echo intact)\n"
+	        "\\end{verbatim}}\n\n"
+	        "\\noindent\\texttt{x/data/README.txt} then describes the files, and checks the signature with minisign.\n");
+	if (kb_fileset_find(&bundle->files, KB_INDEX) != NULL) /* a collection of the first release has none */
+		kb_buf_puts(out, "\\texttt{x/data/index.txt} says where each run's sources and samples are stored.\n");
 }
 
 static void put_claims(kb_buf *out, const kb_bundle *bundle)
@@ -132,7 +178,9 @@ void kb_cite_appendix(kb_buf *out, const kb_facts *facts)
 	kb_put_latex(out, kb_buf_text(&abstract));
 	kb_buf_puts(out, "\n");
 	put_checklist(out, facts);
+	put_installation(out, facts);
 	put_commands(out, facts);
 	put_results(out, facts->bundle);
+	put_check_without_kbundle(out, facts->bundle);
 	kb_buf_dispose(&abstract);
 }

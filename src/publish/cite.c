@@ -108,7 +108,7 @@ kb_status kb_bundle_cite(char **out, const kb_bundle *bundle, const kb_options *
 	kb_status rc;
 
 	KB_TRY(KB_FORMAT_FIND(&i, formats, options.format, err));
-	KB_TRY(kb_facts_gather(&facts, bundle, options.doi, options.url, err));
+	KB_TRY(kb_facts_gather(&facts, bundle, (kb_addresses){options.doi, options.url, options.kbundle_url}, err));
 	facts.listener = kb_listener_of(&options);
 	formats[i].write(&text, &facts);
 	if (kb_latex_has_codes(kb_buf_text(&text)))

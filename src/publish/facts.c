@@ -90,7 +90,14 @@ static kb_status take_doi(kb_facts *self, const char *given, kb_error *err)
 	return KB_OK;
 }
 
-kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *doi, const char *url, kb_error *err)
+static kb_status take_url(kb_buf *out, const char *option, const char *url, kb_error *err)
+{
+	if (url != NULL && !kb_url_put(out, url))
+		return kb_fail(err, KB_EINPUT, "%s %s: expected an address that starts with https://", option, url);
+	return kb_buf_check(out, err);
+}
+
+kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, kb_addresses given, kb_error *err)
 {
 	size_t count;
 	const kb_bundle *runs = kb_bundle_runs(&count, bundle);
@@ -102,10 +109,10 @@ kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *do
 			gather_run(out, &runs[i]);
 	for (size_t i = 0; i < bundle->files.count; i++)
 		out->bytes += (double)bundle->files.files[i].size;
-	if (doi != NULL)
-		KB_PASS(take_doi(out, doi, err));
-	if (url != NULL && !kb_url_put(&out->url, url))
-		return kb_fail(err, KB_EINPUT, "--url %s: expected an address that starts with https://", url);
+	if (given.doi != NULL)
+		KB_PASS(take_doi(out, given.doi, err));
+	KB_PASS(take_url(&out->url, "--url", given.url, err));
+	KB_PASS(take_url(&out->kbundle_url, "--kbundle-url", given.kbundle_url, err));
 	if (out->address.len == 0)
 		kb_buf_puts(&out->address, kb_buf_text(&out->url));
 	KB_PASS(kb_list_check(&out->commits, err));
@@ -124,6 +131,7 @@ void kb_facts_dispose(kb_facts *facts)
 	kb_buf_dispose(&facts->doi);
 	kb_buf_dispose(&facts->address);
 	kb_buf_dispose(&facts->url);
+	kb_buf_dispose(&facts->kbundle_url);
 }
 
 void kb_facts_join(kb_buf *out, const kb_list *list, const char *separator, size_t most,

@@ -21,12 +21,17 @@ typedef struct {
 	double bytes;
 	size_t runnable;
 	kb_buf doi, address; /* both checked, and safe between braces; the address is the DOI's, or else the URL */
-	kb_buf url;
+	kb_buf url, kbundle_url;
 	kb_listener listener; /* for a format that has to warn */
 } kb_facts;
 
-/* `doi` and `url` may be NULL. A malformed one is KB_EINPUT. The caller disposes of `out` either way. */
-kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, const char *doi, const char *url, kb_error *err);
+/* Where the bundle and kbundle can be fetched, as the user gave it. Each may be NULL. */
+typedef struct {
+	const char *doi, *url, *kbundle_url;
+} kb_addresses;
+
+/* A malformed address is KB_EINPUT. The caller disposes of `out` either way. */
+kb_status kb_facts_gather(kb_facts *out, const kb_bundle *bundle, kb_addresses given, kb_error *err);
 void kb_facts_dispose(kb_facts *facts);
 
 /* Join up to `most` of them, each through `put`, and say how many more there are. */

@@ -88,7 +88,7 @@ kb_status kb_overview_describe(const kb_bundle *collection, kb_row_fn row, void 
 	kb_facts facts;
 	kb_status rc;
 
-	KB_TRY(kb_facts_gather(&facts, collection, NULL, NULL, err));
+	KB_TRY(kb_facts_gather(&facts, collection, (kb_addresses){0}, err));
 	send(&self, "title", info->title);
 	send_list(&self, "authors", &facts.authors, "; ");
 	send(&self, "licence", kb_text_or(collection->license, ""));

@@ -51,7 +51,7 @@ static json_t *rerun_lines(void)
 		kb_buf_printf(&lines, "kbundle rebuild %s --id %s\n", kb_buf_text(&file), id);
 	kb_buf_printf(&lines, "kbundle rerun %s --id %s -o review\n", kb_buf_text(&file), id);
 	kb_buf_printf(&lines, "kbundle report %s review --id %s -o review.html\n", kb_buf_text(&file), id);
-	if (kb_facts_gather(&facts, opened, NULL, NULL, &err) == KB_OK && facts.runnable > 0)
+	if (kb_facts_gather(&facts, opened, (kb_addresses){0}, &err) == KB_OK && facts.runnable > 0)
 		text = json_string(kb_buf_text(&lines));
 	kb_facts_dispose(&facts);
 	kb_buf_dispose(&lines);

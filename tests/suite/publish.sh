@@ -95,14 +95,48 @@ test_any_Unicode_gets_through_bibtex_and_pdflatex() {
 	lacks paper.log 'Missing character'
 }
 
+# usage: appendix_block BUNDLE SECTION
+appendix_block() {
+	kbundle cite "$1" --format appendix --doi $DOI | sed -n "/subsection{$2/,/end{verbatim}/p" |
+		sed -n '/begin{verbatim}/,${/verbatim/!p}'
+}
+
 test_the_commands_of_the_appendix_work() {
 	paper_repo ".command = {run: [\"echo\", \"1000\"]} | .matrix = {axes: {n: [1]}}"
 	bundle repo
 	cp "$(kbundle collect bundles -s "$KEY")" artifact.tar
-	kbundle cite artifact.tar --format appendix --doi $DOI | sed -n '/begin{verbatim}/,/end{verbatim}/{/verbatim/!p}' >commands
+	appendix_block artifact.tar Experiment >commands
 	# shellcheck source=/dev/null
 	. ./commands
 	has out.html '>verified<' '>reproduced<'
+}
+
+test_the_appendix_says_how_to_get_kbundle() {
+	exits 0 kbundle cite "$PAPER" --format appendix --kbundle-url 'https://example.org/k b}'
+	has out "Get $(kbundle --version) or later from \\url{https://example.org/k%20b%7D}" 'web page' 'pip install' index.txt
+	lacks out --kbundle-url
+	exits 0 kbundle cite "$TOP"/bundles/tiling/tiling-[0-9a-f]*.tar --format appendix
+	has out '% To say where' 'web page'
+	lacks out index.txt
+	refuses 2 --kbundle-url kbundle cite "$PAPER" --format appendix --kbundle-url example.org
+}
+
+test_the_appendix_checks_a_file_without_kbundle() {
+	local fault
+	# As copied from a PDF, which keeps no run of spaces.
+	{ appendix_block "$PAPER" Experiment | grep '^id=' && appendix_block "$PAPER" Checking; } | tr -s ' ' >commands
+	cp "$PAPER" artifact.tar
+	exits 0 sh commands
+	equal "$(cat out)" intact
+	mv x good
+	for fault in 'echo >>data/results.csv' 'touch data/more' 'rm data/index.txt' 'echo >>tagmanifest-sha256.txt' \
+		'rm data/index.txt && sed -i /index.txt/d manifest-sha256.txt'; do
+		rm -rf x bad && cp -r good bad
+		(cd bad && eval "$fault")
+		tar -cf artifact.tar bad
+		exits 1 sh commands
+		lacks out intact
+	done
 }
 
 test_the_two_guides_work_as_written() {

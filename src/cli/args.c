@@ -131,12 +131,32 @@ static void print_help(const cli_command *command)
 	}
 }
 
-static void fill_tables(struct option *longs, char *shorts, const cli_command *command)
+/*
+ * getopt_long takes any unique start of a name, so a new option could make a script's abbreviation ambiguous. Those
+ * that the first release lacks therefore exist only when they are spelled out. Add each new option to this list.
+ */
+static bool is_offered(int option, char **argv)
+{
+	size_t len = strlen(options[option].name);
+
+	if (!is_among(option,
+	              CLI_OPTIONS(OPT_ALLOW_CHANNEL, OPT_BENCHMARK, OPT_CREATE, OPT_ENV, OPT_KBUNDLE_URL, OPT_PASS,
+	                          OPT_REBUILD_FOR_GPU, OPT_SAMPLE, OPT_SSH, OPT_SSH_KEYS, OPT_SSH_SIGNATURE,
+	                          OPT_TIMESTAMP, OPT_TIMESTAMP_CA, OPT_TIMESTAMP_REQUEST, OPT_AUTHORITY)))
+		return true;
+	for (; *argv != NULL; argv++)
+		if (strncmp(*argv, "--", 2) == 0 && strcspn(*argv + 2, "=") == len &&
+		    strncmp(*argv + 2, options[option].name, len) == 0)
+			return true;
+	return false;
+}
+
+static void fill_tables(struct option *longs, char *shorts, const cli_command *command, char **argv)
 {
 	*longs++ = (struct option){"help", no_argument, NULL, 'h'};
 	shorts = stpcpy(shorts, ":h");
 	for (int i = 0; i < OPT_COUNT; i++) {
-		if (!is_among(i, command->options))
+		if (!is_among(i, command->options) || !is_offered(i, argv))
 			continue;
 		*longs++ = (struct option){options[i].name, options[i].argument != NULL, NULL, code_of(i)};
 		if (options[i].letter != 0)
@@ -216,7 +236,7 @@ bool cli_parse(cli_args *out, int *status, const cli_command *command, int argc,
 
 	*out = (cli_args){0};
 	*status = EXIT_UNCHECKED;
-	fill_tables(longs, shorts, command);
+	fill_tables(longs, shorts, command, argv);
 	while ((code = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		if (code == 'h') {
 			print_help(command);

@@ -45,6 +45,16 @@ test_no_member_has_moved_and_only_the_structures_that_may_grow_have_grown() {
 	diff released.txt src.txt
 }
 
+# abbreviations.txt has the shortest start of each option that the first release took, after its verb.
+test_no_new_option_makes_an_abbreviation_ambiguous() {
+	local verb words
+	while read -r verb words; do
+		# shellcheck disable=SC2086 # several words
+		exits 0 kbundle "$verb" $words --help
+	done <"$TOP/tests/released/abbreviations.txt"
+	refuses 2 'no such option' kbundle rerun --rebuild x
+}
+
 # answers.jsonl is what that release's verify --json, without the sentences for people, and show --json printed.
 test_its_bundles_give_every_json_value_that_they_gave() {
 	needs data

@@ -32,13 +32,13 @@ def git_id(kind: str, body: bytes) -> str:
 
 
 def read(path: str) -> Files:
-    with tarfile.open(path, ignore_zeros=True) as tar:
+    with tarfile.open(path), tarfile.open(path, ignore_zeros=True) as tar:  # only the first refuses what is no tar
         members = [one for one in tar if not one.isdir() and not re.search(r"/(\.DS_Store|\._[^/]*)$", one.name)]
-        names = [posixpath.normpath(one.name).split("/", 1) for one in members]
+        top = "./" if "./bagit.txt" in tar.getnames() else ""  # as after tar -C FOLDER .
+        names = [(top + posixpath.normpath(one.name)).split("/", 1) for one in members]
         require(all(one.isreg() and not one.issparse() for one in members), "a member is no regular file")
-        require(len({name[0] for name in names}) == 1, "there is more than one top folder")
         files = {name[1]: data.read() for name, one in zip(names, members) if (data := tar.extractfile(one))}
-    require(len(files) == len(members), "a member is repeated")
+    require(len(files) == len(members) and len({name[0] for name in names}) == 1, "a member repeats or lies outside")
     of_windows = {path for path in files if re.search(r"(^|/)(thumbs\.db|desktop\.ini)$", path.lower())}
     return {path: files[path] for path in files.keys() - (of_windows - listing(files[MANIFEST]).keys())}
 
@@ -103,8 +103,7 @@ def check_proof(files: Files, description: dict[str, Any]) -> int:
     for pin in (pin for pin in pins.values() if "commit" in pin and not pin.get("references")):
         git_object(files, "commit", pin["commit"])
     for source in (path for path in files if path.startswith("data/sources/")):
-        repository, path = source.split("/", 3)[2:]
-        pin, body = pins[repository], files[source]
+        pin, path, body = pins[source.split("/")[2]], source.split("/", 3)[3], files[source]
         if path in pin.get("unproven", []):
             continue
         if path in pin.get("lfs", []):
@@ -144,5 +143,7 @@ if __name__ == "__main__":
     except OSError as fault:
         advice = "; install it to check the signature" if fault.filename == "minisign" else ""
         parser.exit(2, f"could not be checked: {fault.filename!a}: {fault.strerror}{advice}\n")
+    except tarfile.ReadError:
+        parser.exit(2, "could not be checked: it is no whole tar file, plain, gzip or xz; undo zstd with zstd -d\n")
     except (KeyError, IndexError, ValueError, tarfile.TarError) as fault:
         require(False, f"something is missing or malformed: {fault}")

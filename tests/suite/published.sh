@@ -42,11 +42,25 @@ test_the_second_verifier_agrees_on_every_published_bundle() {
 }
 
 test_the_second_verifier_says_what_it_lacks() {
+	local python
+	python=$(python3 -c 'import sys; print(sys.executable)')
 	b=$(echo "$TOP"/bundles/softmax-*.tar)
-	refuses 2 "'minisign': No such file or directory; install it" env PATH=/absent "$VENV/bin/python3" "$TOP/doc/verify.py" "$b" "$(id_of "$b")"
+	refuses 2 "'minisign': No such file or directory; install it" env PATH=/absent "$python" "$TOP/doc/verify.py" "$b" "$(id_of "$b")"
 	refuses 2 "'absent.tar': No such file" python3 "$TOP/doc/verify.py" absent.tar "$(id_of "$b")"
+	zstd -q "$b" -o packed.zst
+	refuses 2 'zstd -d' python3 "$TOP/doc/verify.py" packed.zst "$(id_of "$b")"
 	exits 2 python3 "$TOP/doc/verify.py" "$b"
 	has err usage:
+}
+
+test_the_second_verifier_reads_a_bundle_that_was_put_back_into_a_tar_file() {
+	needs minisign
+	untar "$TOP"/bundles/softmax-* bag
+	tar -czf named.tgz ./bag
+	tar -cJf dot.txz -C bag .
+	for file in named.tgz dot.txz; do
+		exits 0 python3 "$TOP/doc/verify.py" $file "$(id_of "$TOP"/bundles/softmax-*)"
+	done
 }
 
 test_the_second_verifier_fails_what_kbundle_fails() {

@@ -21,6 +21,13 @@ kb_status kb_path_join(char out[PATH_MAX], const char *folder, const char *name,
 	return KB_OK;
 }
 
+bool kb_path_try_join(char out[PATH_MAX], const char *folder, const char *name)
+{
+	kb_error ignored;
+
+	return kb_path_join(out, folder, name, &ignored) == KB_OK;
+}
+
 bool kb_path_resolve(char out[PATH_MAX], const char *folder, const char *name)
 {
 	char joined[PATH_MAX], *rest = joined, *part;

@@ -11,6 +11,8 @@
 
 /* Write "folder/name", or `name` alone if `folder` is empty. `out` is neither of them. */
 kb_status kb_path_join(char out[PATH_MAX], const char *folder, const char *name, kb_error *err);
+/* The same for a place to look in: false if the path would be too long. */
+bool kb_path_try_join(char out[PATH_MAX], const char *folder, const char *name);
 /* Join, and resolve "." and ".." by name. False if `name` is absolute or the result leaves the root. */
 bool kb_path_resolve(char out[PATH_MAX], const char *folder, const char *name);
 /* The folder that holds `path`, which is "." for a bare name. `out` may be `path`. */

@@ -72,6 +72,13 @@ static inline bool kb_text_ends(const char *text, const char *suffix)
 	return len >= tail && strcmp(text + len - tail, suffix) == 0;
 }
 
+/* The start of the line after this one, or the end of the text. */
+static inline const char *kb_text_next_line(const char *line)
+{
+	line += strcspn(line, "\n");
+	return line + (*line != '\0');
+}
+
 /* The ending of a counted noun. */
 static inline const char *kb_plural(size_t count)
 {

@@ -16,12 +16,6 @@ typedef struct {
 	KB_ARRAY(column) columns;
 } table;
 
-static const char *next_line(const char *line)
-{
-	line += strcspn(line, "\n");
-	return line + (*line != '\0');
-}
-
 static size_t characters(const char *start, const char *end)
 {
 	size_t count = 0;
@@ -152,9 +146,9 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 	table self = {0};
 	kb_status rc = KB_OK;
 
-	for (const char *line = text->data; *line != '\0'; line = next_line(line))
+	for (const char *line = text->data; *line != '\0'; line = kb_text_next_line(line))
 		tables += after_axes(axes, line, NULL) != NULL;
-	for (const char *line = text->data; *line != '\0'; before = line, line = next_line(line)) {
+	for (const char *line = text->data; *line != '\0'; before = line, line = kb_text_next_line(line)) {
 		if (is_row(&self, line)) {
 			rc = add_line(rows, &self, line, err);
 			KB_TRY(kb_within(rc, err, "line %zu", kb_text_line(text->data, (size_t)(line - text->data))));
@@ -162,7 +156,7 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 		}
 		kb_arena_dispose(&self.arena);
 		self = (table){0};
-		if (closest == NULL && kb_text_starts(next_line(line), "0 "))
+		if (closest == NULL && kb_text_starts(kb_text_next_line(line), "0 "))
 			closest = line;
 		if (after_axes(axes, line, NULL) == NULL)
 			continue;

@@ -11,13 +11,6 @@
 /* Below the sandbox's root: links that give compilers and libraries the names by which builds ask for them. */
 #define LINKS "harness/links"
 
-static bool join(char out[PATH_MAX], const char *folder, const char *name)
-{
-	kb_error ignored;
-
-	return kb_path_join(out, folder, name, &ignored) == KB_OK;
-}
-
 /* A cache would serve an earlier build, from a folder that the code cannot see. */
 static bool is_wrapper(const char *program)
 {
@@ -68,8 +61,9 @@ static bool find_named(char out[PATH_MAX], const char *variable)
 	kb_list_words(&words, kb_text_or(getenv(variable), ""));
 	while (i < words.count && (words.items[i][0] == '\0' || is_wrapper(words.items[i])))
 		i++;
-	found = i < words.count && (words.items[i][0] == '/' ? join(out, "", words.items[i]) && is_compiler(out)
-	                                                     : find_in(out, getenv("PATH"), words.items[i], NULL));
+	found = i < words.count &&
+	        (words.items[i][0] == '/' ? kb_path_try_join(out, "", words.items[i]) && is_compiler(out)
+	                                  : find_in(out, getenv("PATH"), words.items[i], NULL));
 	kb_list_dispose(&words);
 	return found;
 }
@@ -125,7 +119,7 @@ static void add_math_libraries(kb_sandbox *self, const char *prefix)
 	snprintf(pattern, sizeof pattern, "math_libs/%s", kb_path_name(prefix));
 	if (!kb_text_equal(kb_path_name(kb_path_parent(sdk, prefix)), "cuda") ||
 	    !has_match(folder, kb_path_parent(sdk, sdk), pattern) || !kb_sandbox_show(self, folder) ||
-	    !join(libraries, folder, "lib64"))
+	    !kb_path_try_join(libraries, folder, "lib64"))
 		return;
 	kb_sandbox_rename(self, folder, "(compiler)");
 	kb_sandbox_search_libraries(self, libraries);
@@ -162,7 +156,7 @@ static void choose_nvcc(kb_sandbox *self)
 	self->has_nvcc = (find_in_env(program, self, "nvcc") || find_in(program, getenv("PATH"), "nvcc", NULL)) &&
 	                 add_nvcc(self, program);
 	for (size_t i = 0; i < KB_COUNT(toolkits) && !self->has_nvcc; i++)
-		self->has_nvcc = !kb_text_is_empty(toolkits[i]) && join(program, toolkits[i], "bin/nvcc") &&
+		self->has_nvcc = !kb_text_is_empty(toolkits[i]) && kb_path_try_join(program, toolkits[i], "bin/nvcc") &&
 		                 add_nvcc(self, program);
 }
 
@@ -202,12 +196,13 @@ void kb_compilers_add(kb_sandbox *sandbox)
 	/* Not pip's, which is a script for its own Python. */
 	if (!sandbox->has_first_layout && find_in(program, getenv("PATH"), "cmake", NULL) &&
 	    realpath(program, real) != NULL && !kb_sandbox_always_shows(real) &&
-	    has_match(program, kb_path_parent(real, real), "../share/cmake*/Modules") && join(program, real, "cmake"))
+	    has_match(program, kb_path_parent(real, real), "../share/cmake*/Modules") &&
+	    kb_path_try_join(program, real, "cmake"))
 		kb_sandbox_show_compiler(sandbox, program);
 	kb_buf_puts(&sandbox->path, KB_SYSTEM_PATH);
-	if (sandbox->env[0] != '\0' && join(program, sandbox->env, "bin") &&
+	if (sandbox->env[0] != '\0' && kb_path_try_join(program, sandbox->env, "bin") &&
 	    strstr(kb_buf_text(&sandbox->path), kb_sandbox_inside(inside, sandbox, program)) == NULL)
 		kb_sandbox_search_first(sandbox, program);
-	if (has_links && join(program, sandbox->root, LINKS "/bin"))
+	if (has_links && kb_path_try_join(program, sandbox->root, LINKS "/bin"))
 		kb_sandbox_search_first(sandbox, program);
 }

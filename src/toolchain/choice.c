@@ -12,18 +12,11 @@
 
 enum { LINKS_MAX = 8 };
 
-static bool join(char out[PATH_MAX], const char *folder, const char *name)
-{
-	kb_error ignored;
-
-	return kb_path_join(out, folder, name, &ignored) == KB_OK;
-}
-
 static bool holds(const char *folder, const char *name)
 {
 	char path[PATH_MAX];
 
-	return join(path, folder, name) && kb_path_exists(path);
+	return kb_path_try_join(path, folder, name) && kb_path_exists(path);
 }
 
 bool kb_python_is_interpreter(const char *program)
@@ -43,8 +36,9 @@ static bool find_base(char out[PATH_MAX], const char *venv, const char *project)
 	char bin[PATH_MAX], link[PATH_MAX], target[PATH_MAX] = "python3";
 
 	for (int i = 0; i < LINKS_MAX && strchr(target, '/') == NULL; i++) {
-		ssize_t len =
-		        join(bin, venv, "bin") && join(link, bin, target) ? readlink(link, target, PATH_MAX - 1) : 0;
+		ssize_t len = kb_path_try_join(bin, venv, "bin") && kb_path_try_join(link, bin, target)
+		                      ? readlink(link, target, PATH_MAX - 1)
+		                      : 0;
 
 		if (len <= 0)
 			return false;
@@ -67,7 +61,7 @@ static bool find_venv(kb_python_choice *out, const char *start)
 	if (!kb_home_find(home))
 		home[0] = '\0';
 	for (; strlen(folder) > 1 && !kb_text_equal(folder, home); kb_path_parent(folder, folder)) {
-		if (holds(folder, ".venv/pyvenv.cfg") && join(path, folder, ".venv") &&
+		if (holds(folder, ".venv/pyvenv.cfg") && kb_path_try_join(path, folder, ".venv") &&
 		    realpath(path, out->venv) != NULL && !kb_path_within(folder, out->venv) &&
 		    find_base(out->program, out->venv, folder))
 			return true;
@@ -80,7 +74,8 @@ static bool find_venv(kb_python_choice *out, const char *start)
 
 static bool take_prefix(kb_python_choice *out, const char *prefix)
 {
-	return !kb_text_is_empty(prefix) && join(out->program, prefix, "bin/python3") && kb_path_exists(out->program);
+	return !kb_text_is_empty(prefix) && kb_path_try_join(out->program, prefix, "bin/python3") &&
+	       kb_path_exists(out->program);
 }
 
 void kb_python_choose(kb_python_choice *out, const char *given, const char *folder)
@@ -125,7 +120,7 @@ bool kb_python_has_program(const kb_python_choice *choice, const char *name)
 	/* As in `uv run pytest`. */
 	if (kb_text_equal(name, "uv") || strchr(choice->program, '/') == NULL)
 		return kb_program_find(path, name) && (kb_text_equal(name, "uv") || is_script(path));
-	if (choice->venv[0] == '\0' || !join(bin, choice->venv, "bin"))
+	if (choice->venv[0] == '\0' || !kb_path_try_join(bin, choice->venv, "bin"))
 		kb_path_parent(bin, choice->program);
-	return join(path, bin, name) && is_script(path);
+	return kb_path_try_join(path, bin, name) && is_script(path);
 }

@@ -7,12 +7,6 @@
 
 enum { WORD_MAX = 256, DEPTH_MAX = 8 };
 
-static const char *next_line(const char *line)
-{
-	line += strcspn(line, "\n");
-	return line + (*line == '\n');
-}
-
 static void first_word(char out[WORD_MAX], const char *text)
 {
 	text += strspn(text, " \t");
@@ -22,7 +16,7 @@ static void first_word(char out[WORD_MAX], const char *text)
 /* What follows the "=", ":=" or "?=" of the first line that sets this variable. */
 static const char *value_of(const char *makefile, const char *name, size_t len)
 {
-	for (const char *line = makefile; *line != '\0'; line = next_line(line))
+	for (const char *line = makefile; *line != '\0'; line = kb_text_next_line(line))
 		if (strncmp(line, name, len) == 0 && line[len + strspn(line + len, " \t:?")] == '=')
 			return strchr(line, '=') + 1;
 	return "";
@@ -57,7 +51,7 @@ const char *kb_makefile_default(const char *makefile, kb_arena *arena)
 	char target[WORD_MAX];
 
 	while (*line != '\0' && (colon = rule_colon(line)) == NULL)
-		line = next_line(line);
+		line = kb_text_next_line(line);
 	if (colon == NULL)
 		return NULL;
 	first_word(target, line);

@@ -38,7 +38,7 @@ test_bash_completes_commands_and_options() {
 		echo "${COMPREPLY[*]}"
 	}
 	equal "$(offered re)" 'rebuild rerun reproduce report'
-	equal "$(offered rerun x --s)" '--samples --slurm --sbatch --secret-key'
+	equal "$(offered rerun x --s)" '--ssh-signature --ssh-keys --samples --slurm --sbatch --secret-key'
 	equal "$(offered cite --format b)" 'bibtex biblatex'
 	equal "$(offered verify some)" ''
 }

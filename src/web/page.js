@@ -126,7 +126,8 @@ function showReport({ text, error }) {
 	saver.hidden = false;
 	frame.setAttribute("sandbox", "");
 	frame.title = "The report";
-	frame.src = saver.href;
+	// Without this base, a link within the report would lead to this page.
+	frame.srcdoc = text.replace("<head>", '<head><base href="about:srcdoc">');
 	part("report").replaceChildren(frame);
 }
 

@@ -21,7 +21,10 @@ const progress = element("progress", HTMLProgressElement);
 const runs = element("runs", HTMLSelectElement);
 const files = element("files", HTMLSelectElement);
 const saver = element("save", HTMLAnchorElement);
-const code = Uint8Array.from(atob(part("wasm").textContent ?? ""), (character) => character.charCodeAt(0));
+const gzipped = Uint8Array.from(atob(part("wasm").textContent ?? ""), (character) => character.charCodeAt(0));
+const compiled = new Response(new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip")))
+	.arrayBuffer()
+	.then(WebAssembly.compile);
 const workerAddress = URL.createObjectURL(new Blob([part("worker").textContent ?? ""], { type: "text/javascript" }));
 
 /** @type {Record<string, string>} */
@@ -59,7 +62,9 @@ class Inspection {
 	call(name, ...values) {
 		progress.hidden = false;
 		progress.removeAttribute("value");
-		this.worker.postMessage({ name, values, file: this.file, code });
+		compiled
+			.then((code) => this.worker.postMessage({ name, values, file: this.file, code }))
+			.catch((fault) => this.take({ fault: String(fault) }));
 		return new Promise((resolve) => this.waiting.push(resolve));
 	}
 

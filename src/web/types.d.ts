@@ -2,12 +2,12 @@
 
 type Value = string | number | null;
 
-/** A call of a function of bridge.h. The worker takes the file and the gzipped WebAssembly from the first. */
+/** A call of a function of bridge.h. The worker takes the file and the compiled WebAssembly from the first. */
 interface Call {
 	name: string;
 	values: Value[];
 	file: File;
-	code: Uint8Array<ArrayBuffer>;
+	code: WebAssembly.Module;
 }
 
 interface Line {
@@ -50,6 +50,5 @@ interface Verifier {
 }
 
 declare function createVerifier(options: {
-	wasmBinary: ArrayBuffer;
-	locateFile(name: string): string;
+	instantiateWasm(imports: WebAssembly.Imports, take: (instance: WebAssembly.Instance) => void): void;
 }): Promise<Verifier>;

@@ -50,8 +50,7 @@ let bytesRead = 0;
 /** @param {Call} first */
 async function start({ file, code }) {
 	let told = 0;
-	const unzipped = new Response(new Blob([code]).stream().pipeThrough(new DecompressionStream("gzip")));
-	verifier = await createVerifier({ wasmBinary: await unzipped.arrayBuffer(), locateFile: (name) => name });
+	verifier = await createVerifier({ instantiateWasm: (imports, take) => take(new WebAssembly.Instance(code, imports)) });
 	const { FS } = verifier;
 	FS.mkdir("/input");
 	FS.mount(FS.filesystems.WORKERFS, { blobs: [{ name: file.name, data: file }] }, "/input");

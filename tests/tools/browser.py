@@ -13,6 +13,22 @@ ANSWER = """() => ({
     exit: Number(result.dataset.exit), verdict: verdict.textContent, detail: detail.textContent,
     lines: [...checks.rows].map(row => [...row.cells].map(cell => cell.textContent)),
 })"""
+EACH = f"""async ([texts, patience]) => {{
+    const answers = [], all = document.getElementById("all");
+    all.remove();
+    for (const [index, one] of [...all.files].entries()) {{
+        const chosen = new DataTransfer();
+        chosen.items.add(one);
+        [file.files, cited.value] = [chosen.files, texts[index]];
+        file.dispatchEvent(new Event("change"));
+        answers.push(await new Promise((resolve, reject) => {{
+            new MutationObserver((_, self) => {{ self.disconnect(); resolve(({ANSWER})()) }})
+                .observe(result, {{attributeFilter: ["data-exit"]}});
+            setTimeout(reject, patience, `no verdict on ${{one.name}}`);
+        }}));
+    }}
+    return answers;
+}}"""
 
 
 @contextlib.contextmanager
@@ -45,6 +61,15 @@ def verify(page: Page, path: str | Path, cited: str) -> Any:
     page.fill("#cited", cited)
     page.set_input_files("#file", path)
     return answer(page)
+
+
+def verify_each(page: Page, paths: list[Path], cited: list[str]) -> Any:
+    """As `verify` for each, but faster: a script in the page chooses the files and waits for the verdicts."""
+    page.evaluate(
+        "document.body.append(Object.assign(document.createElement('input'), {type: 'file', id: 'all', multiple: 1}))"
+    )
+    page.set_input_files("#all", paths)
+    return page.evaluate(EACH, [cited, PATIENCE_MS])
 
 
 def settle(page: Page) -> None:

@@ -2,7 +2,7 @@
 "use strict";
 
 // Each read is a round trip to the browser's main process, so a run of reads fetches more and more at a time.
-const LARGEST_READ = 4 << 20;
+const LARGEST_READ = 2 << 20;
 
 const garbage = { bytes: 0, ballast: new ArrayBuffer(0) };
 
@@ -15,7 +15,7 @@ function prodCollector(bytes) {
 	garbage.bytes += bytes;
 	if (garbage.bytes < LARGEST_READ) return;
 	garbage.bytes = 0;
-	garbage.ballast = new ArrayBuffer(8 * LARGEST_READ);
+	garbage.ballast = new ArrayBuffer(32 * LARGEST_READ);
 }
 
 /**

@@ -100,7 +100,7 @@ check-local: kbundle $(check_PROGRAMS) $(lib_LTLIBRARIES)
 clean-local:
 	rm -rf test-work simgpu simgpu.lock objects
 
-EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/plain.py bench/run.py bootstrap bundles kernels \
+EXTRA_DIST = $(embedded_files) src/base/embed.sh bench/cheats.py bench/inputs.py bench/page.py bench/plain.py bench/run.py bootstrap bundles kernels \
 	pyproject.toml src/web packaging/apparmor/kbundle.in packaging/build packaging/download.mk \
 	packaging/download.py packaging/jansson.mk packaging/kbundle_command packaging/main.py packaging/old_glibc.h \
 	packaging/packages.ini packaging/page.mk packaging/page.py packaging/reallocarray.h packaging/requirements.txt \

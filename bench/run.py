@@ -1,7 +1,8 @@
-"""usage: run.py KBUNDLE [large | many | one | rerun | pytorch | scale]...
+"""usage: run.py KBUNDLE [large | page | many | one | rerun | pytorch | scale]...
 
 Time kbundle beside its peers, and print a table. It needs openssl, minisign, tar, GNU time and 6 GB under TMPDIR.
 KBUNDLE_PYTHON names an interpreter with PyTorch; by default it is the one that ./bootstrap check-all chose.
+The page's lines use the Chromium and Playwright that the same command installs.
 """
 
 import json
@@ -13,10 +14,9 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from inputs import KEY, PUB, add_files, small_bundles, staged, write_spec
+from inputs import KEY, PUB, add_files, kbundle, small_bundles, staged, write_spec
 
 TOP = Path(__file__).resolve().parents[1]
 MIB = 1 << 20
@@ -70,6 +70,27 @@ def large() -> None:
     ours, peer = race(f"kbundle verify out -p {PUB}", "openssl dgst -sha256 out/*.tar")
     ratio("`verify`, the same", ours, peer, "`openssl dgst -sha256`", 0.7)
     row("peak memory of those, and with zstd", f"{max(peaks):.0f} MiB", "", "", "under 64 MiB", max(peaks) < 64)
+
+
+def page() -> None:
+    """The verifier in WebAssembly beside the same code in the command."""
+    html = subprocess.check_output([TOP / "packaging/build", TOP / "build", "page"], text=True).strip()
+    key = Path(PUB).read_text().split()[-1]
+
+    def in_page(work: str, bundle: Path) -> float:
+        script = TOP / "build/venv/bin/python3", "-B", TOP / "bench/page.py", html, bundle, key, "5"
+        printed = subprocess.check_output(script, env=os.environ | {"PYTHONPATH": str(TOP / "tests/tools")})
+        seconds, peak = map(float, printed.split())
+        (native,) = race(f"kbundle verify {bundle} -p {PUB}")
+        row(work, f"{seconds:.2f} s", f"`verify`, {native:.3f} s", f"{seconds / native:.3g}", "", True)
+        return peak
+
+    small_bundles("one", 1)
+    add_files(staged("large"), 8, 128 * MIB)
+    kbundle("pack", "large", "-s", KEY, "-o", "out")
+    in_page("the web page, one small bundle", next(Path("one").iterdir()))
+    peak = in_page("the web page, 1 GiB in eight files", next(Path("out").iterdir()))
+    row("peak memory of the page's process", f"{peak:.0f} MiB", "", "", "under 256 MiB", peak < 256)
 
 
 def many() -> None:
@@ -163,7 +184,7 @@ def scale() -> None:
 
 
 def main() -> None:
-    lines: dict[str, Callable[[], None]] = {line.__name__: line for line in (large, many, one, rerun, pytorch, scale)}
+    lines = {line.__name__: line for line in (large, page, many, one, rerun, pytorch, scale)}
     os.environ["PATH"] = f"{Path(sys.argv[1]).resolve().parent}:{os.environ['PATH']}"
     print("| Work | kbundle | Peer | Ratio or overhead | Goal |\n|---|--:|---|--:|---|")
     for name in sys.argv[2:] or lines:

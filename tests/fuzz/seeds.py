@@ -18,6 +18,13 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 OUT = Path(sys.argv[1])
 TAGS = "tagmanifest-sha256.txt"
+LOCKED = {
+    "toolchain": {"layout": "2", "cc": "cc (conda-forge) 12.2.0", "nvcc": "release 12.4, V12.4.131"},
+    "lock": {
+        "conda": [{"channel": "conda-forge", "subdir": "linux-64", "file": "a-b-1.0-h_0.conda", "sha256": "0" * 64}],
+        "python": [{"name": "torch", "version": "2.5.1+cu124", "files": "0" * 64}],
+    },
+}
 
 
 def seed(target, *parts):
@@ -38,6 +45,7 @@ def from_bundle(path):
         seed("git", "kernels/softmax/softmax.c", *objects, last)
     if "data/record.json" in files:
         seed("records", files["data/record.json"])
+        seed("locks", json.dumps(json.loads(files["data/bundle.json"]) | LOCKED), files["data/bundle.json"])
         for encode in (bytes, gzip.compress, lzma.compress):
             seed("reader", encode(path.read_bytes()))
         seed("reader", subprocess.check_output(["zstd", "-c", path]))

@@ -5,8 +5,10 @@
 #include "endorse/signers.h"
 #include "endorse/ssh_signature.h"
 #include "endorse/timestamp.h"
+#include "env/files.h"
 #include "formats/output.h"
 #include "init/command/trial.h"
+#include "model/description.h"
 #include "model/paths.h"
 #include "pack/payload.h"
 #include "proof/object.h"
@@ -254,6 +256,25 @@ static void output(kb_buf input)
 	kb_init(&written, folder, &options, &err);
 }
 
+/* The bundle.json of two runs, from whose locks and versions kbundle env writes its files. */
+static void locks(kb_buf input)
+{
+	kb_result runs[2] = {0};
+	kb_wanted wanted = {0};
+
+	for (size_t i = 0; i < KB_COUNT(runs); i++) {
+		json_t *description = json_loads(next_part(&input).data, JSON_DECODE_INT_AS_REAL, NULL);
+
+		if (json_is_object(description) && kb_description_read(&runs[i], description, &err) == KB_OK &&
+		    kb_wanted_add(&wanted, &runs[i], NULL, (kb_listener){0}, &err) == KB_OK)
+			kb_env_write_files(scratch, &wanted, "sha256:", NULL, &err);
+		json_decref(description);
+	}
+	kb_arena_dispose(&wanted.arena);
+	for (size_t i = 0; i < KB_COUNT(runs); i++)
+		kb_result_dispose(&runs[i]);
+}
+
 /* The seeds endorse only this message, so one of any other is a forgery. */
 static void require_signed(kb_buf message)
 {
@@ -337,7 +358,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		void (*run)(kb_buf input);
 	} targets[] = {{"manifests", manifests}, {"keys", keys},       {"git", git},       {"specs", specs},
 	               {"records", records},     {"harness", harness}, {"reader", reader}, {"payload", payload},
-	               {"traces", traces},       {"output", output},   {"ssh", ssh},       {"timestamps", timestamps}};
+	               {"traces", traces},       {"output", output},   {"ssh", ssh},       {"timestamps", timestamps},
+	               {"locks", locks}};
 	const char *name = getenv("TARGET");
 	char *copy = calloc(size + 1, 1);
 	size_t i = 0;

@@ -6,7 +6,7 @@
 #include "verify/bundle.h"
 #include "verify/claim.h"
 
-enum { ITEMS_MOST = 12, RUNS_TABULATED = 40 };
+enum { ITEMS_MOST = 12, RUNS_LISTED = 40 };
 
 static void put_item(kb_buf *out, const char *label, const kb_list *values)
 {
@@ -27,7 +27,7 @@ static void put_duration(kb_buf *out, double seconds)
 
 static void put_checklist(kb_buf *out, const kb_facts *facts)
 {
-	kb_buf_puts(out, "\n\\subsection{Artifact check-list}\n\n\\begin{itemize}\n");
+	kb_buf_puts(out, "\n\\subsection{Artifact check-list}\n\n\\begin{itemize}\\raggedright\n");
 	put_item(out, "Workloads", &facts->workloads);
 	put_item(out, "Implementations", &facts->implementations);
 	put_item(out, "Hardware", &facts->devices);
@@ -45,9 +45,9 @@ static void put_checklist(kb_buf *out, const kb_facts *facts)
 	kb_put_latex(out, kb_text_or(facts->bundle->license, "not stated"));
 	kb_buf_puts(out, "\n\\item \\textbf{Archived:} ");
 	kb_buf_printf(out, facts->address.len > 0 ? "\\url{%s}\n" : "not yet%s\n", kb_buf_text(&facts->address));
-	kb_buf_printf(out, "\\item \\textbf{Id:} \\url{%s}\n", facts->bundle->id);
+	kb_buf_printf(out, "\\item \\textbf{Id:} " KB_LATEX_BREAK_DIGESTS "\\path{%s}\n", facts->bundle->id);
 	for (size_t i = 0; i < facts->commits.count && i < KB_COMMITS_CITED; i++)
-		kb_buf_printf(out, "\\item \\textbf{Commit:} \\url{swh:1:rev:%s}\n", facts->commits.items[i]);
+		kb_buf_printf(out, "\\item \\textbf{Commit:} \\path{swh:1:rev:%s}\n", facts->commits.items[i]);
 	kb_buf_puts(out, "\\end{itemize}\n");
 }
 
@@ -97,17 +97,19 @@ static void put_check_without_kbundle(kb_buf *out, const kb_bundle *bundle)
 	kb_buf_puts(
 	        out,
 	        "\n\\subsection{Checking without kbundle}\n\n"
-	        "With \\texttt{id} set as above, these commands unpack the artifact into \\texttt{x}. They print ``intact'' if\n"
+	        "With \\texttt{id} set as above, these commands unpack the artifact into a new folder \\texttt{x}. They print ``intact'' if\n"
 	        "\\texttt{x/data} holds exactly the files that the id covers. They do not check the commits or the statistics.\n\n"
 	        "{\\small\\begin{verbatim}\n"
 	        "(mkdir x && cd x &&\n"
 	        " tar -xf ../artifact.tar \\\n"
 	        "   --strip-components=1 &&\n"
-	        " echo \"$id *tagmanifest-sha256.txt\" |\n"
+	        " echo \"${id#sha256:}\" \\\n"
+	        "   \"*tagmanifest-sha256.txt\" |\n"
 	        "   sha256sum --quiet -c - \\\n"
 	        "   tagmanifest-sha256.txt \\\n"
 	        "   manifest-sha256.txt &&\n"
-	        " find data ! -type d | sort >../found &&\n"
+	        " find data -type f -print -o \\\n"
+	        "   ! -type d -ls | sort >../found &&\n"
 	        " cut -c 67- manifest-sha256.txt | sort |\n"
 	        "   diff - ../found && echo intact)\n"
 	        "\\end{verbatim}}\n\n"
@@ -142,6 +144,30 @@ static void put_claims(kb_buf *out, const kb_bundle *bundle)
 	kb_buf_puts(out, "\\end{itemize}\n\n");
 }
 
+/* These are paragraphs, since a table of five columns is too wide for a paper's column and cannot be split. */
+static void put_times(kb_buf *out, const kb_bundle *runs, size_t count)
+{
+	kb_buf_puts(out, " These are our times, each with its 90\\% interval.\n\n{\\small\\raggedright\n");
+	for (const kb_bundle *run = runs; run < runs + count; run++) {
+		const char *const names[] = {run->identity.workload, run->identity.axes_text,
+		                             run->identity.implementation};
+
+		if (run == runs || !kb_text_equal(run[-1].info.device, run->info.device)) {
+			kb_buf_printf(out, "\\smallskip\\emph{%s", run->info.on_cpu ? "CPU: " : "");
+			kb_put_latex(out, run->info.device);
+			kb_buf_puts(out, "}\\par\\nobreak\n");
+		}
+		for (size_t i = 0; i < KB_COUNT(names); i++) {
+			kb_buf_puts(out, i > 0 && !kb_text_is_empty(names[i]) ? ", " : "");
+			kb_put_latex(out, names[i]);
+		}
+		kb_buf_puts(out, "\\quad\\hspace*{\\fill}\\mbox{");
+		kb_latex_put_result(out, run, "\\quad ");
+		kb_buf_puts(out, "}\\par\n");
+	}
+	kb_buf_puts(out, "}\n");
+}
+
 static void put_results(kb_buf *out, const kb_bundle *bundle)
 {
 	size_t count;
@@ -153,16 +179,10 @@ static void put_results(kb_buf *out, const kb_bundle *bundle)
 	kb_buf_puts(
 	        out,
 	        "On the same hardware, a time counts as reproduced if the 90\\% interval of its ratio to ours lies within that\nvariation.");
-	if (count > RUNS_TABULATED) {
+	if (count > RUNS_LISTED)
 		kb_buf_printf(out, " \\texttt{kbundle list} gives all %zu times.\n", count);
-		return;
-	}
-	kb_buf_puts(out, "\n\n{\\small\\noindent\n");
-	kb_latex_table_begin(out);
-	for (size_t i = 0; i < count; i++)
-		kb_latex_table_row(out, &runs[i], i > 0 ? &runs[i - 1] : NULL);
-	kb_latex_table_end(out);
-	kb_buf_puts(out, "}\n");
+	else
+		put_times(out, runs, count);
 }
 
 void kb_cite_appendix(kb_buf *out, const kb_facts *facts)
@@ -172,7 +192,7 @@ void kb_cite_appendix(kb_buf *out, const kb_facts *facts)
 	kb_facts_write_abstract(&abstract, facts);
 	kb_buf_puts(
 	        out,
-	        "% Needs \\usepackage{url} or hyperref.\n\\section{Artifact Appendix}\n\n\\subsection{Abstract}\n\n\\emph{");
+	        "% Needs \\usepackage{url} or hyperref.\n\\section{Artifact Appendix}\n\\begingroup\\sloppy\n\n\\subsection{Abstract}\n\n\\emph{");
 	kb_put_latex(out, facts->bundle->info.title);
 	kb_buf_puts(out, "}.\n");
 	kb_put_latex(out, kb_buf_text(&abstract));
@@ -182,5 +202,6 @@ void kb_cite_appendix(kb_buf *out, const kb_facts *facts)
 	put_commands(out, facts);
 	put_results(out, facts->bundle);
 	put_check_without_kbundle(out, facts->bundle);
+	kb_buf_puts(out, "\\par\\endgroup\n");
 	kb_buf_dispose(&abstract);
 }

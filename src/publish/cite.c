@@ -43,8 +43,9 @@ static void start_entry(kb_buf *out, const kb_facts *facts, const char *type)
 static void end_entry(kb_buf *out, const kb_facts *facts)
 {
 	kb_buf_printf(out, "  note = {%s", facts->bundle->info.on_cpu ? "{CPU} timings; " : "");
-	kb_buf_puts(out, "{");
-	kb_facts_write_identifiers(out, facts, "\\texttt{", "}");
+	/* \path is url.sty's \url without a link. A document that lacks the package still compiles. */
+	kb_buf_puts(out, "{{}\\providecommand\\path\\texttt" KB_LATEX_BREAK_DIGESTS);
+	kb_facts_write_identifiers(out, facts, "\\path{", "}");
 	kb_buf_puts(out, "}}\n}\n");
 }
 

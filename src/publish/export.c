@@ -7,7 +7,7 @@
 #include "verify/bundle.h"
 #include "verify/table.h"
 
-void kb_latex_table_begin(kb_buf *out)
+static void begin_table(kb_buf *out)
 {
 	kb_buf_puts(
 	        out,
@@ -26,37 +26,43 @@ static void put_time(kb_buf *out, double ns)
 	kb_buf_dispose(&text);
 }
 
-void kb_latex_table_row(kb_buf *out, const kb_bundle *run, const kb_bundle *before)
+void kb_latex_put_result(kb_buf *out, const kb_bundle *run, const char *between)
 {
 	kb_estimate time = {NAN, NAN, NAN};
 	kb_error err;
 
+	out->failed |= kb_result_estimate(&time, &run->result, &err) != KB_OK;
+	if (kb_bundle_has_passed(run))
+		put_time(out, time.value);
+	else
+		kb_put_latex(out, run->info.status);
+	kb_buf_puts(out, between);
+	if (time.low > 0) {
+		put_time(out, time.low);
+		kb_buf_puts(out, "--");
+		put_time(out, time.high);
+	}
+}
+
+/* A line names the device wherever it is not that of the run `before`, which may be NULL. */
+static void put_row(kb_buf *out, const kb_bundle *run, const kb_bundle *before)
+{
 	if (before == NULL || !kb_text_equal(before->info.device, run->info.device)) {
 		kb_buf_printf(out, "\\hline\n\\multicolumn{5}{l}{\\emph{%s", run->info.on_cpu ? "CPU: " : "");
 		kb_put_latex(out, run->info.device);
 		kb_buf_puts(out, "}} \\\\\n");
 	}
-	out->failed |= kb_result_estimate(&time, &run->result, &err) != KB_OK;
 	kb_put_latex(out, run->identity.workload);
 	kb_buf_puts(out, " & ");
 	kb_put_latex(out, run->identity.axes_text);
 	kb_buf_puts(out, " & ");
 	kb_put_latex(out, run->identity.implementation);
 	kb_buf_puts(out, " & ");
-	if (kb_bundle_has_passed(run))
-		put_time(out, time.value);
-	else
-		kb_put_latex(out, run->info.status);
-	kb_buf_puts(out, " & ");
-	if (time.low > 0) {
-		put_time(out, time.low);
-		kb_buf_puts(out, "--");
-		put_time(out, time.high);
-	}
+	kb_latex_put_result(out, run, " & ");
 	kb_buf_puts(out, " \\\\\n");
 }
 
-void kb_latex_table_end(kb_buf *out)
+static void end_table(kb_buf *out)
 {
 	kb_buf_puts(out, "\\hline\n\\end{tabular}\n");
 }
@@ -78,10 +84,10 @@ static void export_records(kb_buf *out, const kb_catalog *catalog)
 
 static void export_latex(kb_buf *out, const kb_catalog *catalog)
 {
-	kb_latex_table_begin(out);
+	begin_table(out);
 	for (size_t i = 0; i < catalog->count; i++)
-		kb_latex_table_row(out, catalog->runs[i].bundle, i > 0 ? catalog->runs[i - 1].bundle : NULL);
-	kb_latex_table_end(out);
+		put_row(out, catalog->runs[i].bundle, i > 0 ? catalog->runs[i - 1].bundle : NULL);
+	end_table(out);
 }
 
 static const struct {

@@ -1,12 +1,10 @@
-/* Runs as a LaTeX tabular that needs no package. */
+/* What the LaTeX export shares with the appendix. export.c also has the table of all exports. */
 #ifndef KB_PUBLISH_EXPORT_H
 #define KB_PUBLISH_EXPORT_H
 
 #include "base/buf.h"
 
-void kb_latex_table_begin(kb_buf *out);
-/* A line names the device wherever it is not that of the run `before`, which may be NULL. */
-void kb_latex_table_row(kb_buf *out, const kb_bundle *run, const kb_bundle *before);
-void kb_latex_table_end(kb_buf *out);
+/* A run's time, or its status if it did not pass; then `between`; then its 90% interval, if it has one. */
+void kb_latex_put_result(kb_buf *out, const kb_bundle *run, const char *between);
 
 #endif

@@ -170,7 +170,7 @@ void kb_facts_write_abstract(kb_buf *out, const kb_facts *facts)
 	              kb_text_equal(info->evidence, "reproducible") ? "the sources, protocol and raw timings"
 	                                                            : "the figures as they were reported");
 	if (info->is_too_noisy)
-		kb_buf_printf(out, " It %s %s.", info->members > 0 ? "has" : "is", info->evidence_caution);
+		kb_buf_printf(out, " %s %s.", info->members > 0 ? "Caution:" : "It is", info->evidence_caution);
 }
 
 void kb_facts_write_identifiers(kb_buf *out, const kb_facts *facts, const char *before, const char *after)

@@ -22,7 +22,7 @@ cffconvert() {
 # Leaves the letters that were set, without spaces, in the file letters.
 typeset_body() {
 	needs bibtex pdflatex
-	printf '%s\n' '\documentclass{article}\usepackage{url}\showoutput\begin{document}' "$1" '\end{document}' >paper.tex
+	printf '%s\n' '\documentclass[twocolumn]{article}\usepackage{url}\showoutput\begin{document}' "$1" '\end{document}' >paper.tex
 	pdflatex -interaction=nonstopmode -halt-on-error paper >tex.log || fail "$(grep -A 5 '^!' paper.log)"
 	[ -e refs.bib ] && bibtex paper >bibtex.log && pdflatex -interaction=nonstopmode -halt-on-error paper >tex.log
 	sed -n 's/^\.*\\O[TM][A-Z0-9]*\/[^ ]* \(.\)$/\1/p' paper.log | tr -d '\n' >letters
@@ -65,6 +65,22 @@ test_bibtex_and_LaTeX_set_every_character_as_text() {
 	typeset_body '\input{table}'
 	has letters '=100%of' 'inputf/etc/passwdg' 'ours10.00s' 'base18.20s'
 	lacks letters root:
+}
+
+test_a_citation_and_an_appendix_fit_a_column() {
+	for b in "$PAPER" "$TOP"/bundles/softmax-*.tar; do
+		kbundle cite "$b" --doi $DOI >>refs.bib
+		kbundle cite "$b" --doi $DOI --kbundle-url https://example.org/kbundle/releases --format appendix >>appendix.tex
+	done
+	typeset_body '\input{appendix}\nocite{*}\bibliographystyle{plain}\bibliography{refs}'
+	has letters "Id:$(id_of "$PAPER")" "id$(id_of "$PAPER")"
+	lacks paper.log 'Overfull \hbox'
+	# Without an address, an entry needs no package.
+	kbundle cite "$PAPER" >refs.bib
+	printf '%s\n' '\documentclass{article}\begin{document}\nocite{*}\bibliographystyle{plain}\bibliography{refs}\end{document}' >bare.tex
+	for program in pdflatex bibtex pdflatex; do
+		exits 0 $program bare
+	done
 }
 
 test_any_Unicode_gets_through_bibtex_and_pdflatex() {
@@ -130,7 +146,7 @@ test_the_appendix_checks_a_file_without_kbundle() {
 	equal "$(cat out)" intact
 	mv x good
 	for fault in 'echo >>data/results.csv' 'touch data/more' 'rm data/index.txt' 'echo >>tagmanifest-sha256.txt' \
-		'rm data/index.txt && sed -i /index.txt/d manifest-sha256.txt'; do
+		'ln -sf ../../good/data/index.txt data' 'rm data/index.txt && sed -i /index.txt/d manifest-sha256.txt'; do
 		rm -rf x bad && cp -r good bad
 		(cd bad && eval "$fault")
 		tar -cf artifact.tar bad

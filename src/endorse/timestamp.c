@@ -100,7 +100,13 @@ static kb_status unverified(kb_error *err)
 
 	if (ERR_GET_REASON(code) == TS_R_SIGNATURE_FAILURE)
 		return kb_fail(err, KB_ETRUST, "the authority's signature does not hold; get a fresh copy");
-	return kb_fail(err, KB_ETRUST, "is not from an authority that your certificates vouch for at its time (%s)",
+	if (ERR_GET_LIB(code) == ERR_LIB_PKCS7 && ERR_GET_REASON(code) == PKCS7_R_SIGNER_CERTIFICATE_NOT_FOUND)
+		return kb_fail(err, KB_EINPUT,
+		               "does not carry the certificate of its signer, which the authority publishes; "
+		               "add that to your certificates, or ask again with openssl ts -query -cert");
+	return kb_fail(err, KB_ETRUST,
+	               "is not from an authority that your certificates vouch for at its time (%s); "
+	               "if you trust its authority, get that one's root certificate",
 	               kb_text_or(detail, kb_text_or(reason, "libcrypto gives no reason")));
 }
 

@@ -235,6 +235,8 @@ test_openssl_s_own_time_stamps_are_accepted() {
 	# Without -cert the response lacks its signer's certificate.
 	openssl ts -query -data "$TAGS" -out query
 	openssl ts -reply -config "$TSA/config" -queryfile query -out bare.tsr
+	exits 2 dated bare.tsr "$TSA/root.pem"
+	has err 'does not carry the certificate of its signer'
 	exits 3 dated bare.tsr <(cat "$TSA"/{root,stamper}.pem)
 	exits 3 dated bare.tsr "$TSA/stamper.pem"
 }

@@ -150,7 +150,8 @@ kb_status kb_output_save(const char *path, const kb_buf *data, bool replace, kb_
 	KB_TRY(kb_output_file(&output, path, 0666, err));
 	rc = kb_fd_write(output.fd, data->data, data->len, err);
 	KB_TRY(kb_within(rc, err, "%s", path));
-	rc = kb_output_commit(&output, replace, err);
+	if ((rc = kb_output_commit(&output, replace, err)) == KB_EINPUT && !replace && kb_path_exists(path))
+		rc = kb_fail(err, KB_EINPUT, "%s: exists with other content; -f replaces it", path);
 done:
 	kb_output_dispose(&output);
 	return rc;

@@ -36,7 +36,10 @@ static kb_status check_trust(kb_check *line, kb_bundle *self, const kb_trust *tr
 	const kb_pubkey *key = trust->key;
 
 	if (digits != NULL && strncasecmp(digits, id_digits(self->id), strlen(digits)) != 0)
-		return kb_fail(err, KB_ETRUST, "has the id %s, not the expected %s", self->id, trust->id);
+		return kb_fail(err, KB_ETRUST, "has the id %s, not the expected %s%s", self->id, trust->id,
+		               strlen(trust->id) == KB_SHA1_HEX && digits == trust->id
+		                       ? ", which may be a git commit; an id starts with sha256:"
+		                       : "");
 	/* A key's id is a label that anyone can copy, so the keys themselves are compared. */
 	if (key != NULL && memcmp(key->key, self->signer.key, sizeof key->key) != 0)
 		return kb_fail(err, KB_ETRUST, "is signed by key %s (%s), not by the expected %s (%s)", self->signer.id,

@@ -30,6 +30,8 @@ test_only_an_id_or_a_key_vouches() {
 	lacks out 'verified'
 	exits 0 kbundle verify "$GOOD" --id "$id"
 	exits 0 kbundle verify "$GOOD" --id "$(cut -c 8-39 <<<"${id^^}")"
+	exits 1 kbundle verify "$GOOD" --id "$(printf %040d 1)"
+	has err 'may be a git commit'
 	refuses 2 'at least the first 32' kbundle verify "$GOOD" --id "${id:0:38}"
 	exits 1 kbundle verify "$GOOD" --id "${id:0:70}$(tr 0-9a-f 1-9a-f0 <<<"${id:70}")"
 	kbundle keygen -W -s other.key -p other.pub

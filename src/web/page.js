@@ -87,14 +87,16 @@ function clear() {
 }
 
 /**
- * An id that is copied from a PDF may be broken over lines. A key may come with the comment of its file.
+ * An id that is copied from a PDF may be broken over lines, and have ligatures or punctuation. A key may come with the
+ * comment of its file.
  * @param {string} text
  * @returns {[id: string | null, key: string | null]}
  */
 function idOrKey(text) {
 	const compact = text.replace(/[\s\u00ad\u200b]/g, "");
 	const key = /^(?:untrustedcomment:.*)?(RW[A-Za-z0-9+/]{54})$/.exec(compact);
-	return key ? [null, key[1]] : [compact || null, null];
+	const id = /^(?:id:?)?\p{P}*((?:sha256:)?[0-9a-f]+)\p{P}*$/iu.exec(compact.normalize("NFKC").replace(/\p{Pd}/gu, ""));
+	return key ? [null, key[1]] : [id?.[1] ?? (compact || null), null];
 }
 
 /** @param {Line} line */

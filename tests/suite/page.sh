@@ -88,10 +88,12 @@ test_the_lines_for_a_rerun_work_whatever_the_file_is_called() {
 test_an_id_or_key_is_taken_as_people_paste_it_and_no_verdict_outlives_it() {
 	in_page "$(tr '\n' ' ' <"$PUB")" <<-'END'
 		key = given[0].split()[-1]
-		for text in (f" {cited[:30]} {cited[30:50]}\u00ad{cited[50:]} ", cited[7:39].upper(), given[0], key):
+		broken = f" {cited[:30]} {cited[30:50]}\u00ad{cited[50:]} "
+		printed = f"Id: \u201c{cited[:30]}- {cited[30:]}\u201d.".replace("ff", "\ufb00").replace("f", "\uff46")
+		for text in (broken, printed, cited[7:39].upper(), given[0], key):
 		    assert verify(page, paper, text)["exit"] == 0, text
 		other = cited[:-1] + ("0" if cited[-1] != "0" else "1")
-		for text, status in ((other, 1), (cited[:20], 2), (f"{other} {key}", 2), (key[:-1], 2), ("ssh-ed25519 AAAA", 2)):
+		for text, status in ((other, 1), (cited[:20], 2), (".", 2), (f"{other} {key}", 2), (key[:-1], 2), ("ssh-ed25519 AAAA", 2)):
 		    assert verify(page, paper, text)["exit"] == status, text
 		    expect(page.locator("#contents")).to_be_hidden()
 		verify(page, paper, cited)

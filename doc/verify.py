@@ -39,8 +39,8 @@ def read(path: str) -> Files:
         require(all(one.isreg() and not one.issparse() for one in members), "a member is no regular file")
         files = {name[1]: data.read() for name, one in zip(names, members) if (data := tar.extractfile(one))}
     require(len(files) == len(members) and len({name[0] for name in names}) == 1, "a member repeats or lies outside")
-    of_windows = {path for path in files if re.search(r"(^|/)(thumbs\.db|desktop\.ini)$", path.lower())}
-    return {path: files[path] for path in files.keys() - (of_windows - listing(files[MANIFEST]).keys())}
+    windows = {path for path in files if re.search(r"(^|/)(?i:thumbs\.db|desktop\.ini)$|:Zone\.Identifier$", path)}
+    return {path: files[path] for path in files.keys() - (windows - listing(files[MANIFEST]).keys())}
 
 
 def listing(manifest: bytes) -> dict[str, str]:

@@ -170,7 +170,8 @@ bool kb_name_is_of_windows(const char *path)
 {
 	const char *name = kb_path_name(path);
 
-	return strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0;
+	return strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0 ||
+	       kb_text_ends(name, ":Zone.Identifier");
 }
 
 kb_status kb_bundle_name_check(const char *name, kb_error *err)

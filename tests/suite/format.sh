@@ -136,11 +136,11 @@ test_files_of_macOS_are_ignored_with_a_note_and_not_unpacked() {
 
 test_files_of_Windows_are_ignored_with_a_note_unless_they_are_listed() {
 	untar "$GOOD" bag
-	echo junk | tee bag/Thumbs.db bag/data/Desktop.ini bag/data/sources/main/thumbs.db
+	echo junk | tee bag/Thumbs.db bag/data/Desktop.ini bag/data/sources/main/thumbs.db bag/data/bundle.json:Zone.Identifier
 	(cd bag && tar -cf ../windows.tar ./Thumbs.db ./[a-z]*)
 	for copy in bag windows.tar; do
 		exits 0 kbundle verify $copy -p "$PUB"
-		has err 'ignored 3 files that macOS or Windows left, such as Thumbs.db'
+		has err 'ignored 4 files that macOS or Windows left, such as Thumbs.db'
 		kbundle unpack $copy -o "clean-$copy"
 		equal "$(find "clean-$copy" -iname thumbs.db -o -iname desktop.ini)" ''
 	done

@@ -7,7 +7,6 @@ import json
 import posixpath
 import re
 import subprocess
-import sys
 import tarfile
 import tempfile
 import unicodedata
@@ -20,7 +19,7 @@ TAGS, MANIFEST = "tagmanifest-sha256.txt", "manifest-sha256.txt"
 
 def require(holds: object, fault: str) -> None:
     if not holds:
-        sys.exit(f"FAILED: {fault!a}")
+        raise SystemExit(f"FAILED: {fault!a}")
 
 
 def sha256(data: bytes) -> str:
@@ -118,7 +117,7 @@ def check_proof(files: Files, description: dict[str, Any]) -> int:
 
 
 def check(files: Files, cited: str) -> int:
-    require(f"sha256:{sha256(files[TAGS])}" == cited, "it has another id")
+    require(sha256(files[TAGS]).startswith(cited), "it has another id")
     check_contents(files)
     check_signature(files)
     description = json.loads(files["data/bundle.json"])
@@ -129,21 +128,22 @@ def check(files: Files, cited: str) -> int:
         own = {TAGS: store[member["id"][7:]], TAGS + ".minisig": store[member["signature"]]}
         own[MANIFEST] = b"".join(store[part] for part in member["manifest"])
         listed = listing(own[TAGS]) | listing(own[MANIFEST])
-        proven += check({path: store[listed[path]] for path in listed if path != MANIFEST} | own, member["id"])
+        proven += check({path: store[listed[path]] for path in listed if path != MANIFEST} | own, member["id"][7:])
     return proven
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle", help="a tar file: plain, gzip or xz")
-    parser.add_argument("id", help="the whole cited id, with sha256:")
-    given = parser.parse_args()
+    parser.add_argument("id", help="the cited id, or at least 32 of its hex digits")
+    if not (cited := re.fullmatch("(?:sha256:)?([0-9a-f]{32,64})", (given := parser.parse_args()).id.lower())):
+        parser.error("that is no id; give sha256: and at least 32 hex digits")
     try:
-        print(f"the contents and signature hold, and {check(read(given.bundle), given.id)} sources are proven")
-    except OSError as fault:
+        print(f"the contents and signature hold, and {check(read(given.bundle), cited[1])} sources are proven")
+    except (KeyError, IndexError, ValueError, TypeError, AttributeError) as fault:
+        require(False, f"something is missing or malformed: {fault}")
+    except FileNotFoundError as fault:
         advice = "; install it to check the signature" if fault.filename == "minisign" else ""
         parser.exit(2, f"could not be checked: {fault.filename!a}: {fault.strerror}{advice}\n")
-    except tarfile.ReadError:
-        parser.exit(2, "could not be checked: it is no whole tar file, plain, gzip or xz; undo zstd with zstd -d\n")
-    except (KeyError, IndexError, ValueError, tarfile.TarError) as fault:
-        require(False, f"something is missing or malformed: {fault}")
+    except Exception as fault:  # each decompressor has errors of its own
+        parser.exit(2, f"could not be read as a whole tar file (undo zstd with zstd -d): {str(fault)!a}\n")

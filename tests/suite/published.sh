@@ -49,6 +49,17 @@ test_the_second_verifier_says_what_it_lacks() {
 	refuses 2 "'absent.tar': No such file" python3 "$TOP/doc/verify.py" absent.tar "$(id_of "$b")"
 	zstd -q "$b" -o packed.zst
 	refuses 2 'zstd -d' python3 "$TOP/doc/verify.py" packed.zst "$(id_of "$b")"
+	for program in gzip xz; do
+		$program -c "$b" >whole
+		head -c 3000 whole >short
+		{ cat short && echo damage && tail -c +3008 whole; } >flipped
+		for file in short flipped; do
+			exits '1|2' python3 "$TOP/doc/verify.py" $file "$(id_of "$b")"
+			equal "$(wc -l <err)" 1
+		done
+	done
+	exits 0 python3 "$TOP/doc/verify.py" "$b" "$(id_of "$b" | cut -c 8-39 | tr a-f A-F)"
+	exits 2 python3 "$TOP/doc/verify.py" "$b" "$(id_of "$b" | cut -c -38)"
 	exits 2 python3 "$TOP/doc/verify.py" "$b"
 	has err usage:
 }

@@ -88,7 +88,7 @@ test_the_download_works_on_glibc_2_17_for_a_user_other_than_root() {
 }
 
 test_the_download_for_aarch64_works_under_qemu() {
-	needs qemu-aarch64
+	needs thorough qemu-aarch64
 	packaged "$BUILT" download aarch64
 	unpack_download aarch64
 	does_a_reader_s_work under_qemu
@@ -123,13 +123,13 @@ test_the_harness_compiles_for_glibc_2_17() {
 		"$TOP"/src/runner/native/harness/{audit,calls,cpu,files,main}.c
 }
 
-test_pip_installs_the_wheel_and_builds_the_same_bytes_from_a_git_address() {
+pip() {
+	python3 -m pip --quiet --disable-pip-version-check "$@"
+}
+
+test_pip_installs_the_wheel() {
 	python3 -m venv --without-pip own
-	pip=(python3 -m pip --quiet --disable-pip-version-check)
-	# Nothing is shared with the first build: not the folder, the compiler's folder or the umask.
-	(umask 077 && CFLAGS=-O0 TZ=Asia/Tokyo "${pip[@]}" wheel --no-cache-dir "git+file://$SOURCE")
-	cmp ./*.whl "$BUILT"/*x86_64.whl
-	"${pip[@]}" --python own/bin/python install --no-index ./*.whl
+	pip --python own/bin/python install --no-index "$BUILT"/*x86_64.whl
 	exits 0 own/bin/kbundle rerun "$FIXTURES/inputs/b.tar" -p "$PUB"
 	exits 3 own/bin/kbundle verify "$FIXTURES/inputs/b.tar"
 	unpack_download x86_64
@@ -137,6 +137,13 @@ test_pip_installs_the_wheel_and_builds_the_same_bytes_from_a_git_address() {
 	cp "$BUILT"/*x86_64.tar.gz first
 	(umask 077 && packaged "$BUILT" download)
 	cmp first "$BUILT"/*x86_64.tar.gz
+}
+
+test_pip_builds_the_same_bytes_from_a_git_address() {
+	needs thorough
+	# Nothing is shared with the first build: not the folder, the compiler's folder or the umask.
+	(umask 077 && CFLAGS=-O0 TZ=Asia/Tokyo pip wheel --no-cache-dir "git+file://$SOURCE")
+	cmp ./*.whl "$BUILT"/*x86_64.whl
 }
 
 run_tests

@@ -256,23 +256,27 @@ static void output(kb_buf input)
 	kb_init(&written, folder, &options, &err);
 }
 
+static void want(kb_wanted *wanted, kb_result *run, kb_file text)
+{
+	json_t *description = json_loads(text.data, JSON_DECODE_INT_AS_REAL, NULL);
+
+	if (json_is_object(description) && kb_description_read(run, description, &err) == KB_OK &&
+	    kb_wanted_add(wanted, run, NULL, (kb_listener){0}, &err) == KB_OK)
+		kb_env_write_files(scratch, wanted, "sha256:", NULL, &err);
+	json_decref(description);
+}
+
 /* The bundle.json of two runs, from whose locks and versions kbundle env writes its files. */
 static void locks(kb_buf input)
 {
-	kb_result runs[2] = {0};
+	kb_result first = {0}, second = {0};
 	kb_wanted wanted = {0};
 
-	for (size_t i = 0; i < KB_COUNT(runs); i++) {
-		json_t *description = json_loads(next_part(&input).data, JSON_DECODE_INT_AS_REAL, NULL);
-
-		if (json_is_object(description) && kb_description_read(&runs[i], description, &err) == KB_OK &&
-		    kb_wanted_add(&wanted, &runs[i], NULL, (kb_listener){0}, &err) == KB_OK)
-			kb_env_write_files(scratch, &wanted, "sha256:", NULL, &err);
-		json_decref(description);
-	}
+	want(&wanted, &first, next_part(&input));
+	want(&wanted, &second, next_part(&input));
 	kb_arena_dispose(&wanted.arena);
-	for (size_t i = 0; i < KB_COUNT(runs); i++)
-		kb_result_dispose(&runs[i]);
+	kb_result_dispose(&first);
+	kb_result_dispose(&second);
 }
 
 /* The seeds endorse only this message, so one of any other is a forgery. */

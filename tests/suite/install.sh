@@ -25,6 +25,7 @@ test_a_clone_installs_a_copy_that_runs_the_demos_job() {
 }
 
 test_the_source_tarball_passes_distcheck() {
+	needs thorough
 	exits 0 env -u CI -u ONLY -u PLAIN SUITES='cli published' make -s -j 2 -C "$BUILT" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 	has out 'the installed copy works' ' 0 failed' 'ready for distribution'
 }

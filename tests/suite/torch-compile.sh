@@ -9,6 +9,7 @@ fixtures() {
 }
 
 test_Inductor_compiles_once_and_its_kernels_are_kept() {
+	needs thorough
 	problem_repo repo
 	# Each process says, as it ends, how Inductor's cache served it and how often it called the model.
 	cat >>repo/linear.py <<-'END'

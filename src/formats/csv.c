@@ -84,7 +84,7 @@ static kb_status find_header(const char **after, table *self, const kb_rows *row
 	const char *closest = NULL;
 	size_t best = 0;
 
-	for (; *text != '\0' && best < SIZE_MAX; text += strcspn(text, "\n"), text += *text != '\0')
+	for (; *text != '\0' && best < SIZE_MAX; text = kb_text_next_line(text))
 		for (const char *separator = KB_CSV_SEPARATORS; *separator != '\0'; separator++) {
 			size_t score = likeness(rows, text, *separator);
 

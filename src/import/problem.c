@@ -197,7 +197,7 @@ static const char *scripted_dtype(const git_commit *commit, const char *folder)
 	size_t count = 0;
 	kb_error ignored;
 
-	if (kb_path_join(path, folder, BASELINE_SCRIPT, &ignored) == KB_OK &&
+	if (kb_path_try_join(path, folder, BASELINE_SCRIPT) &&
 	    kb_commit_read(&script, NULL, commit, path, &ignored) == KB_OK)
 		calls = kb_text_or(strstr(kb_buf_text(&script.data), "__main__"), kb_buf_text(&script.data));
 	for (const char *const *name = kb_precision_names + 1; calls != NULL && *name != NULL; name++) {
@@ -220,12 +220,11 @@ static void infer_dtype(kb_problem *problem, kb_importer *importer, const kb_rev
 {
 	const char *dtype = scripted_dtype(version->commit, problem->folder);
 	char path[PATH_MAX];
-	kb_error ignored;
 
 	if (dtype == NULL || kb_text_equal(dtype, "fp32") ||
 	    importer->settings.given.workload.dtype != KB_PRECISION_NONE)
 		return;
-	if (version->is_indented && kb_path_join(path, problem->folder, MODAL_SCRIPT, &ignored) == KB_OK &&
+	if (version->is_indented && kb_path_try_join(path, problem->folder, MODAL_SCRIPT) &&
 	    kb_commit_has(version->commit, path)) {
 		kb_importer_warn(importer,
 		                 "states no type, and is laid out as by " MODAL_SCRIPT ", so fp32 is assumed; "

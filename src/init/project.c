@@ -31,10 +31,9 @@ bool kb_lies_in(const char *path, const char *folder)
 static bool holds(const kb_project *project, const char *path, const char *name)
 {
 	char inner[PATH_MAX], whole[PATH_MAX];
-	kb_error ignored;
 
-	return kb_path_join(inner, path, name, &ignored) == KB_OK &&
-	       kb_path_join(whole, project->top, inner, &ignored) == KB_OK && kb_path_exists(whole);
+	return kb_path_try_join(inner, path, name) && kb_path_try_join(whole, project->top, inner) &&
+	       kb_path_exists(whole);
 }
 
 static bool looks_built(const kb_project *project, const char *path, bool is_folder)

@@ -122,10 +122,9 @@ static void remove_all(const kb_checkpoint *self)
 
 	kb_folder_list(&names, self->top, &ignored);
 	for (size_t i = 0; i < names.count; i++)
-		if (!kb_text_equal(names.items[i], STAMP) &&
-		    kb_path_join(path, self->top, names.items[i], &ignored) == KB_OK)
+		if (!kb_text_equal(names.items[i], STAMP) && kb_path_try_join(path, self->top, names.items[i]))
 			kb_folder_remove(path);
-	if (kb_path_join(path, self->top, STAMP, &ignored) == KB_OK)
+	if (kb_path_try_join(path, self->top, STAMP))
 		unlink(path);
 	kb_list_dispose(&names);
 }

@@ -57,8 +57,7 @@ static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
 	rc = ask(&ending, &argv, false, err);
 	/* With a cluster it prints that cluster's name even if there is no job, and a site may add a banner. */
 	*queued = false;
-	for (const char *line = kb_buf_text(&ending.out); *line != '\0';
-	     line += strcspn(line, "\n"), line += *line != '\0')
+	for (const char *line = kb_buf_text(&ending.out); *line != '\0'; line = kb_text_next_line(line))
 		*queued |= kb_text_starts(line, self->id) && strchr("_\n", line[strlen(self->id)]) != NULL;
 	if (rc == KB_ETOOL && strstr(kb_buf_text(&ending.log), "Invalid job id") != NULL)
 		rc = KB_OK;
@@ -70,7 +69,7 @@ static kb_status is_queued(bool *queued, const kb_slurm *self, kb_error *err)
 /* The last line that is "ID" or "ID;CLUSTER". A site's wrapper may print a banner or a notice around it. */
 static void take_id(kb_slurm *self, const kb_buf *text)
 {
-	for (const char *line = kb_buf_text(text); *line != '\0'; line += strcspn(line, "\n"), line += *line != '\0') {
+	for (const char *line = kb_buf_text(text); *line != '\0'; line = kb_text_next_line(line)) {
 		size_t digits = strspn(line, "0123456789"), len = strcspn(line, " \t\r\n");
 
 		if (digits == 0 || (digits < len && line[digits] != ';') ||

@@ -77,10 +77,9 @@ static void add_mps(kb_list *argv)
 {
 	const char *pipes = kb_text_or(getenv("CUDA_MPS_PIPE_DIRECTORY"), MPS_PIPES);
 	char control[PATH_MAX];
-	kb_error ignored;
 	glob_t found;
 
-	if (kb_path_join(control, pipes, "control", &ignored) != KB_OK || !kb_path_exists(control))
+	if (!kb_path_try_join(control, pipes, "control") || !kb_path_exists(control))
 		return;
 	/* Only the server's own files, since that folder may be the user's for more. */
 	kb_glob_below(&found, pipes, "{control*,log,nvidia-cuda-mps-*}");
@@ -140,10 +139,9 @@ static void add_view(kb_list *argv, const kb_sandbox *self)
 static void isolate_nvcc(kb_list *argv, const kb_sandbox *self)
 {
 	char folder[PATH_MAX], query[PATH_MAX], inside[PATH_MAX];
-	kb_error ignored;
 
 	if (!self->has_real_device_query &&
-	    kb_path_join(query, kb_path_parent(folder, self->nvcc), "__nvcc_device_query", &ignored) == KB_OK &&
+	    kb_path_try_join(query, kb_path_parent(folder, self->nvcc), "__nvcc_device_query") &&
 	    kb_path_exists(query)) {
 		kb_list_add(argv, "--ro-bind");
 		kb_list_printf(argv, "%s/harness/nvcc.sh", self->work);

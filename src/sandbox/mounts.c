@@ -76,13 +76,12 @@ static bool has_link(const kb_sandbox *self, const char *path)
 static void copy_links(kb_sandbox *self, const char *path)
 {
 	char parent[PATH_MAX], real[PATH_MAX], link[PATH_MAX], target[PATH_MAX], next[PATH_MAX];
-	kb_error ignored;
 	ssize_t len;
 
 	if (kb_text_equal(kb_path_parent(parent, path), path))
 		return;
 	copy_links(self, parent);
-	if (realpath(parent, real) == NULL || kb_path_join(link, real, kb_path_name(path), &ignored) != KB_OK ||
+	if (realpath(parent, real) == NULL || !kb_path_try_join(link, real, kb_path_name(path)) ||
 	    (len = readlink(link, target, sizeof target - 1)) <= 0 || has_link(self, link))
 		return;
 	target[len] = '\0';
@@ -90,7 +89,7 @@ static void copy_links(kb_sandbox *self, const char *path)
 		kb_list_add(&self->links, link);
 		kb_list_add(&self->links, target);
 	}
-	if (kb_path_join(next, target[0] == '/' ? "" : real, target, &ignored) == KB_OK)
+	if (kb_path_try_join(next, target[0] == '/' ? "" : real, target))
 		copy_links(self, next);
 }
 

@@ -147,12 +147,10 @@ static void show_interpreter(kb_sandbox *sandbox, const kb_python *python)
 static void search_programs(kb_sandbox *sandbox, const kb_python *python)
 {
 	char bin[PATH_MAX], nvcc[PATH_MAX], real[PATH_MAX];
-	kb_error ignored;
 
 	kb_sandbox_search_first(sandbox, kb_path_parent(bin, python->executable));
 	if (python->is_discovered || sandbox->isolates_nvcc || kb_sandbox_always_shows(bin) ||
-	    kb_path_join(nvcc, bin, "nvcc", &ignored) != KB_OK || realpath(nvcc, real) == NULL ||
-	    !kb_sandbox_shows(sandbox, real))
+	    !kb_path_try_join(nvcc, bin, "nvcc") || realpath(nvcc, real) == NULL || !kb_sandbox_shows(sandbox, real))
 		return;
 	snprintf(sandbox->nvcc, sizeof sandbox->nvcc, "%s", real);
 	sandbox->has_nvcc = true;

@@ -14,10 +14,9 @@ static bool is_bag(const char *folder)
 {
 	static const char *const marks[] = {KB_BAGIT, KB_BAG_INFO, KB_TAG_MANIFEST, KB_MANIFEST};
 	char path[PATH_MAX];
-	kb_error ignored;
 
 	for (size_t i = 0; i < KB_COUNT(marks); i++)
-		if (kb_path_join(path, folder, marks[i], &ignored) == KB_OK && kb_path_exists(path))
+		if (kb_path_try_join(path, folder, marks[i]) && kb_path_exists(path))
 			return true;
 	return false;
 }

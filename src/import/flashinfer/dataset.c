@@ -18,9 +18,8 @@ static const char *const part_folders[] = {"definitions", "solutions"};
 static bool has_folder(const char *root, const char *name)
 {
 	char path[PATH_MAX];
-	kb_error ignored;
 
-	return kb_path_join(path, root, name, &ignored) == KB_OK && kb_path_is_folder(path);
+	return kb_path_try_join(path, root, name) && kb_path_is_folder(path);
 }
 
 bool kb_dataset_find_root(char out[PATH_MAX], const char *folder)

@@ -252,13 +252,11 @@ done:
 static bool find_traces(char out[PATH_MAX], const char *input)
 {
 	char root[PATH_MAX], real[PATH_MAX];
-	kb_error ignored;
 
-	if (!kb_dataset_find_root(root, input) || kb_path_join(out, root, TRACES, &ignored) != KB_OK ||
+	if (!kb_dataset_find_root(root, input) || !kb_path_try_join(out, root, TRACES) ||
 	    realpath(input, real) == NULL || !kb_path_is_folder(out))
 		return false;
-	return kb_text_equal(real, root) ||
-	       (kb_path_within(real, out) && kb_path_join(out, "", real, &ignored) == KB_OK);
+	return kb_text_equal(real, root) || (kb_path_within(real, out) && kb_path_try_join(out, "", real));
 }
 
 bool kb_traces_are_in(const char *folder)

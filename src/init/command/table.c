@@ -54,8 +54,7 @@ static bool find_table(kb_choice *out, kb_table *table, const char *sample, spli
 			if (kb_columns_choose(out, table, arena))
 				return true;
 		}
-		sample += strcspn(sample, "\n");
-		sample += *sample != '\0';
+		sample = kb_text_next_line(sample);
 	}
 	return false;
 }

@@ -1,16 +1,23 @@
 #include "cli/cli.h"
 
-kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const cli_trust *trust)
+kb_bundle *cli_open_audited(int *status, kb_audit *audit, const cli_args *args, const char *path,
+                            const cli_trust *trust)
 {
 	kb_bundle *bundle;
-	kb_audit audit;
 	kb_error err;
 
-	if (cli_trust_open(&bundle, &audit, path, trust, &err) != KB_OK)
-		*status = cli_json(args, path, audit.id, cli_fail(&err), &err, NULL);
-	else if (audit.note[0] != '\0')
-		cli_say("%s: note: %s", path, audit.note);
+	if (cli_trust_open(&bundle, audit, path, trust, &err) != KB_OK)
+		*status = cli_json(args, path, audit->id, cli_fail(&err), &err, NULL);
+	else if (audit->note[0] != '\0')
+		cli_say("%s: note: %s", path, audit->note);
 	return bundle;
+}
+
+kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const cli_trust *trust)
+{
+	kb_audit audit;
+
+	return cli_open_audited(status, &audit, args, path, trust);
 }
 
 typedef struct {

@@ -232,6 +232,8 @@ void cli_audit_remarks(const kb_bundle *bundle, kb_row_fn row, void *context);
 
 /* Open a bundle. If that fails, report it in text and JSON, set `*status` and return NULL. */
 kb_bundle *cli_open(int *status, const cli_args *args, const char *path, const cli_trust *trust);
+kb_bundle *cli_open_audited(int *status, kb_audit *audit, const cli_args *args, const char *path,
+                            const cli_trust *trust);
 
 typedef int (*cli_bundle_fn)(const cli_args *args, const char *path, void *context);
 /* Call `each` for every bundle that the operands name, and return the worst status. */

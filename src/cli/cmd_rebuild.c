@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
-/* The members whose builds were identical. The cases of a matrix share a build, which is then compiled only once. */
+/* The runs whose builds were identical. The cases of a program or matrix share a build, which is compiled only once. */
 typedef struct {
-	const kb_bundle *bundle;
+	cli_trust trust;
+	const kb_bundle *bundle; /* the one in hand */
+	bool is_vouched;
+	cli_bundle_set kept; /* those that the runs belong to */
 	struct done {
-		const kb_bundle *member;
+		const kb_bundle *run;
 		size_t files;
 	} * identical;
 	size_t count;
@@ -15,15 +18,19 @@ typedef struct {
 static kb_status rebuild_once(size_t *files, builds *self, const kb_bundle *run, const kb_options *options,
                               kb_error *err)
 {
+	struct done *grown;
 	kb_status rc;
 
-	for (size_t i = 0; i < self->count; i++)
-		if (kb_bundle_same_build(self->identical[i].member, run)) {
+	for (size_t i = 0; self->is_vouched && i < self->count; i++)
+		if (kb_bundle_same_build(self->identical[i].run, run)) {
 			*files = self->identical[i].files;
 			return KB_OK;
 		}
-	if ((rc = kb_rebuild(files, run, options, err)) == KB_OK && self->identical != NULL)
-		self->identical[self->count++] = (struct done){run, *files};
+	if ((rc = kb_rebuild(files, run, options, err)) == KB_OK &&
+	    (grown = reallocarray(self->identical, self->count + 1, sizeof *grown)) != NULL) {
+		grown[self->count++] = (struct done){run, *files};
+		self->identical = grown;
+	}
 	return rc;
 }
 
@@ -59,22 +66,35 @@ static int rebuild_run(const cli_args *args, const char *path, const kb_bundle *
 	                                                      : NULL));
 }
 
-static int rebuild_one(const cli_args *args, const char *path, void *trust)
+static int rebuild_one(const cli_args *args, const char *path, void *context)
 {
+	builds *self = context;
+	size_t before = self->count;
 	int status = EXIT_OK;
-	kb_bundle *bundle = cli_open(&status, args, path, trust);
-	builds self = {.bundle = bundle};
+	kb_audit audit;
+	kb_bundle *bundle = cli_open_audited(&status, &audit, args, path, &self->trust);
 
 	if (bundle == NULL)
 		return status;
-	self.identical = calloc(kb_bundle_info(bundle)->members + 1, sizeof *self.identical);
-	status = cli_each_run(args, path, bundle, rebuild_run, &self);
-	free(self.identical);
-	kb_bundle_free(bundle);
+	self->bundle = bundle;
+	self->is_vouched = audit.vouched;
+	status = cli_each_run(args, path, bundle, rebuild_run, self);
+	if (self->count == before)
+		kb_bundle_free(bundle);
+	else if (!cli_bundle_set_add(&self->kept, bundle))
+		self->count = before;
 	return status;
 }
 
 int cmd_rebuild(const cli_args *args)
 {
-	return cli_each_trusted(args, rebuild_one);
+	builds self = {0};
+	int status = cli_trust_load(&self.trust, args);
+
+	if (status == EXIT_OK)
+		status = cli_each_bundle(args, rebuild_one, &self);
+	free(self.identical);
+	cli_bundle_set_dispose(&self.kept);
+	cli_trust_dispose(&self.trust);
+	return status;
 }

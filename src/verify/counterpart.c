@@ -35,6 +35,7 @@ bool kb_bundle_same_build(const kb_bundle *a, const kb_bundle *b)
 {
 	static const kb_field built_from[] = {
 	        KB_OBJECTS(kb_result, code, kb_listed_file_fields, "code"),
+	        KB_FIELD(kb_result, architectures, "architectures"),
 	        KB_FIELD(kb_result, toolchain, "toolchain"),
 	        KB_OBJECTS(kb_result, devices, kb_device_fields, "devices"),
 	        KB_INLINE(kb_result, plan, kb_plan_source_fields),

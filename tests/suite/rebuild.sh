@@ -122,6 +122,22 @@ test_a_missing_or_other_library_is_this_machines_fault() {
 	has err 'it needs the library libc-2.1.so (here '
 }
 
+test_bundles_with_one_build_are_compiled_once_and_each_is_still_judged() {
+	needs sandbox
+	c_repo '.matrix = {axes: {n: [1, 2, 3]}} | .protocol.launches = 1'
+	exits 0 bundle repo
+	b=$(head -n 1 out)
+	exits 0 kbundle rebuild -p "$PUB" bundles
+	equal "$(grep -c ^identical out) $(grep -c 'building with' err)" '3 1'
+	exits 3 kbundle rebuild bundles
+	lacks out identical
+	for change in '.architectures = ["sm_90"]' '.code += [{path: "x", sha256: "0"}]'; do
+		forged "$b" "$change"
+		exits 1 kbundle rebuild -p "$PUB" "$b" forged
+		equal "$(grep -c ^identical out) $(grep -c ^DIFFERENT out)" '1 1'
+	done
+}
+
 test_a_spec_can_name_fewer_files() {
 	needs sandbox
 	c_repo '.command.build = ["sh", "-c", "make && cp /proc/sys/kernel/random/uuid log"]'

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LINKED_MAX = 100 };
+enum { LINKED_MAX = 100, LEFT_OUT_MAX = 5 };
 
 static bool is_elf(const char *work, const char *relative)
 {
@@ -67,6 +67,7 @@ done:
 typedef struct {
 	kb_execution *run;
 	kb_list patterns, found;
+	kb_list left_out; /* the programs and shared libraries that "machineCode" does not name */
 	bool *used;
 } search;
 
@@ -94,12 +95,46 @@ static bool is_compiled(const char *work, const char *relative)
 static bool is_wanted(search *self, const char *relative)
 {
 	const kb_recipe *recipe = &self->run->result.plan.recipe;
+	const char *folder = self->run->space.folder;
+	bool named;
 
 	if (self->run->python.venv.executable != NULL && kb_path_within(relative, KB_BYTECODE))
 		return false;
 	if (recipe->packages.count > 0 && kb_path_within(relative, KB_BUILT_PACKAGES))
 		return is_compiled(self->run->space.sandbox.work, relative);
-	return kb_recipe_has_build_command(recipe) && is_named(self, relative) && !kb_code_is_bookkeeping(relative);
+	if (!kb_recipe_has_build_command(recipe))
+		return false;
+	named = is_named(self, relative);
+	if (kb_code_is_bookkeeping(relative))
+		return false;
+	if (!named && !kb_text_ends(relative, ".o") && is_elf(self->run->space.sandbox.work, relative))
+		kb_list_add(&self->left_out, relative + (kb_path_within(relative, folder) ? strlen(folder) + 1 : 0));
+	return named;
+}
+
+static kb_status refuse_unused(const search *self, const char *pattern, kb_error *err)
+{
+	size_t count = self->left_out.count < LEFT_OUT_MAX ? self->left_out.count : LEFT_OUT_MAX;
+	kb_buf made = {0};
+
+	for (size_t i = 0; i < count; i++)
+		kb_text_put_listed(&made, self->left_out.items[i], i, count, " and ");
+	kb_error_format(err, KB_EINPUT, "%s matches no file that the build created%s%s", pattern,
+	                count > 0 ? ", which made " : "", kb_buf_text(&made));
+	kb_buf_dispose(&made);
+	return KB_EINPUT;
+}
+
+/* A project's kernels are often in a library of its own, and an identical program then says nothing of them. */
+static void warn_of_libraries(const search *self)
+{
+	for (size_t i = 0; i < self->left_out.count; i++)
+		if (kb_text_matches("*.so", kb_path_name(self->left_out.items[i])) ||
+		    kb_text_matches("*.so.*", kb_path_name(self->left_out.items[i])))
+			kb_notify(self->run->listener, KB_NOTICE_WARNING,
+			          "the build also made %s, which \"machineCode\" leaves out; add it if the program loads it, "
+			          "or rebuild will not compare its code",
+			          self->left_out.items[i]);
 }
 
 static kb_status note_if_created(const char *relative, const struct stat *info, void *context, kb_error *err)
@@ -133,7 +168,9 @@ static kb_status find_created(search *self, kb_error *err)
 	/* In a rebuild this is a difference, which the comparison reports. */
 	for (size_t i = 0; i < named->count && self->run->stored == NULL; i++)
 		if (!self->used[i])
-			return kb_fail(err, KB_EINPUT, "%s matches no file that the build created", named->items[i]);
+			return refuse_unused(self, named->items[i], err);
+	if (self->run->stored == NULL)
+		warn_of_libraries(self);
 	return kb_names_check_distinct(&self->found, err);
 }
 
@@ -148,6 +185,7 @@ kb_status kb_code_add_created(kb_execution *run, kb_error *err)
 		rc = kb_code_add(run, self.found.items[i], err);
 	kb_list_dispose(&self.patterns);
 	kb_list_dispose(&self.found);
+	kb_list_dispose(&self.left_out);
 	free(self.used);
 	return rc;
 }

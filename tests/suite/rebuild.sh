@@ -150,6 +150,12 @@ test_a_spec_can_name_fewer_files() {
 	change repo '.machineCode = ["bench", "*.so"]'
 	exits 2 bundle repo
 	has err '*.so matches no file that the build created'
+	change repo '.machineCode = ["Bench"]'
+	exits 2 bundle repo
+	has err 'Bench matches no file that the build created, which made bench;'
+	change repo '.machineCode = ["bench"] | .command.build[2] += " && cc -shared -o libkernels.so.1 -x c /dev/null"'
+	exits 0 bundle repo
+	has err 'the build also made libkernels.so.1, which "machineCode" leaves out'
 	change repo 'del(.machineCode)'
 	exits 2 bundle repo
 	has err 'percent sign' 'name the files to keep in "machineCode"'

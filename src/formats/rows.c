@@ -22,10 +22,11 @@ enum { CASES_MAX = 10000, LABEL_MAX = 200 };
 bool kb_printed_unit(const char **name, const char *text, size_t len)
 {
 	static const kb_pair words[] = {
-	        {"ns", "ns"},           {"us", "us"},          {"ms", "ms"},           {"nsec", "ns"},
-	        {"nanoseconds", "ns"},  {"usec", "us"},        {"microseconds", "us"}, {"msec", "ms"},
-	        {"milliseconds", "ms"}, {"sec", "s"},          {"secs", "s"},          {"seconds", "s"},
-	        {"gflops", "GFLOP/s"},  {"tflops", "TFLOP/s"}, {"gflop/s", "GFLOP/s"}, {"tflop/s", "TFLOP/s"}};
+	        {"ns", "ns"},           {"us", "us"},           {"ms", "ms"},           {"nsec", "ns"},
+	        {"nanoseconds", "ns"},  {"usec", "us"},         {"microseconds", "us"}, {"msec", "ms"},
+	        {"milliseconds", "ms"}, {"sec", "s"},           {"secs", "s"},          {"seconds", "s"},
+	        {"second", "s"},        {"gb/sec", "GB/s"},     {"mb/sec", "MB/s"},     {"gflops", "GFLOP/s"},
+	        {"tflops", "TFLOP/s"},  {"gflop/s", "GFLOP/s"}, {"tflop/s", "TFLOP/s"}};
 	kb_measure measure;
 	kb_error ignored;
 	char word[32];

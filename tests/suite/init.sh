@@ -218,6 +218,12 @@ test_the_format_is_proposed_from_a_sample() {
 	reads '2 samples of 2 cases: 1, n 8; 2, n 8' 'kernel 1, n 8: 1.5 ms' 'kernel 2, n 8: 1.0 ms'
 	reads '2 samples of 2 cases: N 8; N 16' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
 	has err 'fill in "bytes" in "workload"' 'like "12 * N"'
+	reads '2 samples of 2 cases: N 8; N 16' 'N,GB/sec,tokens/ms,rows_per_sec' '8,1.5,2.5,3.5' '16,1.6,2.6,3.6'
+	holds repo/kbundle.json '.command.columns.rate == "GB/sec" and .command.unit == "GB/s"'
+	reads '1 sample of 1 case' 'N,time/us' '8,1.5'
+	holds repo/kbundle.json '.command.unit == "us"'
+	reads '1 sample of 1 case' 'Elapsed: (0.0015) second, 9.5 GFLOPS'
+	holds repo/kbundle.json '.command.unit == "s"'
 	reads '2 samples of 2 cases: ours, N 8; torch, N 8' 'Starting' 'Kernel      N   Time (ms)   GFLOPS' '-----' 'ours        8   1.5   9.5' \
 		'torch       8   2.5   7.5'
 	reads '2 samples of 2 cases: ours, Seq_len 8; torch, Seq_len 8' '| impl | Seq len | latency (us) |' '|---|---|---|' '| ours | 8 | 1.5 |' \

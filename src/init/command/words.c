@@ -6,8 +6,12 @@
 
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 {
+	/* "time/ms" is a time, but "tokens/ms" and "MB_per_sec" are not. */
 	const char *ending =
-	                   kb_search_first(label, "(?:^|[\\s_(\\[]+|/(?!s\\b))[A-Za-zµμ]+(?:/s)?[\\s)\\]:=]*$", arena),
+	                   kb_search_first(label,
+	                                   "(?i)(?<![a-z])per[\\s_]+[a-z]+\\W*$(*COMMIT)(*FAIL)|"
+	                                   "(?:^|[\\s_(\\[]+|(?<=time|latency|\\bt)/)[a-zµμ]+(?:/s|/sec)?[\\s)\\]:=]*$",
+	                                   arena),
 	           *word = ending != NULL ? ending + strspn(ending, " \t_([/") : "", *unit;
 
 	*rest = label;

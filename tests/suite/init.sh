@@ -130,6 +130,14 @@ test_the_program_is_what_the_Makefile_writes_and_a_heading_names_its_kernels() {
 	has err 'Gemm is not on PATH; write ./Gemm'
 }
 
+test_what_a_program_prints_of_its_device_is_no_part_of_a_case() {
+	file repo/bench.c '#include <stdio.h>' 'int main(void) { printf("Device %d: %s\n", 0, "H100");' \
+		'printf("time gpu %.4f ms\n", .5); printf("time cpu %.4f ms\n", .6); }'
+	commit repo
+	kbundle init repo
+	timed_as repo repo-gpu repo-cpu
+}
+
 test_a_program_without_a_build_file_is_compiled_with_the_code_of_its_headers() {
 	file repo/bench.cc '#include <iostream>' '#include "work.h"' \
 		'int main() { for (int n : {8, 16}) for (auto name : {"a", "b"})' \
@@ -230,6 +238,16 @@ test_the_format_is_proposed_from_a_sample() {
 		'| torch | 8 | 2.5 |'
 	reads '4 samples of 4 cases: Up, setting Pageable; Down, setting Pageable' 'Pageable transfers' '  Up bandwidth (GB/s): 2.5' \
 		'  Down bandwidth (GB/s): 2.6' 'Pinned transfers' '  Up bandwidth (GB/s): 5.5' '  Down bandwidth (GB/s): 5.6'
+	reads '2 samples of 2 cases: f32; f16' 'f32: [-1.80143, 0.38691], time:0.0059ms' 'f16: [1.80175, -0.38671], time:0.0055ms'
+	reads '2 samples of 2 cases: batch 1; batch 2' 'batch=01: s=0.00041, TFLOP/s=2.012' 'batch=02: s=0.00042, TFLOP/s=4.012'
+	holds repo/kbundle.json '.command.unit == "s"'
+	reads '2 samples of 2 cases: s 0.5; s 0.9' 's=0.5: 2.5 GFLOPS' 's=0.9: 4.5 GFLOPS'
+	reads '2 samples of 2 cases: n 8; n 16' 'n,score,ms' '8,0.12345,1.5' '16,0.23456,2.5'
+	reads '2 samples of 2 cases: ours; clone' 'ours - Forward' '<Measurement at 0x7fb7a909acd0>' '  4.43 us' \
+		'clone - Forward' '<Measurement at 0x7fb7a8cdc090>' '  2.95 us'
+	reads '1 sample of 1 case' 'Peak bandwidth: 936.1 GB/s' 'Compute: 74.9 TFLOPS (theoretical)' 'Latency: 5.6 ms' \
+		'Bandwidth: 35.8 GB/s' 'Speed: 24.4 TFLOPS'
+	holds repo/kbundle.json '.command.unit == "ms"'
 	reads '2 samples of 2 cases: Kernel 1; cub' '<--| Kernel 1 |-->' 'Time taken: 1.5 ms' '<--| cub |-->' 'Time taken: 1.4 ms'
 	reads '2 samples of 2 cases: a; b' '[log tester.h:104] a time: 1.5 ms' '[log tester.h:104] b time: 2.5 ms'
 	reads '2 samples of 2 cases: copy; shared copy' 'grid: 32 32 1' '      Routine    Bandwidth (GB/s)' '         copy     152.34' '  shared copy     147.20'

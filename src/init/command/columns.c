@@ -16,7 +16,7 @@ bool kb_cell_is_number(const char *text)
 }
 
 typedef struct {
-	bool is_number, is_whole, varies, is_long;
+	bool is_number, is_whole, varies, is_long, is_measured;
 } traits;
 
 static traits traits_of(const kb_column *column)
@@ -24,7 +24,7 @@ static traits traits_of(const kb_column *column)
 	traits self = {0};
 	size_t numbers = 0, gaps = 0;
 
-	self.is_whole = true;
+	self.is_whole = self.is_measured = true;
 	KB_EACH (cell, column->cells) {
 		int64_t unused;
 
@@ -32,6 +32,8 @@ static traits traits_of(const kb_column *column)
 		gaps += kb_figure_is_absent(*cell);
 		self.is_whole &= kb_axis_value_parse(&unused, *cell);
 		self.varies |= !kb_text_equal(*cell, column->cells.items[0]);
+		self.is_measured =
+		        self.is_measured && kb_cell_is_number(*cell) && kb_search_has(*cell, KB_WORDS_MEASURED);
 		self.is_long |= strlen(*cell) > CELL_MAX;
 	}
 	self.is_number = numbers > 0 && numbers + gaps == column->cells.count;
@@ -135,7 +137,7 @@ static bool is_axis(const kb_column *column, const kb_choice *choice, kb_arena *
 	traits self = traits_of(column);
 	const char *rest;
 
-	if (column == choice->implementation || self.is_long || column->name[0] == '\0' ||
+	if (column == choice->implementation || self.is_long || self.is_measured || column->name[0] == '\0' ||
 	    column->cells.count != choice->values.items[0]->cells.count || column == choice->values.items[0] ||
 	    unit_of(&rest, column, arena) != NULL || kb_search_has(column->name, KB_WORDS_NO_AXIS "|" CONTEXT_WORDS))
 		return false;

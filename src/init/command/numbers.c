@@ -6,8 +6,11 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
-/* A date or a time of day is one number, and 64x64 is two. */
-#define NUMBER "(?:(?<![\\w.])|(?<=\\dx))(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
+/* An address, a date or a time of day is one number, and 64x64 is two. */
+#define NUMBER \
+	"\\b0x[0-9a-f]{6,}|(?:(?<![\\w.])|(?<=\\dx))" \
+	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
+#define LIMIT_WORDS KB_WORD("peak|theoretical")
 
 enum { LINES_MAX = 2000, WIDTH_MAX = 1000, NUMBERS_MAX = 20 };
 
@@ -17,7 +20,14 @@ static int rank(const kb_number *one)
 	       2 * kb_search_has(one->before, KB_WORDS_ATYPICAL);
 }
 
-/* In "n=8 ms=1.5" the unit belongs to the second number, and in "m=8 s=2" to none. */
+/* A rate that the device could reach, and not one that was measured. */
+static bool is_limit(const kb_number *one)
+{
+	return kb_words_is_rate(one->unit) && (kb_search_has(one->before, LIMIT_WORDS) ||
+	                                       kb_search_has(one[1].before, "^[ (]*" LIMIT_WORDS "(?![\\w ]*[:=])"));
+}
+
+/* In "n=8 ms=1.5" and "n=8 s=0.0015" the unit belongs to the second number, and in "m=8 s=2" to none. */
 static void find_unit(kb_number *one, kb_arena *arena)
 {
 	const char *after = one[1].before, *word = after + strspn(after, " )]"), *rest;
@@ -28,7 +38,8 @@ static void find_unit(kb_number *one, kb_arena *arena)
 	if (!is_label && kb_printed_unit(&one->unit, word, len)) {
 		one->suffix = kb_arena_printf(arena, "%.*s", (int)(word + len - after), after);
 		one[1].before = word + len;
-	} else if (kb_search_has(one->before, "\\S\\S[)\\]]* *[:=]\\s*$|[)\\]]\\s*$")) {
+	} else if (kb_search_has(one->before, "\\S\\S[)\\]]* *[:=]\\s*$|[)\\]]\\s*$") ||
+	           (kb_search_has(one->before, "[:=]\\s*$") && kb_search_has(one->digits, KB_WORDS_MEASURED))) {
 		one->unit = kb_words_unit(&rest, one->before, arena);
 	}
 }
@@ -54,7 +65,7 @@ static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena 
 		kb_number *one = &self.numbers.items[i];
 
 		find_unit(one, arena);
-		if (one->unit != NULL &&
+		if (one->unit != NULL && !is_limit(one) &&
 		    (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
 			self.figure = i;
 	}
@@ -83,8 +94,8 @@ kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
 bool kb_lines_are_alike(const kb_line *a, const kb_line *b)
 {
 	return a->numbers.count == b->numbers.count && a->figure == b->figure &&
-	       (a->figure == SIZE_MAX || kb_words_is_rate(a->numbers.items[a->figure].unit) ==
-	                                         kb_words_is_rate(b->numbers.items[b->figure].unit));
+	       (a->figure == SIZE_MAX || kb_words_quantity(a->numbers.items[a->figure].unit) ==
+	                                         kb_words_quantity(b->numbers.items[b->figure].unit));
 }
 
 const kb_line *kb_lines_commonest(const kb_lines *all)

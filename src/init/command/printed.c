@@ -9,6 +9,7 @@
 #define STATEMENT \
 	"^\\s*(?:(?://|# ).*)(*SKIP)(*FAIL)|\\b(?:printf\\(|fprintf\\(stdout,)(?:\\s*" STRING ")++|" \
 	"\\bcout\\s*<<(?:" STRING "|[^;\"])*+|\\bprint\\((?:\\s*" PYTHON_STRING ")++(?:\\s*%)?"
+#define NAMES_DEVICE "(?i)\\b(device|gpu)( name)?[ #\\[]*(%d\\]?)?[:= ]+(\\\\\")?%s|prop\\w*\\.name|device_name"
 #define CHECK "(?:correctness|verification|validation|check|test)s?:? "
 #define IN_STRING "(?i)[\"'][^\"'\\n]*?(?<it>"
 
@@ -16,11 +17,21 @@
 #define WHOLE "\001"
 #define REAL "\002"
 #define WORD "\003"
+#define FINE "\004" /* a real number with many decimals */
 
 enum { STATEMENTS_MAX = 500 };
 
+static const char *kind_of_conversion(const char *conversion)
+{
+	if (kb_search_has(conversion, "(?i)[efg]$"))
+		return kb_search_has(conversion, "\\.[4-9]") ? FINE : REAL;
+	return kb_text_ends(conversion, "s") ? WORD : WHOLE;
+}
+
 static const char *kind_of_expression(const char *expression)
 {
+	if (kb_search_has(expression, ":[^:]*\\.[4-9]f$"))
+		return FINE;
 	if (kb_search_has(expression,
 	                  "(?i):[^:]*[efg%]$|/|time|flop|bw|bandwidth|speed|err|diff|avg|mean|median|elapsed|"
 	                  "(\\b|_)[mun]?s\\b|alpha|beta"))
@@ -46,7 +57,7 @@ static void put_literal(kb_buf *out, const char *literal, char style, kb_arena *
 			len = 2;
 		} else if (*at == '%' && style == '%') {
 			len += strspn(at + 1, "-+ #'0123456789.*hlLzjt");
-			kb_buf_puts(out, strchr("eEfFgG", at[len]) != NULL ? REAL : at[len] == 's' ? WORD : WHOLE);
+			kb_buf_puts(out, kind_of_conversion(kb_arena_printf(arena, "%.*s", (int)len + 1, at)));
 			len += at[len] >= 'A' && at[len] <= 'z';
 		} else if (*at == '{' && style == '{') {
 			const char *expression = kb_arena_printf(arena, "%.*s", (int)strcspn(at + 1, "}"), at + 1);
@@ -84,20 +95,22 @@ static void put_statement(kb_buf *out, const char *statement, kb_arena *arena)
 
 const char *kb_printed_sample(const char *source, kb_arena *arena)
 {
-	static const char *const values[2][3] = {{"64", "1.500", "first"}, {"128", "2.250", "second"}};
+	static const char *const values[2][4] = {{"64", "1.500", "one", "1.5000"}, {"128", "2.250", "other", "2.2500"}};
 	kb_texts statements = kb_search_all(source, STATEMENT, arena);
 	bool takes_arguments = strstr(source, "argv[") != NULL;
 	kb_buf sample = {0};
 
 	for (size_t round = 0; round < KB_COUNT(values); round++) {
 		for (size_t i = 0; i < statements.count && i < STATEMENTS_MAX; i++)
-			/* A program that is told its kernel only repeats that. */
-			if (!takes_arguments || !kb_search_has(statements.items[i], "(?i)(using|running) kernel"))
+			/* A program that is told its kernel only repeats that, and its device is no part of a case. */
+			if ((!takes_arguments || !kb_search_has(statements.items[i], "(?i)(using|running) kernel")) &&
+			    !kb_search_has(statements.items[i], NAMES_DEVICE))
 				put_statement(&sample, statements.items[i], arena);
 		kb_buf_puts(&sample, "\n");
 		kb_buf_replace(&sample, WHOLE, values[round][0]);
 		kb_buf_replace(&sample, REAL, values[round][1]);
 		kb_buf_replace(&sample, WORD, values[round][2]);
+		kb_buf_replace(&sample, FINE, values[round][3]);
 	}
 	return kb_text_or(kb_arena_take(arena, &sample), "");
 }

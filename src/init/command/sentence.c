@@ -108,6 +108,7 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 {
 	const kb_number *first = &kind->items[0].numbers.items[index];
 	bool is_side = kb_text_equal(first->before, "x") || kb_text_equal(first[1].before, "x"), varies = false;
+	bool is_measured = true;
 	const char *label = kb_text_equal(first->before, "x") ? NULL : label_in(first->before, names->arena);
 
 	*is_whole = true;
@@ -116,8 +117,9 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 
 		*is_whole &= digits[strspn(digits, "0123456789")] == '\0';
 		varies |= !kb_text_equal(digits, first->digits);
+		is_measured &= kb_search_has(digits, KB_WORDS_MEASURED);
 	}
-	if (first->unit != NULL || kb_search_has(first->digits, "\\d[:-]\\d") ||
+	if (first->unit != NULL || is_measured || kb_search_has(first->digits, "\\d[:-]\\d") ||
 	    kb_search_has(first->before, "\\w\\.\\w+:$") || /* a line of a source file */
 	    kb_search_has(kb_text_or(label, ""), KB_WORDS_NO_AXIS) ||
 	    (!is_side && kb_search_has(first[1].before, "^(%|x\\b| ?(iter|runs|reps|times|cycles))")))

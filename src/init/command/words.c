@@ -21,9 +21,17 @@ const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 	return unit;
 }
 
+kb_quantity kb_words_quantity(const char *unit)
+{
+	kb_measure measure;
+	kb_error ignored;
+
+	return kb_measure_parse(&measure, unit, &ignored) == KB_OK ? measure.quantity : KB_TIME;
+}
+
 bool kb_words_is_rate(const char *unit)
 {
-	return strchr(unit, '/') != NULL;
+	return kb_quantity_is_rate(kb_words_quantity(unit));
 }
 
 const char *kb_words_axis(kb_texts *taken, const char *label, kb_arena *arena)

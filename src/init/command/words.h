@@ -3,6 +3,7 @@
 #define KB_INIT_COMMAND_WORDS_H
 
 #include "base/arena.h"
+#include "model/quantity.h"
 
 #define KB_WORD(list) "(?i)(?<![a-z])(" list ")(?![a-z])"
 /* A number that counts repetitions, or that was measured, tells no cases apart. */
@@ -10,6 +11,8 @@
 	KB_WORD("iter\\w*|runs?|reps?|repeats?|repetitions?|trials?|steps?|samples?|epochs?|rounds?|launch|warmup|index|" \
 	        "cycles|speedup|err\\w*|diff|checksum|sum|time\\w*|latency|elapsed|bandwidth|flops|loss|pid|mem\\w*|" \
 	        "min|max|std\\w*|mean|avg|median")
+/* Nor does an address, or a number with more decimals than anyone chooses. */
+#define KB_WORDS_MEASURED "^0x|\\.\\d{4}"
 #define KB_WORDS_IMPLEMENTATION KB_WORD("provider|impl\\w*|backend|variant|method|algo\\w*|kernel|library")
 #define KB_WORDS_TYPICAL KB_WORD("median|p?50|mean|avg|average")
 #define KB_WORDS_ATYPICAL KB_WORD("min\\w*|max\\w*|std\\w*|var|total|per|p?(5|10|20|25|75|80|90|95|99)|best|worst|cpu")
@@ -17,6 +20,7 @@
 /* The unit that a label such as "time_ms" or "Triton (GB/s)" ends with, or NULL. `*rest` is the label without it. */
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena);
 
+kb_quantity kb_words_quantity(const char *unit);
 bool kb_words_is_rate(const char *unit);
 
 /* A name for an axis that is not yet in `taken`, to which it is added. `label` may be NULL. */

@@ -248,6 +248,11 @@ test_the_format_is_proposed_from_a_sample() {
 	reads '1 sample of 1 case' 'Peak bandwidth: 936.1 GB/s' 'Compute: 74.9 TFLOPS (theoretical)' 'Latency: 5.6 ms' \
 		'Bandwidth: 35.8 GB/s' 'Speed: 24.4 TFLOPS'
 	holds repo/kbundle.json '.command.unit == "ms"'
+	reads '4 samples of 4 cases: f32, S 8; f16, S 8' S=8 'f32: 1.5 ms' ---- 'f16: 1.1 ms' S=16 'f32: 2.5 ms' ---- 'f16: 2.1 ms'
+	reads '3 samples of 3 cases: ideal, batch 1; ideal, batch 2' start ideal '  batch=1: 1.5 ms' '  batch=2: 1.6 ms' '' 'Llama 7B' --- \
+		'  batch=1: 1.7 ms'
+	reads '2 samples of 2 cases: f32x4; naive' 'Testing f32x4 0.1234' '1.5 ms' 'Testing naive 0.5678' '1.6 ms'
+	reads '2 samples of 1 case' 'tensor 0.1234' '1.5 ms' 'checksum 0.5678' '1.6 ms'
 	reads '2 samples of 2 cases: Kernel 1; cub' '<--| Kernel 1 |-->' 'Time taken: 1.5 ms' '<--| cub |-->' 'Time taken: 1.4 ms'
 	reads '2 samples of 2 cases: a; b' '[log tester.h:104] a time: 1.5 ms' '[log tester.h:104] b time: 2.5 ms'
 	reads '2 samples of 2 cases: copy; shared copy' 'grid: 32 32 1' '      Routine    Bandwidth (GB/s)' '         copy     152.34' '  shared copy     147.20'
@@ -271,6 +276,17 @@ test_the_format_is_proposed_from_a_sample() {
 	refuses 2 'sample: is empty' kbundle init repo --sample sample
 	refuses 2 'nowhere' kbundle init repo --sample nowhere
 	[ ! -e repo/kbundle.json ]
+}
+
+test_the_times_that_PyTorch_prints_are_read_in_whichever_unit_it_picks() {
+	file repo/bench.sh 'cat times'
+	file repo/times ''
+	commit repo
+	reads '4 samples of 4 cases: relu, n 8; clone, n 8' '<torch.utils.benchmark.utils.common.Measurement>' \
+		'op: n=8' relu 'Median: 1.06 us' 'op: n=8' clone 'Median: 1.18 us' 'op: n=16' relu 'Median: 2.06 us' 'op: n=16' clone 'Median: 2.18 us'
+	sed 's/2.18 us/0.02 ms/' sample >repo/times
+	timed_as repo repo-relu-n8 repo-clone-n8 repo-relu-n16 repo-clone-n16
+	equal "$(member "$(tail -n 1 out)" data/samples.json | jq -c '.launches[0].ns')" '[20000]'
 }
 
 test_a_sample_changes_only_how_an_existing_spec_reads_and_may_be_saved_in_any_way() {

@@ -6,9 +6,9 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
-/* An address, a date or a time of day is one number, and 64x64 is two. */
+/* An address, a date or a time of day is one number, 64x64 is two, and f32x4 is none. */
 #define NUMBER \
-	"\\b0x[0-9a-f]{6,}|(?:(?<![\\w.])|(?<=\\dx))" \
+	"\\b0x[0-9a-f]{6,}|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
 	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
 #define LIMIT_WORDS KB_WORD("peak|theoretical")
 
@@ -84,7 +84,7 @@ kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
 		if ((len = strcspn(sample, "\n")) > 0 && len <= WIDTH_MAX) {
 			kb_line one = cut_line(&regex, sample, len, arena);
 
-			if (!arena->failed)
+			if (!arena->failed && kb_search_has(one.text, "\\w"))
 				KB_PUSH(arena, &all, one);
 		}
 	kb_regex_dispose(&regex);

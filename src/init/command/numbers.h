@@ -18,7 +18,7 @@ typedef struct {
 
 typedef KB_ARRAY(kb_line) kb_lines;
 
-/* Without empty lines, and only the start of a long sample. */
+/* Without empty lines and rules, and only the start of a long sample. */
 kb_lines kb_lines_cut(const char *sample, kb_arena *arena);
 
 /* Whether they have as many numbers, and the same kind of figure in the same place. */

@@ -4,6 +4,7 @@
  */
 #include "init/command/sentence.h"
 
+#include "base/index.h"
 #include "base/text.h"
 #include "init/command/numbers.h"
 #include "init/command/words.h"
@@ -11,12 +12,13 @@
 
 #include <ctype.h>
 
-enum { HEADING_DISTANCE_MAX = 12 };
+enum { HEADINGS_MAX = 3, HEADING_DISTANCE_MAX = 12 };
 
 typedef struct {
 	kb_arena *arena;
 	kb_texts axes;
 	bool has_implementation;
+	bool is_scaled; /* PyTorch picks each time's unit by its size, so another machine may print another */
 } naming;
 
 static void put_blanks(kb_buf *out, const char *blanks, size_t len, bool is_optional)
@@ -153,15 +155,18 @@ static bool put_suffix(kb_buf *out, const kb_lines *kind, size_t index, kb_arena
 	return all.count > 1;
 }
 
-static void put_figure(kb_buf *out, const kb_lines *kind, kb_arena *arena)
+static void put_figure(kb_buf *out, const kb_lines *kind, const naming *names)
 {
 	size_t index = kind->items[0].figure;
 	kb_buf suffix = {0};
-	bool is_scaled = put_suffix(&suffix, kind, index, arena);
+	bool is_rate = kb_words_is_rate(kind->items[0].numbers.items[index].unit),
+	     is_scaled = put_suffix(&suffix, kind, index, names->arena);
 
-	kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s",
-	              kb_words_is_rate(kind->items[0].numbers.items[index].unit) ? "rate" : "time", KB_NUMBER_PATTERN,
-	              kb_buf_text(&suffix));
+	if (names->is_scaled && !is_rate && suffix.len > 0)
+		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", KB_NUMBER_PATTERN);
+	else
+		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time",
+		              KB_NUMBER_PATTERN, kb_buf_text(&suffix));
 	kb_buf_dispose(&suffix);
 }
 
@@ -187,7 +192,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			break;
 		put_padding(&line);
 		if (i == first->figure) {
-			put_figure(&line, kind, names->arena);
+			put_figure(&line, kind, names);
 			needed = line.len;
 		} else if ((axis = axis_at(kind, i, &is_whole, names)) != NULL) {
 			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : KB_NUMBER_PATTERN);
@@ -232,7 +237,7 @@ static void put_rivals(kb_buf *out, const kb_lines *kind, const kb_texts *rivals
 	for (size_t i = rivals->count; i-- > 0;)
 		kb_buf_printf(out, "%s%s", kb_search_quote(rivals->items[i], names->arena), i > 0 ? "|" : ")");
 	kb_buf_puts(out, "(?i: time)?[ \\t:=]+");
-	put_figure(out, kind, names->arena);
+	put_figure(out, kind, names);
 }
 
 /* Of each run of the lines that are like `model`, the line that is `distance` before it. */
@@ -264,52 +269,94 @@ static kb_lines lines_before(const kb_lines *all, const kb_line *model, size_t d
 	return found;
 }
 
-/* Whether two of the lines differ only in what was measured. */
-static bool has_repeats(const kb_lines *kind, kb_arena *arena)
+/* The lines with the figures, and the headings that have been chosen for them. */
+typedef struct {
+	const kb_lines *all;
+	const kb_line *model;
+	kb_lines headings[HEADINGS_MAX];
+	size_t count;
+} outline;
+
+/* How many of the lines differ from an earlier one, and from its headings, only in what was measured. */
+static size_t count_repeats(const outline *self)
 {
-	kb_texts keys = {0};
+	kb_index seen = {0};
+	kb_error ignored;
+	size_t repeats = 0, runs = 0;
 
-	KB_EACH (one, *kind) {
+	KB_EACH (one, *self->all) {
 		kb_buf key = {0};
-		const char *text;
 
+		if (!kb_lines_are_alike(one, self->model))
+			continue;
+		runs += one == self->all->items || !kb_lines_are_alike(one - 1, self->model);
+		for (size_t i = 0; i < self->count && runs <= self->headings[i].count; i++)
+			kb_buf_printf(&key, "%s\n", self->headings[i].items[runs - 1].text);
 		KB_EACH (number, one->numbers)
 			kb_buf_printf(&key, "%s%s", number->before,
 			              number->unit == NULL && strchr(number->digits, '.') == NULL ? number->digits
 			                                                                          : "");
 		kb_buf_replace(&key, " ", "");
-		if (kb_texts_have(&keys, text = kb_arena_take(arena, &key)))
-			return true;
-		KB_PUSH(arena, &keys, text);
+		repeats += kb_index_has(&seen, kb_buf_text(&key));
+		kb_index_set(&seen, kb_buf_text(&key), 0, &ignored);
+		kb_buf_dispose(&key);
 	}
-	return false;
+	kb_index_dispose(&seen);
+	return repeats;
 }
 
-/* One without fixed text would match the lines with figures too. With `is_for_name`, it must name the implementation.
+/*
+ * A heading without fixed text would match any line, so it is found by the figure on the next. The pattern so far
+ * becomes group 1 for that. Returns false unless all of them look like names.
  */
-static bool put_heading(kb_buf *out, const kb_lines *all, const kb_line *model, bool is_for_name, naming *names)
+static bool put_bare_heading(kb_buf *out, const kb_lines *kind, const char *group, kb_arena *arena)
 {
-	bool is_usable = false;
+	const char *figures;
 
-	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX && !is_usable; distance++) {
-		kb_lines kind = lines_before(all, model, distance, names->arena);
+	KB_EACH (one, *kind)
+		if (!kb_search_has(one->text, "^ *[A-Za-z].{0,59}$") || kb_search_has(one->text, "\\d\\.\\d\\d"))
+			return false;
+	figures = kb_text_or(kb_arena_take(arena, out), "");
+	kb_buf_printf(out, "(%s)|^(?!.*(?1)) *(?<%s>\\w.*?) *$(?=\\W*\\n.*(?1))", figures, group);
+	return true;
+}
+
+/* With `is_for_name` it must name the implementation, and otherwise tell apart lines that would be pooled. */
+static bool put_heading(kb_buf *out, outline *self, bool is_for_name, naming *names)
+{
+	size_t repeats = count_repeats(self);
+	bool is_put = false;
+
+	if (self->count == HEADINGS_MAX || (!is_for_name && repeats == 0))
+		return false;
+	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX && !is_put; distance++) {
+		kb_lines kind = lines_before(self->all, self->model, distance, names->arena);
+		outline with = *self;
 		naming tried = *names;
 		kb_buf heading = {0};
 		bool varies = false;
+		const char *bare;
 
+		with.headings[with.count++] = kind;
 		KB_EACH (one, kind)
 			varies |= !kb_text_equal(one->text, kind.items[0].text);
-		if (varies &&
-		    (!is_for_name || kb_search_has(kind.items[0].text, KB_WORDS_IMPLEMENTATION "\\W*\\w+\\W*$")))
+		if (varies && (is_for_name ? kb_search_has(kind.items[0].text, KB_WORDS_IMPLEMENTATION "\\W*\\w+\\W*$")
+		                           : count_repeats(&with) < repeats))
 			put_line(&heading, &kind, kind.items[0].numbers.count, &tried);
-		is_usable = heading.len > 0 && !kb_search_has(heading.data, "^\\^ \\*\\(\\?<\\w+>[^)]*\\) \\*\\$$");
-		if (is_usable) {
-			kb_buf_printf(out, "|%s", heading.data);
+		bare = kb_search_first(kb_buf_text(&heading), "^\\^ \\*\\(\\?<(?<it>\\w+)>[^)]*\\) \\*\\$?$",
+		                       names->arena);
+		if (bare != NULL)
+			is_put = distance == 1 && self->count == 0 && put_bare_heading(out, &kind, bare, names->arena);
+		else if ((is_put = heading.len > 0)) /* A name that no fixed text follows ends at the next number. */
+			kb_buf_printf(out, "|%s%s", heading.data,
+			              kb_text_ends(heading.data, "?) *") ? "(?<![\\w.])-?\\d" : "");
+		if (is_put) {
 			*names = tried;
+			*self = with;
 		}
 		kb_buf_dispose(&heading);
 	}
-	return is_usable;
+	return is_put;
 }
 
 bool kb_sentence_has_figure(const char *sample)
@@ -326,7 +373,8 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 {
 	kb_lines all = kb_lines_cut(sample, arena), kind = {0};
 	const kb_line *model = kb_lines_commonest(&all);
-	naming names = {.arena = arena};
+	outline headed = {&all, model, .count = 0};
+	naming names = {.arena = arena, .is_scaled = kb_search_has(sample, "torch\\.utils\\.benchmark|Self CPU")};
 	kb_buf pattern = {0};
 	size_t first = 0;
 	kb_texts rivals;
@@ -340,9 +388,10 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 		put_rivals(&pattern, &kind, &rivals, first, &names);
 	else
 		put_line(&pattern, &kind, model->numbers.count, &names);
-	if ((names.has_implementation || !put_heading(&pattern, &all, model, true, &names)) &&
-	    has_repeats(&kind, arena))
-		put_heading(&pattern, &all, model, false, &names);
+	if (!names.has_implementation)
+		put_heading(&pattern, &headed, true, &names);
+	while (put_heading(&pattern, &headed, false, &names))
+		continue;
 	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""),
 	                 "unit", model->numbers.items[model->figure].unit);
 }

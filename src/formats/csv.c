@@ -10,6 +10,7 @@ enum { COLUMNS_MAX = 1000, QUOTED_MAX = 65536 };
 
 typedef struct {
 	kb_texts header, cells;
+	const char *line; /* the header's */
 	char separator;
 	bool is_in_another;
 } table;
@@ -26,10 +27,32 @@ static size_t quoted_length(const char *text, const char *ends)
 	return text[len] == '"' && strchr(ends, text[len + 1 + strspn(text + len + 1, " ")]) != NULL ? len + 1 : 0;
 }
 
+static bool is_aligned(char separator)
+{
+	return strchr(KB_CSV_ALIGNED, separator) != NULL;
+}
+
+/* A unit in brackets belongs to the name before it. */
+static const char *split_aligned(kb_texts *out, const char *text, bool keeps_blanks, kb_arena *arena)
+{
+	while (strchr("\n", *(text += strspn(text, " \t"))) == NULL && out->count < COLUMNS_MAX) {
+		size_t len = strcspn(text, " \t\n");
+
+		while (text[len] == ' ' && strchr(" \t\n", text[len + 1]) == NULL &&
+		       (keeps_blanks || strchr("([", text[len + 1]) != NULL))
+			len += 1 + strcspn(text + len + 1, " \t\n");
+		KB_PUSH(arena, out, kb_arena_printf(arena, "%.*s", (int)len, text));
+		text += len;
+	}
+	return kb_text_next_line(text);
+}
+
 const char *kb_csv_split(kb_texts *out, const char *text, char separator, kb_arena *arena)
 {
 	const char ends[] = {separator, '\n', '\0'};
 
+	if (is_aligned(separator))
+		return split_aligned(out, text, separator == '2', arena);
 	for (;; text++) {
 		size_t quoted = quoted_length(text += strspn(text, " "), ends), len = strcspn(text, ends);
 		kb_buf field = {0};
@@ -45,6 +68,25 @@ const char *kb_csv_split(kb_texts *out, const char *text, char separator, kb_are
 		if (*text != separator)
 			return text + (*text != '\0');
 	}
+}
+
+const char *kb_csv_split_row(kb_texts *out, const char *text, char separator, const char *header, size_t columns,
+                             kb_arena *arena)
+{
+	size_t digits = strspn(text, "0123456789");
+	const char *next;
+
+	if (!is_aligned(separator))
+		return kb_csv_split(out, text, separator, arena);
+	/* pandas numbers the rows, to the left of the header. */
+	if (digits > 0 && text[digits] == ' ' && digits < strspn(header, " "))
+		text += digits;
+	next = kb_csv_split(out, text, separator, arena);
+	if (out->count >= columns)
+		return next;
+	/* A wide field may leave only one blank. */
+	*out = (kb_texts){0};
+	return kb_csv_split(out, text, '1', arena);
 }
 
 static const char *cell_of(const char *column, void *context)
@@ -81,22 +123,26 @@ static size_t likeness(const kb_rows *rows, const char *line, char separator)
 static kb_status find_header(const char **after, table *self, const kb_rows *rows, const char *text, kb_arena *arena,
                              kb_error *err)
 {
+	/* Blanks come last, since they split every sentence too. */
+	static const char *const kinds[] = {KB_CSV_SEPARATORS, KB_CSV_ALIGNED};
 	const char *closest = NULL;
 	size_t best = 0;
 
-	for (; *text != '\0' && best < SIZE_MAX; text = kb_text_next_line(text))
-		for (const char *separator = KB_CSV_SEPARATORS; *separator != '\0'; separator++) {
-			size_t score = likeness(rows, text, *separator);
+	for (size_t i = 0; i < KB_COUNT(kinds); i++)
+		for (const char *line = text; *line != '\0' && best < SIZE_MAX; line = kb_text_next_line(line))
+			for (const char *separator = kinds[i]; *separator != '\0'; separator++) {
+				size_t score = likeness(rows, line, *separator);
 
-			if (score > best) {
-				best = score;
-				closest = text;
-				self->separator = *separator;
+				if (score > best && (score > 1 || !is_aligned(*separator))) {
+					best = score;
+					closest = line;
+					self->separator = *separator;
+				}
 			}
-		}
 	if (closest == NULL)
 		return kb_fail(err, KB_EINPUT, "has no header with the column \"%s\"",
 		               kb_rows_values(rows)->items[0].value);
+	self->line = closest;
 	*after = kb_csv_split(&self->header, closest, self->separator, arena);
 	self->cells = self->header;
 	if (best == SIZE_MAX)
@@ -124,12 +170,32 @@ static void note_header(table *self, const kb_rows *rows)
 			self->is_in_another = kb_rows_missing(rows, cell_of, &other) != NULL;
 }
 
+static bool looks_like_figure(const char *cell)
+{
+	return cell != NULL && (strspn(cell, "0123456789.+-") > 0 || kb_figure_is_absent(cell));
+}
+
+/* Among aligned rows, a sentence is told by its words. A row of mostly figures is read even if one is wrong. */
+static bool is_sentence(table *self, const kb_rows *rows)
+{
+	bool has_values = true;
+	size_t figures = 0;
+
+	KB_EACH (column, *kb_rows_values(rows))
+		has_values &= looks_like_figure(cell_of(column->value, self));
+	KB_EACH (cell, self->cells)
+		figures += looks_like_figure(*cell);
+	return self->cells.count != self->header.count || (!has_values && 2 * figures <= self->cells.count);
+}
+
 /* A line without any number is a message, a rule or a header. */
 static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_error *err)
 {
 	if (!has_figure(self))
 		note_header(self, rows);
 	if (self->is_in_another || !has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
+		return KB_OK;
+	if (is_aligned(self->separator) && is_sentence(self, rows))
 		return KB_OK;
 	if (self->cells.count != self->header.count)
 		return kb_fail(err, KB_EINPUT, "has %zu fields, but the header has %zu", self->cells.count,
@@ -159,7 +225,7 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 		kb_arena record = {0};
 
 		self.cells = (kb_texts){0};
-		at = kb_csv_split(&self.cells, at, self.separator, &record);
+		at = kb_csv_split_row(&self.cells, at, self.separator, self.line, self.header.count, &record);
 		if ((rc = kb_arena_check(&record, err)) == KB_OK)
 			rc = add_record(&is_left_out, rows, &self, err);
 		kb_arena_dispose(&record);

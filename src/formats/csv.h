@@ -1,4 +1,4 @@
-/* Splitting one record of a table with separated values, as RFC 4180 quotes them. */
+/* Splitting one record of a table with separated values, as RFC 4180 quotes them, or aligned ones. */
 #ifndef KB_FORMATS_CSV_H
 #define KB_FORMATS_CSV_H
 
@@ -6,7 +6,14 @@
 
 #define KB_CSV_SEPARATORS ",;\t|"
 
+/* These stand for blanks: two or more, so that a field may hold single ones, and any number. */
+#define KB_CSV_ALIGNED "21"
+
 /* Add the fields of the record at `text`, without the blanks around them, and return where the next record starts. */
 const char *kb_csv_split(kb_texts *out, const char *text, char separator, kb_arena *arena);
+
+/* The same for a row below the line `header`, which has `columns` fields. */
+const char *kb_csv_split_row(kb_texts *out, const char *text, char separator, const char *header, size_t columns,
+                             kb_arena *arena);
 
 #endif

@@ -270,6 +270,26 @@ test_a_table_may_have_a_column_for_each_implementation_and_any_usual_separator()
 	rejected 'line 2: has 3 fields, but the header has 2'
 }
 
+test_an_aligned_table_is_read_among_sentences_and_no_column_shifts() {
+	keys='{"format": "csv", "unit": "us", "columns": {"time": {"ours": "ours (us)", "torch": "torch (us)"}, "axes": ["n"]}}'
+	printing "$keys" <<-END
+		Timing 2 kernels
+		   n  ours (us)  torch (us)
+		  64      1.000       2.000
+		Compiled 3 kernels
+		 128 3.00000000         OOM
+		1024      1.000       2.000  cached
+		It took 5 s
+	END
+	gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]' 'ours {"n":128} [[3000],[3000],[3000]]'
+	printf '%s\n' '     n  ours (us)  torch (us)' '0   64      1.000       2.000' | printing "$keys"
+	gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]'
+	printf '%s\n' 'n  ours (us)  torch (us)' '64  1.000  failed' | printing "$keys"
+	rejected 'line 2: "failed" is not a number'
+	printf '%s\n' 'All in us' us 1.000 | printing '{"format": "csv", "columns": {"time": "us"}}'
+	gives '- {} [[1000],[1000],[1000]]'
+}
+
 test_JSON_is_read_from_a_list_or_a_line_at_a_time() {
 	printing '{"format": "json", "rows": "/out/runs", "unit": "us", "columns": {"time": "/stats/all", "implementation": "by", "axes": ["n"]}}' <<-END
 		[INFO] starting

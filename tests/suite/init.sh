@@ -234,6 +234,8 @@ test_the_format_is_proposed_from_a_sample() {
 	holds repo/kbundle.json '.command.unit == "s"'
 	reads '2 samples of 2 cases: ours, N 8; torch, N 8' 'Starting' 'Kernel      N   Time (ms)   GFLOPS' '-----' 'ours        8   1.5   9.5' \
 		'torch       8   2.5   7.5'
+	reads '4 samples of 4 cases: ours, M 8; torch, M 8' '    M  ours_ms  torch_ms  speedup' '0   8    0.123       0.3      2.1' \
+		'1  16    0.256       0.5      2.0'
 	reads '2 samples of 2 cases: ours, Seq_len 8; torch, Seq_len 8' '| impl | Seq len | latency (us) |' '|---|---|---|' '| ours | 8 | 1.5 |' \
 		'| torch | 8 | 2.5 |'
 	reads '4 samples of 4 cases: Up, setting Pageable; Down, setting Pageable' 'Pageable transfers' '  Up bandwidth (GB/s): 2.5' \

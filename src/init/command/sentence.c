@@ -12,6 +12,8 @@
 
 #include <ctype.h>
 
+#define ANY_NUMBER "[0-9.e+-]+"
+
 enum { HEADINGS_MAX = 3, HEADING_DISTANCE_MAX = 12 };
 
 typedef struct {
@@ -163,10 +165,10 @@ static void put_figure(kb_buf *out, const kb_lines *kind, const naming *names)
 	     is_scaled = put_suffix(&suffix, kind, index, names->arena);
 
 	if (names->is_scaled && !is_rate && suffix.len > 0)
-		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", KB_NUMBER_PATTERN);
+		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", ANY_NUMBER);
 	else
-		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time",
-		              KB_NUMBER_PATTERN, kb_buf_text(&suffix));
+		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time", ANY_NUMBER,
+		              kb_buf_text(&suffix));
 	kb_buf_dispose(&suffix);
 }
 
@@ -195,7 +197,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			put_figure(&line, kind, names);
 			needed = line.len;
 		} else if ((axis = axis_at(kind, i, &is_whole, names)) != NULL) {
-			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : KB_NUMBER_PATTERN);
+			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : ANY_NUMBER);
 			needed = line.len;
 		} else {
 			kb_buf_puts(&line, "\\S+?");

@@ -4,8 +4,6 @@
 
 #include "base/arena.h"
 
-#define KB_NUMBER_PATTERN "[0-9.e+-]+"
-
 /* Whether a line has a number with a unit of time or of a rate. */
 bool kb_sentence_has_figure(const char *sample);
 

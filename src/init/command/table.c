@@ -4,12 +4,9 @@
 #include "base/text.h"
 #include "formats/csv.h"
 #include "init/command/columns.h"
-#include "init/command/sentence.h"
 #include "init/search.h"
 
 enum { HEADER_LINES_MAX = 500, ROWS_MAX = 5000, COLUMNS_MAX = 100, DEPTH_MAX = 3 };
-
-typedef const char *(*splitter)(kb_texts *out, const char *line, char separator, kb_arena *arena);
 
 static bool has_number(const kb_texts *cells)
 {
@@ -20,12 +17,12 @@ static bool has_number(const kb_texts *cells)
 }
 
 /* A header has no number, and the next line but for a rule has one and as many cells. */
-static kb_table read_table(const char *line, splitter split, char separator, kb_arena *arena)
+static kb_table read_table(const char *start, char separator, kb_arena *arena)
 {
 	kb_texts header = {0};
 	kb_table table = {0};
+	const char *line = kb_csv_split(&header, start, separator, arena);
 
-	line = split(&header, line, separator, arena);
 	if (header.count < 2 || header.count > COLUMNS_MAX || has_number(&header))
 		return table;
 	KB_EACH (name, header)
@@ -33,7 +30,7 @@ static kb_table read_table(const char *line, splitter split, char separator, kb_
 	for (size_t rows = 0, others = 0; *line != '\0' && rows < ROWS_MAX && (rows > 0 || others < 2);) {
 		kb_texts cells = {0};
 
-		line = split(&cells, line, separator, arena);
+		line = kb_csv_split_row(&cells, line, separator, start, table.count, arena);
 		if (cells.count != table.count || !has_number(&cells)) {
 			others += has_number(&cells) ? 2 : 1;
 			continue;
@@ -45,12 +42,11 @@ static kb_table read_table(const char *line, splitter split, char separator, kb_
 	return table;
 }
 
-static bool find_table(kb_choice *out, kb_table *table, const char *sample, splitter split, const char *separators,
-                       kb_arena *arena)
+static bool find_table(kb_choice *out, kb_table *table, const char *sample, const char *separators, kb_arena *arena)
 {
 	for (size_t i = 0; *sample != '\0' && i < HEADER_LINES_MAX; i++) {
 		for (const char *separator = separators; *separator != '\0'; separator++) {
-			*table = read_table(sample, split, *separator, arena);
+			*table = read_table(sample, *separator, arena);
 			if (kb_columns_choose(out, table, arena))
 				return true;
 		}
@@ -64,49 +60,19 @@ json_t *kb_table_propose_csv(const char *sample, kb_arena *arena)
 	kb_choice choice;
 	kb_table table;
 
-	return find_table(&choice, &table, sample, kb_csv_split, KB_CSV_SEPARATORS, arena)
-	               ? kb_columns_write(&choice, "csv", NULL)
-	               : NULL;
+	return find_table(&choice, &table, sample, KB_CSV_SEPARATORS, arena) ? kb_columns_write(&choice, "csv", NULL)
+	                                                                     : NULL;
 }
 
-/* With the separator '2' a cell may hold single blanks. A unit in brackets belongs to the name before it. */
-static const char *split_aligned(kb_texts *out, const char *line, char separator, kb_arena *arena)
-{
-	size_t len = strcspn(line, "\n");
-
-	*out = kb_search_all(kb_arena_printf(arena, "%.*s", (int)len, line),
-	                     separator == '2' ? "\\S+( \\S+)*" : "\\S+( [(\\[]\\S+)?", arena);
-	return line + len + (line[len] != '\0');
-}
-
+/* Any two lines of words may look like such a table, so a column must name its unit. */
 json_t *kb_table_propose_aligned(const char *sample, kb_arena *arena)
 {
-	kb_buf pattern = {0};
 	kb_choice choice;
 	kb_table table;
-	bool is_wide = find_table(&choice, &table, sample, split_aligned, "2", arena);
 
-	if ((!is_wide && !find_table(&choice, &table, sample, split_aligned, "1", arena)) || choice.unit == NULL)
-		return NULL;
-	KB_EACH (column, table) {
-		const char *name = column == choice.values.items[0]  ? (choice.is_rate ? "rate" : "time")
-		                   : column == choice.implementation ? "implementation"
-		                                                     : NULL;
-		const char *form = kb_cell_is_number(column->cells.items[0]) ? KB_NUMBER_PATTERN : "\\S.*?";
-
-		KB_EACH (axis, choice.axes)
-			name = axis->value == column->name ? axis->name : name;
-		kb_buf_puts(&pattern, column == table.items                               ? "^ *"
-		                      : is_wide && strstr(pattern.data, "\\S.*?") != NULL ? "  +"
-		                                                                          : " +");
-		if (name != NULL)
-			kb_buf_printf(&pattern, "(?<%s>%s)", name, form);
-		else
-			kb_buf_puts(&pattern, form);
-	}
-	kb_buf_puts(&pattern, " *$");
-	return json_pack("{ss ss ss}", "format", "pattern", "pattern", kb_text_or(kb_arena_take(arena, &pattern), ""),
-	                 "unit", choice.unit);
+	return find_table(&choice, &table, sample, KB_CSV_ALIGNED, arena) && choice.unit != NULL
+	               ? kb_columns_write(&choice, "csv", NULL)
+	               : NULL;
 }
 
 static const char *pointer_to(const char *base, const char *key, kb_arena *arena)

@@ -39,17 +39,20 @@ static int score(kb_project *project, kb_project_file *file, const char *sample)
 {
 	const char *path = kb_project_relative(project, file->path), *name = kb_path_name(path), *text;
 	kb_arena arena = {0};
-	bool times, prints;
+	bool times, prints, is_framework;
 	int points;
 
 	if (!kb_project_owns(project, file) || !kb_has_ending(name, KB_COMPILED_FILES " .py .sh") ||
 	    !is_program(file, text = kb_project_text(project, file)))
 		return NO_PROGRAM;
-	times = kb_search_has(text, TIMER);
-	prints = kb_sentence_has_figure(kb_printed_sample(text, &arena));
+	times = !kb_text_ends(name, ".sh") && kb_search_has(text, TIMER);
+	/* What a framework prints can always be read. */
+	is_framework = kb_search_has(text, "perf_report|^(BENCHMARK|NVBENCH_BENCH)\\w*\\(|" KB_PYTEST_BENCHMARK);
+	prints = is_framework || kb_sentence_has_figure(kb_printed_sample(text, &arena));
 	points = 4 * times + 4 * prints + 3 * kb_search_has(name, "(?i)bench|perf") +
 	         2 * kb_search_has(path, "(?i)(bench|perf).*/") - 5 * kb_search_has(name, "(?i)plot|visuali|\\.sh$") -
 	         (int)kb_search_all(path, "/", &arena).count;
+	points += 2 * is_framework + (kb_text_ends(name, ".cu") || kb_search_has(text, "#include *.cuda"));
 	points -= !times && strstr(text, "matplotlib") != NULL ? 8 : 0;
 	if (sample != NULL)
 		points += 3 * likeness(text, sample, &arena);

@@ -22,7 +22,7 @@ static kb_status read_line(kb_samples *out, char *line, double unit_ns, locale_t
 	if (*end != '\0' || strspn(line, "0123456789.eE+-") != len)
 		return kb_fail(
 		        err, KB_EINPUT,
-		        "\"%.80s\" is not a number like 12.5; print other text to standard error, or read it with the format pattern",
+		        "\"%.80s\" is not a number like 12.5; print other text to standard error, or save the output and let kbundle init --sample FILE propose a format such as pattern",
 		        line);
 	if (!(ns >= 1 && ns <= KB_JSON_INTEGER_MAX))
 		return kb_fail(err, KB_EINPUT, "\"%.80s\" is not a time from 1 ns to 104 days; check \"unit\"", line);

@@ -138,6 +138,21 @@ test_what_a_program_prints_of_its_device_is_no_part_of_a_case() {
 	timed_as repo repo-gpu repo-cpu
 }
 
+test_output_that_init_cannot_foresee_is_asked_for_and_a_script_does_not_outrank_the_program() {
+	file repo/run.sh 'benchmark_all() { ./bench; }'
+	file repo/src/main.c '#include "log.h"' 'int main(void) { for (int n = 8; n < 32; n *= 2) SAY(n, .5); }'
+	file repo/src/log.h '#include <stdio.h>' '#define FORM "size %d: %.3f ms\n"' '#define SAY(...) printf(FORM, __VA_ARGS__)'
+	commit repo
+	exits 0 kbundle init repo
+	has err 'src/main.c looks most like' 'fill in the format' 'kbundle init --sample FILE'
+	commit repo
+	exits 1 bundle repo
+	has err 'let kbundle init --sample FILE propose'
+	member "$(cat out)" data/logs/launch-1-stdout.txt >sample
+	kbundle init repo --sample sample
+	timed_as repo repo-size8 repo-size16
+}
+
 test_a_program_without_a_build_file_is_compiled_with_the_code_of_its_headers() {
 	file repo/bench.cc '#include <iostream>' '#include "work.h"' \
 		'int main() { for (int n : {8, 16}) for (auto name : {"a", "b"})' \

@@ -12,6 +12,7 @@
 #include "init/search.h"
 
 #define WRITER "csv\\.(Dict)?[wW]riter|to_csv|json\\.dump\\(|ofstream|fopen\\([^)]*\"[wa]"
+#define SAMPLE_ADVICE "save what the program prints and run kbundle init --sample FILE"
 
 typedef struct {
 	kb_project *project;
@@ -149,11 +150,14 @@ static json_t *propose_from_source(const reader *self)
 			                     &project->arena);
 	if (found == NULL)
 		found = propose_from_results(self);
+	if (found == NULL) {
+		kb_project_ask(project,
+		               "the format, unless the program prints only one time a line, in ms: " SAMPLE_ADVICE);
+		return json_pack("{ss ss}", "format", "lines", "unit", "ms");
+	}
 	kb_notify(project->listener, KB_NOTICE_WARNING,
-	          "%s; to be sure, save what the program prints and run kbundle init --sample FILE",
-	          found != NULL ? "the format is guessed from the sources"
-	                        : "the program is taken to print one time a line");
-	return found != NULL ? found : json_pack("{ss}", "format", "lines");
+	          "the format is guessed from the sources; to be sure, " SAMPLE_ADVICE);
+	return found;
 }
 
 /* If the sources name the sample's file, the program writes it, and does not print it. */

@@ -76,7 +76,8 @@ maker_sources = \
 	src/formats/json.h src/formats/lines.c src/formats/nvbench.c src/formats/output.c src/formats/output.h \
 	src/formats/pattern.c src/formats/perf_report.c src/formats/pytest.c src/formats/regex.c src/formats/regex.h \
 	src/formats/rows.c src/formats/rows.h \
-	src/init/command/benchmark.c src/init/command/benchmark.h src/init/command/columns.c \
+	src/init/command/benchmark.c src/init/command/benchmark.h src/init/command/cmake.c \
+	src/init/command/cmake.h src/init/command/columns.c \
 	src/init/command/columns.h src/init/command/launch.c src/init/command/launch.h src/init/command/makefile.c \
 	src/init/command/makefile.h src/init/command/numbers.c src/init/command/numbers.h src/init/command/printed.c \
 	src/init/command/printed.h src/init/command/reading.c src/init/command/reading.h src/init/command/sentence.c \

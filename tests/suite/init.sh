@@ -83,6 +83,24 @@ test_a_CMake_project_that_prints_sentences_needs_only_its_argument() {
 	exits "0${SANDBOX:+|2}" kbundle rebuild -p "$PUB" "$(head -n 1 out)"
 }
 
+test_a_CMake_project_is_built_from_its_top_with_its_library_and_the_variable_that_it_demands() {
+	needs cmake
+	file repo/CMakeLists.txt 'cmake_minimum_required(VERSION 3.10)' 'project(Whole C)' 'add_subdirectory(src)'
+	file repo/src/CMakeLists.txt 'project(Part C)' 'if(NOT DEFINED TILE)' '  message(FATAL_ERROR "Give a tile")' 'endif()' \
+		'include_directories(${CMAKE_SOURCE_DIR}/include)' 'add_compile_definitions(TILE=${TILE})' \
+		'add_library(' '  kernels' '  SHARED kernels.c)' 'add_library(spare SHARED kernels.c)' \
+		'add_executable(timer timer.c)' 'target_link_libraries(timer kernels)'
+	file repo/include/kernels.h 'int tile(void);'
+	file repo/src/kernels.c 'int tile(void) { return TILE; }'
+	file repo/src/timer.c '#include <stdio.h>' '#include <kernels.h>' 'int main(void) { printf("tile %d: %.3f us\n", tile(), 1.5); }'
+	commit repo
+	exits 0 kbundle init repo
+	equal "$(grep 'fill in' err)" "kbundle: warning: fill in CMake's variable TILE, in place of FILL_IN in \"build\""
+	sed -i s/FILL_IN/16/ repo/kbundle.json
+	timed_as repo repo-tile16
+	described "$(cat out)" '(.code | map(.path)) == ["sources/main/build/src/libkernels.so", "sources/main/build/src/timer"]'
+}
+
 test_one_of_many_programs_of_a_Makefile_is_chosen_with_only_its_sources() {
 	file repo/dev/Makefile 'ALL = adam softmax' '%: %.c' $'\tcc -I../third/include $< -o $@' 'all: $(ALL)' 'adam: adam.c' 'softmax: softmax.c'
 	file repo/dev/common.h '#include <stdio.h>' '#include <lib/two.h>' '#include "../shared/one.h"' \

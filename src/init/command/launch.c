@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "init/command/benchmark.h"
+#include "init/command/cmake.h"
 #include "init/command/makefile.h"
 #include "init/search.h"
 
@@ -79,38 +80,25 @@ static kb_status use_cmake(json_t *spec, kb_sources *sources, kb_project_file *l
 {
 	kb_project *project = sources->project;
 	kb_arena *arena = &project->arena;
-	kb_project_file *top = lists, *above;
-	const char *folder = kb_project_parent(project, lists->path), *root = folder, *target, *place, *program;
+	const kb_cmake_build build = kb_cmake_guess(sources, lists);
+	const char *target = or_ask(project, build.target, lists),
+	           *program = program_path(project, build.base, kb_arena_printf(arena, "%s/%s", build.place, target));
+	/* Its objects and Makefiles would only make the bundle larger. */
+	json_t *code = json_pack("[s]", program + (kb_text_starts(program, "./") ? 2 : 0));
 	kb_buf script = {0};
 
-	while (root[0] != '\0' && !kb_search_has(kb_project_text(project, top), "(?i)^\\s*project\\s*\\(") &&
-	       (above = kb_project_above(project, kb_project_parent(project, root), "CMakeLists.txt")) != NULL)
-		root = kb_project_parent(project, (top = above)->path);
-	target = or_ask(project,
-	                kb_cmake_target(kb_project_text(project, lists), kb_project_text(project, top),
-	                                kb_path_name(sources->benchmark->path), arena),
-	                lists);
-	place = kb_search_first(
-	        top->text,
-	        "(RUNTIME_OUTPUT_DIRECTORY|EXECUTABLE_OUTPUT_PATH)\\s+\"?\\$\\{\\w*_(?<it>(BINARY|SOURCE)_DIR\\}[\\w./-]*)",
-	        arena);
-	program =
-	        place != NULL && kb_text_starts(place, "SOURCE")
-	                ? program_path(project, root, kb_arena_printf(arena, ".%s/%s", strchr(place, '}') + 1, target))
-	                : program_path(project, project->folder,
-	                               kb_arena_printf(arena, "build/%s/%s",
-	                                               place != NULL ? strchr(place, '}') + 1
-	                                                             : kb_project_way(project, root, folder),
-	                                               target));
+	KB_EACH (name, build.libraries)
+		json_array_append_new(code, json_sprintf("**/lib%s.so*", *name));
+	KB_PASS(kb_json_set(spec, "machineCode", code, err));
 	kb_buf_puts(&script, "cmake -S ");
-	kb_text_put_quoted(&script, kb_project_relative(project, root));
-	kb_buf_puts(&script, " -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --target ");
+	kb_text_put_quoted(&script, kb_project_relative(project, build.root));
+	kb_buf_puts(&script, " -B build -DCMAKE_BUILD_TYPE=Release");
+	KB_EACH (name, build.variables) {
+		kb_buf_printf(&script, " -D%s=FILL_IN", *name);
+		kb_project_ask(project, "CMake's variable %s, in place of FILL_IN in \"build\"", *name);
+	}
+	kb_buf_puts(&script, " && cmake --build build --target ");
 	kb_text_put_quoted(&script, target);
-	kb_sources_add(sources, top);
-	kb_sources_add(sources, lists);
-	/* Its objects and Makefiles would only make the bundle larger. */
-	KB_PASS(kb_json_set(spec, "machineCode", json_pack("[s]", program + (kb_text_starts(program, "./") ? 2 : 0)),
-	                    err));
 	return set_steps(spec, json_pack("[sss]", "sh", "-c", kb_text_or(kb_arena_take(arena, &script), "")),
 	                 json_pack("[s]", program), err);
 }

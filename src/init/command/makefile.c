@@ -120,25 +120,3 @@ const char *kb_makefile_output(const char *makefile, const char *source, const c
 	return word[0] != '\0' && !kb_search_has(word, "[$%]|^/|\\.(o|ptx|s|cubin)$") ? kb_arena_copy(arena, word)
 	                                                                              : NULL;
 }
-
-const char *kb_cmake_target(const char *lists, const char *top, const char *source, kb_arena *arena)
-{
-	const char *call = "(?i:add_executable)\\s*\\(\\s*\"?(?<it>[^\\s\")]+)",
-	           *name = kb_search_first(
-	                   lists, kb_arena_printf(arena, "%s[^)]*[\\s/\"]%s\\b", call, kb_search_quote(source, arena)),
-	                   arena),
-	           *variable;
-
-	if (name == NULL)
-		name = kb_search_first(lists, call, arena);
-	if (name == NULL || (variable = kb_search_first(name, "^\\$\\{(?<it>\\w+)\\}$", arena)) == NULL)
-		return name == NULL || strchr(name, '$') == NULL ? name : NULL;
-	if (kb_text_ends(variable, "PROJECT_NAME"))
-		return kb_search_first(top, "(?i)^\\s*project\\s*\\(\\s*\"?(?<it>[\\w.+-]+)", arena);
-	/* Otherwise a loop or a function names each program after its file. */
-	return kb_text_or(
-	        kb_search_first(lists,
-	                        kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s+\"?(?<it>[\\w.+-]+)\"?\\s*\\)", variable),
-	                        arena),
-	        stem_of(source, arena));
-}

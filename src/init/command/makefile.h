@@ -1,4 +1,4 @@
-/* Guessing the program that a build file makes, without running it. */
+/* Guessing the program that a Makefile makes, without running it. */
 #ifndef KB_INIT_COMMAND_MAKEFILE_H
 #define KB_INIT_COMMAND_MAKEFILE_H
 
@@ -10,8 +10,5 @@ const char *kb_makefile_default(const char *makefile, kb_arena *arena);
 const char *kb_makefile_target(const char *makefile, const char *source, kb_arena *arena);
 /* The file that the rule for that source gives the compiler with -o. `target` may be NULL. */
 const char *kb_makefile_output(const char *makefile, const char *source, const char *target, kb_arena *arena);
-
-/* `lists` is the CMakeLists.txt nearest to the source, and `top` the project's own. */
-const char *kb_cmake_target(const char *lists, const char *top, const char *source, kb_arena *arena);
 
 #endif

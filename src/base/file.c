@@ -296,3 +296,17 @@ done:
 	kb_buf_dispose(&raw);
 	return rc;
 }
+
+bool kb_file_is_elf(const char *folder, const char *relative)
+{
+	char magic[4] = "";
+	kb_error ignored;
+	uint64_t size;
+	int fd;
+
+	if (kb_file_open_beneath(&fd, &size, folder, relative, &ignored) != KB_OK)
+		return false;
+	size = (uint64_t)read(fd, magic, sizeof magic);
+	close(fd);
+	return size == sizeof magic && memcmp(magic, "\177ELF", sizeof magic) == 0;
+}

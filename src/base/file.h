@@ -32,6 +32,7 @@ kb_status kb_file_close(int fd, kb_status rc, kb_error *err);
 
 kb_status kb_file_read(kb_buf *out, const char *path, size_t limit, kb_error *err);
 kb_status kb_file_read_beneath(kb_buf *out, const char *folder, const char *relative, size_t limit, kb_error *err);
+bool kb_file_is_elf(const char *folder, const char *relative);
 /* Read a file that a person saved, through kb_text_decode. */
 kb_status kb_text_load(kb_buf *out, const char *path, size_t limit, kb_error *err);
 kb_status kb_file_write(const char *folder, const char *relative, const void *data, size_t len, bool executable,

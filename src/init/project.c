@@ -38,18 +38,11 @@ static bool holds(const kb_project *project, const char *path, const char *name)
 
 static bool looks_built(const kb_project *project, const char *path, bool is_folder)
 {
-	kb_buf start = {0};
-	kb_error ignored;
-	bool is_program;
-
-	if (is_folder)
-		return kb_text_equal(kb_path_name(path), "build") || kb_has_ending(path, "__pycache__ .egg-info") ||
-		       holds(project, path, "pyvenv.cfg") || holds(project, path, "conda-meta") ||
-		       holds(project, path, "CMakeCache.txt");
-	kb_file_read_beneath(&start, project->top, path, 4, &ignored);
-	is_program = kb_text_starts(kb_buf_text(&start), "\177ELF");
-	kb_buf_dispose(&start);
-	return is_program;
+	if (!is_folder)
+		return kb_file_is_elf(project->top, path);
+	return kb_text_equal(kb_path_name(path), "build") || kb_has_ending(path, "__pycache__ .egg-info") ||
+	       holds(project, path, "pyvenv.cfg") || holds(project, path, "conda-meta") ||
+	       holds(project, path, "CMakeCache.txt");
 }
 
 /* What is committed, and code that is yet to be. Before the first commit, all that does not look built or secret. */

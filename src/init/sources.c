@@ -56,6 +56,10 @@ static void mark_by_name(kb_sources *sources, const char *folder, const char *na
 /* CMake wants the sources of all its targets, and make only those of the one that it builds. */
 static void mark_named(kb_sources *sources, kb_project_file *file, const kb_project_file *by)
 {
+	/* A program or object that was committed would look up to date, and be timed in place of its sources. */
+	if (kb_has_ending(by->path, "akefile .mk CMakeLists.txt") && strstr(kb_path_name(file->path), ".so") == NULL &&
+	    kb_file_is_elf(sources->project->top, file->path))
+		return;
 	if (!sources->builds_one_target || !kb_has_ending(by->path, "akefile .mk") ||
 	    !kb_has_ending(file->path, KB_COMPILED_FILES) ||
 	    !kb_search_has(kb_project_text(sources->project, file), KB_MAIN_FUNCTION))

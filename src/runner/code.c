@@ -11,23 +11,8 @@
 #include "toolchain/toolchain.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { LINKED_MAX = 100, LEFT_OUT_MAX = 5 };
-
-static bool is_elf(const char *work, const char *relative)
-{
-	char magic[4] = "";
-	kb_error ignored;
-	uint64_t size;
-	int fd;
-
-	if (kb_file_open_beneath(&fd, &size, work, relative, &ignored) != KB_OK)
-		return false;
-	size = (uint64_t)read(fd, magic, sizeof magic);
-	close(fd);
-	return size == sizeof magic && memcmp(magic, "\177ELF", sizeof magic) == 0;
-}
 
 /* Logs can be cleared of the home folder, but machine code has to stay as it is. */
 static void warn_of_home(const kb_execution *run, const char *relative)
@@ -84,7 +69,7 @@ static bool is_named(search *self, const char *relative)
 static bool is_compiled(const char *work, const char *relative)
 {
 	static const char *const endings[] = {".a", ".ptx", ".fatbin"};
-	bool found = is_elf(work, relative);
+	bool found = kb_file_is_elf(work, relative);
 
 	for (size_t i = 0; i < KB_COUNT(endings); i++)
 		found |= kb_text_ends(relative, endings[i]);
@@ -107,7 +92,7 @@ static bool is_wanted(search *self, const char *relative)
 	named = is_named(self, relative);
 	if (kb_code_is_bookkeeping(relative))
 		return false;
-	if (!named && !kb_text_ends(relative, ".o") && is_elf(self->run->space.sandbox.work, relative))
+	if (!named && !kb_text_ends(relative, ".o") && kb_file_is_elf(self->run->space.sandbox.work, relative))
 		kb_list_add(&self->left_out, relative + (kb_path_within(relative, folder) ? strlen(folder) + 1 : 0));
 	return named;
 }
@@ -131,10 +116,11 @@ static void warn_of_libraries(const search *self)
 	for (size_t i = 0; i < self->left_out.count; i++)
 		if (kb_text_matches("*.so", kb_path_name(self->left_out.items[i])) ||
 		    kb_text_matches("*.so.*", kb_path_name(self->left_out.items[i])))
-			kb_notify(self->run->listener, KB_NOTICE_WARNING,
-			          "the build also made %s, which \"machineCode\" leaves out; add it if the program loads it, "
-			          "or rebuild will not compare its code",
-			          self->left_out.items[i]);
+			kb_notify(
+			        self->run->listener, KB_NOTICE_WARNING,
+			        "the build also made %s, which \"machineCode\" leaves out; add it if the program loads it, "
+			        "or rebuild will not compare its code",
+			        self->left_out.items[i]);
 }
 
 static kb_status note_if_created(const char *relative, const struct stat *info, void *context, kb_error *err)
@@ -204,7 +190,8 @@ kb_status kb_code_record_libraries(kb_execution *run, kb_error *err)
 	if (program.count > 0)
 		kb_list_add(&argv, program.items[0]);
 	KB_EACH (file, run->result.code)
-		if (argv.count < LINKED_MAX && !kb_text_ends(file->path, ".o") && is_elf(sandbox->work, file->path))
+		if (argv.count < LINKED_MAX && !kb_text_ends(file->path, ".o") &&
+		    kb_file_is_elf(sandbox->work, file->path))
 			kb_list_printf(&argv, "%s/%s", sandbox->root, file->path);
 	rc = argv.count > 2 ? kb_step_run(&ending, run, &step, err) : KB_OK;
 	kb_pairs_read(&run->result.software.libraries, &ending.out, &run->result.arena);
@@ -222,7 +209,7 @@ kb_status kb_code_record_architectures(kb_execution *run, kb_error *err)
 	KB_EACH (file, result->code) {
 		kb_buf data = {0};
 
-		if (is_elf(run->space.sandbox.work, file->path) &&
+		if (kb_file_is_elf(run->space.sandbox.work, file->path) &&
 		    kb_file_read_beneath(&data, run->space.sandbox.work, file->path, 1024 * KB_MIB, err) == KB_OK)
 			kb_architectures_read(&result->architectures, &data, &result->arena);
 		kb_buf_dispose(&data);
@@ -241,7 +228,7 @@ kb_status kb_code_check_unchanged(kb_execution *run, kb_error *err)
 
 	KB_EACH (file, run->result.code) {
 		kb_fileset now = {0};
-		bool changed = is_elf(work, file->path) &&
+		bool changed = kb_file_is_elf(work, file->path) &&
 		               kb_fileset_put_file(&now, "now", work, file->path, err) == KB_OK &&
 		               strcmp(file->sha256, now.files->sha256) != 0;
 

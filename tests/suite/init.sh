@@ -148,6 +148,17 @@ test_the_program_is_what_the_Makefile_writes_and_a_heading_names_its_kernels() {
 	has err 'Gemm is not on PATH; write ./Gemm'
 }
 
+test_a_committed_program_is_built_again_and_is_no_source() {
+	file repo/Makefile 'bench: bench.o' $'\tcc -o bench bench.o'
+	file repo/bench.c 'int puts(const char *); int main(void) { return puts("1.5") < 0; }'
+	make -s -C repo
+	commit repo
+	kbundle init repo
+	holds repo/kbundle.json '.sources == ["Makefile", "bench.c"]'
+	timed_as repo repo
+	described "$(cat out)" '(.code | length) == 2'
+}
+
 test_what_a_program_prints_of_its_device_is_no_part_of_a_case() {
 	file repo/bench.c '#include <stdio.h>' 'int main(void) { printf("Device %d: %s\n", 0, "H100");' \
 		'printf("time gpu %.4f ms\n", .5); printf("time cpu %.4f ms\n", .6); }'

@@ -52,7 +52,7 @@ static bool is_same_word(const char *a, const char *b)
 
 static const char *label_in(const char *text, kb_arena *arena)
 {
-	return kb_search_first(text, "(?<it>[A-Za-z]\\w*(?: size)?)(?:\\([^)]*\\))?[\\s:=(\\[#]*$", arena);
+	return kb_search_first(text, "(?<it>[A-Za-z]\\w*(?i: size)?)(?:\\([^)]*\\))?[\\s:=(\\[#]*$", arena);
 }
 
 static const char *name_group(naming *names, const char *label, bool is_text)

@@ -6,11 +6,11 @@
 #include "model/quantity.h"
 
 #define KB_WORD(list) "(?i)(?<![a-z])(" list ")(?![a-z])"
-/* A number that counts repetitions, or that was measured, tells no cases apart. */
+/* A number that counts repetitions, that was measured, or that describes the machine, tells no cases apart. */
 #define KB_WORDS_NO_AXIS \
 	KB_WORD("iter\\w*|runs?|reps?|repeats?|repetitions?|trials?|steps?|samples?|epochs?|rounds?|launch|warmup|index|" \
 	        "cycles|speedup|err\\w*|diff|checksum|sum|time\\w*|latency|elapsed|bandwidth|flops|loss|pid|mem\\w*|" \
-	        "min|max|std\\w*|mean|avg|median")
+	        "min|max|std\\w*|mean|avg|median|version|driver|capability|clock|sms|cores")
 /* Nor does an address, or a number with more decimals than anyone chooses. */
 #define KB_WORDS_MEASURED "^0x|\\.\\d{4}"
 #define KB_WORDS_IMPLEMENTATION KB_WORD("provider|impl\\w*|backend|variant|method|algo\\w*|kernel|library")

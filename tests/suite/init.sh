@@ -216,6 +216,18 @@ test_a_package_whose_script_writes_a_table_is_built_and_read() {
 	timed_as repo repo-ours-x_value8 repo-ours-x_value16
 }
 
+test_a_script_of_perf_report_is_preferred_and_may_leave_the_printing_to_a_helper() {
+	file repo/bench_training.py 'import time' 'print(f"Took {time.time():.3f} ms")'
+	file repo/bench_add.py 'from helper import show' '@perf_report(Benchmark(x_names=["n"], ylabel="ms"))' 'def add(n): pass' 'show(add)'
+	file repo/helper.py 'def show(mark, print_data=True): mark.run(print_data=print_data)'
+	exits 0 kbundle init repo
+	lacks err 'fill in'
+	holds repo/kbundle.json '.command | .run[1] == "./bench_add.py" and .format == "perf-report"'
+	sed -i 's/show(add)/show(add, print_data=False)/' repo/bench_add.py
+	exits 0 kbundle init repo --force
+	has err 'fill in print_data=True'
+}
+
 test_a_package_without_a_benchmark_gets_a_timer() {
 	file repo/setup.py 'from setuptools import setup' 'setup(name="fast", version="1", packages=["fast"], long_description=open("README.md").read())'
 	file repo/README.md 'Words.'

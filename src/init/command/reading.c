@@ -12,6 +12,7 @@
 #include "init/search.h"
 
 #define WRITER "csv\\.(Dict)?[wW]riter|to_csv|json\\.dump\\(|ofstream|fopen\\([^)]*\"[wa]"
+#define PRINTS_TABLE "print_data\\s*=(?!\\s*False)"
 #define SAMPLE_ADVICE "save what the program prints and run kbundle init --sample FILE"
 
 typedef struct {
@@ -53,7 +54,9 @@ static json_t *propose_perf_report(const reader *self)
 		json_array_append_new(axes, json_string(*name));
 	if (names.count == 0)
 		kb_project_ask(self->project, "the benchmark's x_names, as the \"axes\" of \"columns\"");
-	if (!kb_search_has(self->source, "print_data\\s*=(?!\\s*False)"))
+	/* A script that is silent on it may leave the call to a helper. */
+	if (strstr(self->source, "print_data") != NULL ? !kb_search_has(self->source, PRINTS_TABLE)
+	                                               : find_in_sources(self, PRINTS_TABLE) == NULL)
 		kb_project_ask(self->project, "print_data=True, where the script calls the benchmark's run()");
 	return json_pack("{ss s{so} ss*}", "format", "perf-report", "columns", "axes", axes, "unit",
 	                 kb_words_unit(&rest, kb_text_or(label, ""), arena));

@@ -312,6 +312,7 @@ test_the_format_is_proposed_from_a_sample() {
 	reads '2 samples of 2 cases: f32x4; naive' 'Testing f32x4 0.1234' '1.5 ms' 'Testing naive 0.5678' '1.6 ms'
 	reads '2 samples of 1 case' 'tensor 0.1234' '1.5 ms' 'checksum 0.5678' '1.6 ms'
 	reads '2 samples of 2 cases: n 8; n 16' 'Memory Size: 80, SMs: 132, n: 8, time: 1.5 ms' 'Memory Size: 80, SMs: 132, n: 16, time: 2.5 ms'
+	reads '2 samples of 2 cases: n 8, op_mode forward; n 16, op_mode forward' 'op_mode,n,ms' 'forward,8,1.5' 'forward,16,2.5'
 	reads '2 samples of 2 cases: Kernel 1; cub' '<--| Kernel 1 |-->' 'Time taken: 1.5 ms' '<--| cub |-->' 'Time taken: 1.4 ms'
 	reads '2 samples of 2 cases: a; b' '[log tester.h:104] a time: 1.5 ms' '[log tester.h:104] b time: 2.5 ms'
 	reads '2 samples of 2 cases: copy; shared copy' 'grid: 32 32 1' '      Routine    Bandwidth (GB/s)' '         copy     152.34' '  shared copy     147.20'

@@ -141,6 +141,9 @@ static bool is_axis(const kb_column *column, const kb_choice *choice, kb_arena *
 	    column->cells.count != choice->values.items[0]->cells.count || column == choice->values.items[0] ||
 	    unit_of(&rest, column, arena) != NULL || kb_search_has(column->name, KB_WORDS_NO_AXIS "|" CONTEXT_WORDS))
 		return false;
+	/* The sample may show only one of the passes or types that the program times. */
+	if (!self.is_number && kb_search_has(column->name, KB_WORD("mode|pass|d?type|layout|precision")))
+		return true;
 	/* A fraction is a setting only if it comes before the figure. */
 	return self.is_whole || (self.varies && (!self.is_number || column < choice->values.items[0]));
 }

@@ -8,6 +8,8 @@
 #include "formats/regex.h"
 #include "model/quantity.h"
 
+#include <ctype.h>
+
 static kb_status check_groups(const kb_texts *names, const kb_plan *plan, const kb_command_recipe *command,
                               kb_arena *arena, kb_error *err)
 {
@@ -79,6 +81,18 @@ static void note_heading(search *self)
 	}
 }
 
+/* Whether the match starts or ends with its figure, and does so at a comma of a number such as 1,234.5 or 1,5. */
+static bool cuts_number(const kb_regex *regex, const char *text, const char *value, size_t end)
+{
+	size_t start = end - strlen(value), digits = strspn(value, "0123456789");
+	bool is_whole = digits > 0 && value[digits] != '.';
+
+	if (start == regex->start && start >= 2 && text[start - 1] == ',' && isdigit((unsigned char)text[start - 2]))
+		return is_whole || digits == 3;
+	return end == regex->end && is_whole && value[digits] == '\0' && text[end] == ',' &&
+	       isdigit((unsigned char)text[end + 1]);
+}
+
 static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_error *err)
 {
 	size_t end = 0;
@@ -100,7 +114,11 @@ static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_err
 	}
 	if (rows->cases->list.count == 0)
 		warn_of_unit(rows, row.value, text + end);
-	rc = kb_rows_add(rows, &row, err);
+	rc = cuts_number(&self->regex, text, row.value, end)
+	             ? kb_fail(err, KB_EINPUT,
+	                       "\"%.80s\" is only a part of a number with a comma; let the group take it, like (?<%s>[0-9.,]+)",
+	                       row.value, self->figure)
+	             : kb_rows_add(rows, &row, err);
 	return kb_within(rc, err, "line %zu", kb_text_line(text, self->regex.start));
 }
 

@@ -14,6 +14,7 @@
 #include <strings.h>
 
 #define BLANKS " \t"
+#define DIGITS "0123456789"
 #define POOLED 1.3  /* the ratio of a case's quartiles from which they may be two cases */
 #define COARSE 0.01 /* the share of a time from which its last digit is worth a warning */
 
@@ -178,6 +179,28 @@ static kb_status to_ns(double *out, kb_rows *rows, const kb_program_case *found,
 	return KB_OK;
 }
 
+/* Without the commas of 1,234.5 or 1,234,567. That of 1,234 may be a decimal one. */
+static kb_status ungroup(const char **text, kb_arena *arena, kb_error *err)
+{
+	size_t len = strspn(*text, DIGITS), groups = 0;
+	bool is_grouped = len >= 1 && len <= 3;
+	kb_buf plain = {0};
+
+	for (; (*text)[len] == ',' && strspn(*text + len + 1, DIGITS) == 3; len += 4)
+		groups++;
+	if (!is_grouped || groups == 0 || strchr(*text + len, ',') != NULL)
+		return KB_OK;
+	if (groups == 1 && (*text)[len] != '.')
+		return kb_fail(err, KB_EINPUT,
+		               "the comma of \"%.80s\" may mark thousands or decimals; pipe the output through tr -d , "
+		               "or tr , .",
+		               *text);
+	kb_buf_puts(&plain, *text);
+	kb_buf_replace(&plain, ",", "");
+	*text = kb_text_or(kb_arena_take(arena, &plain), "");
+	return kb_arena_check(arena, err);
+}
+
 /* One case that is too short for the program's digits, or that it could not time, does not spoil the others. */
 static kb_status add_row(kb_rows *rows, const kb_row *row, kb_error *err)
 {
@@ -187,6 +210,7 @@ static kb_status add_row(kb_rows *rows, const kb_row *row, kb_error *err)
 	double ns;
 
 	KB_PASS(find_case(&found, rows, &row->label, err));
+	KB_PASS(ungroup(&text, &rows->scratch, err));
 	KB_PASS(parse_figure(&printed, text, kb_text_or(rows->command->unit, "ns"), err));
 	if (!isfinite(printed.value)) {
 		found->skipped = "it has no figure";

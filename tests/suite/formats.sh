@@ -290,6 +290,27 @@ test_an_aligned_table_is_read_among_sentences_and_no_column_shifts() {
 	gives '- {} [[1000],[1000],[1000]]'
 }
 
+test_a_number_with_commas_is_read_whole_or_refused() {
+	for printed in '1,234.5 ns|[[1235],[1235],[1235]]' '1,234,567 ns|[[1234567],[1234567],[1234567]]'; do
+		echo "${printed%|*}" | printing '{"format": "pattern", "pattern": "(?<time>[0-9.,]+) ns"}'
+		echo 'sleep 0.002' >>repo/bench.sh
+		commit repo
+		gives "- {} ${printed#*|}"
+	done
+	while IFS='|' read -r -u 3 printed pattern message; do
+		echo "$printed" | printing "{\"format\": \"pattern\", \"pattern\": \"$pattern\"}"
+		rejected "$message"
+	done 3<<-'END'
+		1,234 ns|(?<time>[0-9.,]+) ns|the comma of "1,234" may mark thousands or decimals
+		1,5 ns|(?<time>[0-9.,]+) ns|"1,5" is not a number like 12.5
+		1,234.5 ns|(?<time>[0-9.]+) ns|"234.5" is only a part of a number with a comma
+		1,5 ns|(?<time>[0-9.]+) ns|"5" is only a part
+		ns: 1,234.5|ns: (?<time>[0-9.]+)|"1" is only a part
+	END
+	echo '64,1234.0 ns' | printing '{"format": "pattern", "pattern": "(?<time>[0-9.]+) ns"}'
+	gives '- {} [[1234],[1234],[1234]]'
+}
+
 test_JSON_is_read_from_a_list_or_a_line_at_a_time() {
 	printing '{"format": "json", "rows": "/out/runs", "unit": "us", "columns": {"time": "/stats/all", "implementation": "by", "axes": ["n"]}}' <<-END
 		[INFO] starting

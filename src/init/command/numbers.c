@@ -6,9 +6,10 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
-/* An address, a date or a time of day is one number, 64x64 is two, and f32x4 is none. */
+/* An address, a date, a time of day or one with commas is one number. 64x64 is two, and f32x4 is none. */
+#define WITH_COMMAS "\\d{1,3}(?:,\\d{3})+\\.\\d+|\\d+(?:,\\d+)+(?= ?[A-Za-zµμ])|(?<==)\\d+(?:,\\d+)++(?!\\.)"
 #define NUMBER \
-	"\\b0x[0-9a-f]{6,}|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
+	"\\b0x[0-9a-f]{6,}|(?<![\\w.,])(?:" WITH_COMMAS ")|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
 	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
 #define LIMIT_WORDS KB_WORD("peak|theoretical")
 

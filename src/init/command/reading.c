@@ -191,10 +191,11 @@ static kb_status propose_from_sample(json_t **out, const reader *self, kb_sample
 		return output != NULL ? kb_json_set(*out, "output", json_string(output), err) : KB_OK;
 	if ((*out = propose_from_results(self)) != NULL)
 		return KB_OK;
-	return kb_fail(err, KB_EINPUT,
-	               "%s: has no time with its unit, and no table with a column of times; write the \"pattern\" "
-	               "yourself, as kbundle-spec(5) describes",
-	               sample.path);
+	return kb_fail(
+	        err, KB_EINPUT,
+	        "%s: has no time with its unit, and no table with a column of times like 12.5; write the \"pattern\" "
+	        "yourself, as kbundle-spec(5) describes",
+	        sample.path);
 }
 
 static void replace_keys(const reader *self, json_t *proposed)
@@ -273,6 +274,18 @@ static void add_self_check(const reader *self, const char *printed)
 		json_object_set_new(self->command, "failed", json_string(kb_search_quote(failed, arena)));
 }
 
+static void warn_of_unread(const reader *self, const char *sample)
+{
+	kb_texts unread = kb_sentence_unread(sample, kb_json_text(self->command, "pattern"),
+	                                     kb_json_text(self->command, "unit"), &self->project->arena);
+
+	if (unread.count > 0)
+		kb_notify(
+		        self->project->listener, KB_NOTICE_WARNING,
+		        "the pattern passes over %zu line%s with a figure, starting with \"%.200s\"; extend it if they are cases too",
+		        unread.count, kb_plural(unread.count), unread.items[0]);
+}
+
 kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, kb_error *err)
 {
 	const reader self = {sources->project, sources, json_object_get(spec, "command"),
@@ -291,7 +304,9 @@ kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, 
 	if (!is_framework)
 		add_self_check(&self, is_file ? NULL : sample.text);
 	if (sample.text != NULL)
-		rc = kb_trial_read(self.command, sample.path, sample.text, self.project->listener, err);
+		KB_TRY(kb_trial_read(self.command, sample.path, sample.text, self.project->listener, err));
+	if (sample.text != NULL && json_object_get(self.command, "pattern") != NULL)
+		warn_of_unread(&self, sample.text);
 done:
 	json_decref(proposed);
 	return rc;

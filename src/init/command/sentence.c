@@ -12,8 +12,6 @@
 
 #include <ctype.h>
 
-#define ANY_NUMBER "[0-9.e+-]+"
-
 enum { HEADINGS_MAX = 3, HEADING_DISTANCE_MAX = 12 };
 
 typedef struct {
@@ -133,6 +131,15 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 	return name_group(names, label, false);
 }
 
+/* What matches number `index` of all the lines. */
+static const char *form_of(const kb_lines *kind, size_t index)
+{
+	KB_EACH (one, *kind)
+		if (strchr(one->numbers.items[index].digits, ',') != NULL)
+			return "[0-9.,]+";
+	return "[0-9.e+-]+";
+}
+
 static void put_padding(kb_buf *out)
 {
 	if (out->len > 0 && !kb_text_ends(kb_buf_text(out), " *") && !kb_text_ends(kb_buf_text(out), "\\s*"))
@@ -165,10 +172,10 @@ static void put_figure(kb_buf *out, const kb_lines *kind, const naming *names)
 	     is_scaled = put_suffix(&suffix, kind, index, names->arena);
 
 	if (names->is_scaled && !is_rate && suffix.len > 0)
-		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", ANY_NUMBER);
+		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", form_of(kind, index));
 	else
-		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time", ANY_NUMBER,
-		              kb_buf_text(&suffix));
+		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time",
+		              form_of(kind, index), kb_buf_text(&suffix));
 	kb_buf_dispose(&suffix);
 }
 
@@ -197,7 +204,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			put_figure(&line, kind, names);
 			needed = line.len;
 		} else if ((axis = axis_at(kind, i, &is_whole, names)) != NULL) {
-			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : ANY_NUMBER);
+			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : form_of(kind, i));
 			needed = line.len;
 		} else {
 			kb_buf_puts(&line, "\\S+?");
@@ -369,6 +376,19 @@ bool kb_sentence_has_figure(const char *sample)
 
 	kb_arena_dispose(&arena);
 	return found;
+}
+
+kb_texts kb_sentence_unread(const char *sample, const char *pattern, const char *unit, kb_arena *arena)
+{
+	kb_lines all = kb_lines_cut(sample, arena);
+	kb_texts unread = {0};
+
+	KB_EACH (one, all)
+		if (one->figure != SIZE_MAX &&
+		    kb_words_quantity(one->numbers.items[one->figure].unit) == kb_words_quantity(unit) &&
+		    !kb_search_has(one->text, pattern))
+			KB_PUSH(arena, &unread, one->text);
+	return unread;
 }
 
 json_t *kb_sentence_propose(const char *sample, kb_arena *arena)

@@ -170,13 +170,9 @@ void kb_output_dispose(kb_output *output)
 kb_status kb_text_save(const char *path, const char *text, bool replace, kb_error *err)
 {
 	struct stat info;
-	kb_status rc;
 
 	/* A device such as /dev/stdout would be replaced, not written to. */
 	if (kb_text_ends(path, "/") || (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)))
 		return kb_fail(err, KB_EINPUT, "%s: is not a regular file; name the file to write", path);
-	rc = kb_output_save(path, &(kb_buf){.data = (char *)text, .len = strlen(text)}, replace, err);
-	return rc == KB_EINPUT && kb_path_exists(path)
-	               ? kb_fail(err, rc, "%s: exists with other content; -f replaces it", path)
-	               : rc;
+	return kb_output_save(path, &(kb_buf){.data = (char *)text, .len = strlen(text)}, replace, err);
 }

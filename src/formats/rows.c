@@ -2,53 +2,18 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "model/quantity.h"
 #include "model/record.h"
 #include "stats/statistics.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #define BLANKS " \t"
-#define DIGITS "0123456789"
 #define POOLED 1.3  /* the ratio of a case's quartiles from which they may be two cases */
 #define COARSE 0.01 /* the share of a time from which its last digit is worth a warning */
 
 enum { CASES_MAX = 10000, LABEL_MAX = 200 };
-
-bool kb_printed_unit(const char **name, const char *text, size_t len)
-{
-	static const kb_pair words[] = {
-	        {"ns", "ns"},           {"us", "us"},           {"ms", "ms"},           {"nsec", "ns"},
-	        {"nanoseconds", "ns"},  {"usec", "us"},         {"microseconds", "us"}, {"msec", "ms"},
-	        {"milliseconds", "ms"}, {"sec", "s"},           {"secs", "s"},          {"seconds", "s"},
-	        {"second", "s"},        {"gb/sec", "GB/s"},     {"mb/sec", "MB/s"},     {"gflops", "GFLOP/s"},
-	        {"tflops", "TFLOP/s"},  {"gflop/s", "GFLOP/s"}, {"tflop/s", "TFLOP/s"}};
-	kb_measure measure;
-	kb_error ignored;
-	char word[32];
-
-	snprintf(word, sizeof word, "%.*s", (int)len, text);
-	*name = kb_measure_parse(&measure, word, &ignored) == KB_OK ? measure.name : NULL;
-	for (size_t i = 0; i < KB_COUNT(words); i++)
-		if (strcasecmp(word, words[i].name) == 0)
-			*name = words[i].value;
-	return *name != NULL;
-}
-
-bool kb_figure_is_absent(const char *text)
-{
-	static const char *const words[] = {"", "-", "n/a", "nan", "inf", "none", "oom"};
-	bool found = false;
-
-	for (size_t i = 0; i < KB_COUNT(words); i++)
-		found |= strcasecmp(text, words[i]) == 0;
-	return found;
-}
 
 static const char *trimmed(const char *text, kb_arena *arena)
 {
@@ -137,32 +102,8 @@ static kb_status find_case(kb_program_case **out, kb_rows *rows, const kb_case_l
 	return KB_OK;
 }
 
-typedef struct {
-	double value, last_digit;
-	kb_measure measure;
-} figure;
-
-static kb_status parse_figure(figure *out, const char *text, const char *unit, kb_error *err)
-{
-	const char *decimals = text + strspn(text, "+-0123456789"), *exponent;
-	locale_t own = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-	size_t places = *decimals == '.' ? strspn(decimals + 1, "0123456789") : 0;
-	char *end;
-
-	out->value = strtod(text, &end);
-	out->value = kb_figure_is_absent(text) ? NAN : out->value;
-	uselocale(own);
-	if (!isfinite(out->value))
-		return KB_OK;
-	exponent = decimals + (*decimals == '.') + places;
-	out->last_digit = pow(10, (exponent < end ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)places);
-	if (end == text || strspn(text, "0123456789.eE+-") < (size_t)(end - text) ||
-	    (*(end += strspn(end, BLANKS)) != '\0' && !kb_printed_unit(&unit, end, strlen(end))))
-		return kb_fail(err, KB_EINPUT, "\"%.80s\" is not a number like 12.5", text);
-	return kb_measure_parse(&out->measure, unit, err);
-}
-
-static kb_status to_ns(double *out, kb_rows *rows, const kb_program_case *found, figure printed, kb_error *err)
+static kb_status to_ns(double *out, kb_rows *rows, const kb_program_case *found, kb_printed_figure printed,
+                       kb_error *err)
 {
 	kb_quantity quantity = printed.measure.quantity;
 	kb_plan narrowed = *rows->plan;
@@ -179,39 +120,16 @@ static kb_status to_ns(double *out, kb_rows *rows, const kb_program_case *found,
 	return KB_OK;
 }
 
-/* Without the commas of 1,234.5 or 1,234,567. That of 1,234 may be a decimal one. */
-static kb_status ungroup(const char **text, kb_arena *arena, kb_error *err)
-{
-	size_t len = strspn(*text, DIGITS), groups = 0;
-	bool is_grouped = len >= 1 && len <= 3;
-	kb_buf plain = {0};
-
-	for (; (*text)[len] == ',' && strspn(*text + len + 1, DIGITS) == 3; len += 4)
-		groups++;
-	if (!is_grouped || groups == 0 || strchr(*text + len, ',') != NULL)
-		return KB_OK;
-	if (groups == 1 && (*text)[len] != '.')
-		return kb_fail(err, KB_EINPUT,
-		               "the comma of \"%.80s\" may mark thousands or decimals; pipe the output through tr -d , "
-		               "or tr , .",
-		               *text);
-	kb_buf_puts(&plain, *text);
-	kb_buf_replace(&plain, ",", "");
-	*text = kb_text_or(kb_arena_take(arena, &plain), "");
-	return kb_arena_check(arena, err);
-}
-
 /* One case that is too short for the program's digits, or that it could not time, does not spoil the others. */
 static kb_status add_row(kb_rows *rows, const kb_row *row, kb_error *err)
 {
 	const char *text = trimmed(kb_text_or(row->value, ""), &rows->scratch);
 	kb_program_case *found;
-	figure printed;
+	kb_printed_figure printed;
 	double ns;
 
 	KB_PASS(find_case(&found, rows, &row->label, err));
-	KB_PASS(ungroup(&text, &rows->scratch, err));
-	KB_PASS(parse_figure(&printed, text, kb_text_or(rows->command->unit, "ns"), err));
+	KB_PASS(kb_figure_parse(&printed, text, kb_text_or(rows->command->unit, "ns"), &rows->scratch, err));
 	if (!isfinite(printed.value)) {
 		found->skipped = "it has no figure";
 		return KB_OK;

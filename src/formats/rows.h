@@ -7,6 +7,7 @@
 
 #include "base/index.h"
 #include "formats/cases.h"
+#include "formats/figure.h"
 #include "model/plan.h"
 
 /* One launch as it is read. Starts with the first four. */
@@ -48,11 +49,5 @@ kb_status kb_rows_check_columns(const kb_plan *plan, const kb_command_recipe *co
 kb_status kb_rows_finish(kb_rows *rows, kb_error *err);
 
 void kb_rows_dispose(kb_rows *rows);
-
-/* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
-bool kb_printed_unit(const char **name, const char *text, size_t len);
-
-/* Whether a cell says that its case was not timed, as "nan", "n/a" and "OOM" do. */
-bool kb_figure_is_absent(const char *text);
 
 #endif

@@ -1,8 +1,8 @@
 #include "init/command/numbers.h"
 
 #include "base/text.h"
+#include "formats/figure.h"
 #include "formats/regex.h"
-#include "formats/rows.h"
 #include "init/command/words.h"
 #include "init/search.h"
 

@@ -1,7 +1,7 @@
 #include "init/command/words.h"
 
 #include "base/text.h"
-#include "formats/rows.h"
+#include "formats/figure.h"
 #include "init/search.h"
 
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)

@@ -1,0 +1,91 @@
+#include "formats/figure.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define BLANKS " \t"
+#define DIGITS "0123456789"
+
+bool kb_printed_unit(const char **name, const char *text, size_t len)
+{
+	static const kb_pair words[] = {
+	        {"ns", "ns"},           {"us", "us"},           {"ms", "ms"},           {"nsec", "ns"},
+	        {"nanoseconds", "ns"},  {"usec", "us"},         {"microseconds", "us"}, {"msec", "ms"},
+	        {"milliseconds", "ms"}, {"sec", "s"},           {"secs", "s"},          {"seconds", "s"},
+	        {"second", "s"},        {"gb/sec", "GB/s"},     {"mb/sec", "MB/s"},     {"gflops", "GFLOP/s"},
+	        {"tflops", "TFLOP/s"},  {"gflop/s", "GFLOP/s"}, {"tflop/s", "TFLOP/s"}};
+	kb_measure measure;
+	kb_error ignored;
+	char word[32];
+
+	snprintf(word, sizeof word, "%.*s", (int)len, text);
+	*name = kb_measure_parse(&measure, word, &ignored) == KB_OK ? measure.name : NULL;
+	for (size_t i = 0; i < KB_COUNT(words); i++)
+		if (strcasecmp(word, words[i].name) == 0)
+			*name = words[i].value;
+	return *name != NULL;
+}
+
+bool kb_figure_is_absent(const char *text)
+{
+	static const char *const words[] = {"", "-", "n/a", "nan", "inf", "none", "oom"};
+	bool found = false;
+
+	for (size_t i = 0; i < KB_COUNT(words); i++)
+		found |= strcasecmp(text, words[i]) == 0;
+	return found;
+}
+
+static kb_status parse_plain(kb_printed_figure *out, const char *text, const char *unit, kb_error *err)
+{
+	const char *decimals = text + strspn(text, "+-0123456789"), *exponent;
+	locale_t own = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+	size_t places = *decimals == '.' ? strspn(decimals + 1, "0123456789") : 0;
+	char *end;
+
+	out->value = strtod(text, &end);
+	out->value = kb_figure_is_absent(text) ? NAN : out->value;
+	uselocale(own);
+	if (!isfinite(out->value))
+		return KB_OK;
+	exponent = decimals + (*decimals == '.') + places;
+	out->last_digit = pow(10, (exponent < end ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)places);
+	if (end == text || strspn(text, "0123456789.eE+-") < (size_t)(end - text) ||
+	    (*(end += strspn(end, BLANKS)) != '\0' && !kb_printed_unit(&unit, end, strlen(end))))
+		return kb_fail(err, KB_EINPUT, "\"%.80s\" is not a number like 12.5", text);
+	return kb_measure_parse(&out->measure, unit, err);
+}
+
+/* Without the commas of 1,234.5 or 1,234,567. That of 1,234 may be a decimal one. */
+static kb_status ungroup(const char **text, kb_arena *arena, kb_error *err)
+{
+	size_t len = strspn(*text, DIGITS), groups = 0;
+	bool is_grouped = len >= 1 && len <= 3;
+	kb_buf plain = {0};
+
+	for (; (*text)[len] == ',' && strspn(*text + len + 1, DIGITS) == 3; len += 4)
+		groups++;
+	if (!is_grouped || groups == 0 || strchr(*text + len, ',') != NULL)
+		return KB_OK;
+	if (groups == 1 && (*text)[len] != '.')
+		return kb_fail(err, KB_EINPUT,
+		               "the comma of \"%.80s\" may mark thousands or decimals; pipe the output through tr -d , "
+		               "or tr , .",
+		               *text);
+	kb_buf_puts(&plain, *text);
+	kb_buf_replace(&plain, ",", "");
+	*text = kb_text_or(kb_arena_take(arena, &plain), "");
+	return kb_arena_check(arena, err);
+}
+
+kb_status kb_figure_parse(kb_printed_figure *out, const char *text, const char *unit, kb_arena *arena, kb_error *err)
+{
+	KB_PASS(ungroup(&text, arena, err));
+	return parse_plain(out, text, unit, err);
+}

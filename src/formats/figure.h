@@ -1,0 +1,23 @@
+/* A time or a rate as a program prints it. */
+#ifndef KB_FORMATS_FIGURE_H
+#define KB_FORMATS_FIGURE_H
+
+#include "base/arena.h"
+#include "model/quantity.h"
+
+typedef struct {
+	double value;      /* not finite if the text is absent, and then nothing else is set */
+	double last_digit; /* what one unit in its last place is worth */
+	kb_measure measure;
+} kb_printed_figure;
+
+/* `text` has no blanks around it. It is in `unit`, unless it ends with its own. Faults are KB_EINPUT. */
+kb_status kb_figure_parse(kb_printed_figure *out, const char *text, const char *unit, kb_arena *arena, kb_error *err);
+
+/* Whether a cell says that its case was not timed, as "nan", "n/a" and "OOM" do. */
+bool kb_figure_is_absent(const char *text);
+
+/* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
+bool kb_printed_unit(const char **name, const char *text, size_t len);
+
+#endif

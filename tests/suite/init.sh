@@ -261,8 +261,23 @@ test_the_real_pytest_benchmark_gives_a_case_for_each_test_and_parameter() {
 reads() {
 	printf '%s\n' "${@:2}" >sample
 	exits 0 kbundle init repo --sample sample --force
-	sed -n 's/^kbundle: sample reads as //p; s/^kbundle:   \(.*\): [0-9]* samples*$/\1/p' err | sed -n '1h; 2,3H; ${g; s/\n/: /; s/\n/; /p; t; p}' >found
+	sed -n 's/^kbundle: sample reads as //p; / of 1 case$/q; s/^kbundle:   \(.*\): .*/\1/p' err | sed -n '1h; 2,3H; ${g; s/\n/: /; s/\n/; /p; t; p}' >found
 	equal "$(cat found)" "$1" || fail "$(cat repo/kbundle.json)"
+}
+
+# usage: takes CASES LINE...
+# The same for all the cases with their figures.
+takes() {
+	printf '%s\n' "${@:2}" >sample
+	exits 0 kbundle init repo --sample sample --force
+	equal "$(sed -n 's/^kbundle:   //p' err | paste -sd ';' | sed 's/;/; /g')" "$1" || fail "$(cat repo/kbundle.json)"
+}
+
+test_the_figures_of_a_sample_are_listed() {
+	file repo/bench.sh 'cat sample'
+	takes '2 samples from 1.500 ms to 2.500 ms' 2.5 1.5
+	takes 'N 8: 100.5 GB/s; N 16: 200.5 GB/s' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
+	takes 'a, N 8: 1.500 us; b, N 8: it has no figure' 'IMPL,N,US' 'a,8,1.5' 'b,8,OOM'
 }
 
 test_the_format_is_proposed_from_a_sample() {

@@ -1,12 +1,45 @@
 #include "init/command/trial.h"
 
 #include "formats/output.h"
+#include "init/command/words.h"
 #include "model/record.h"
 #include "spec/spec.h"
 
+#include <stdlib.h>
+
 enum { CASES_NAMED = 60 };
 
-static void tell(const kb_program_cases *cases, const char *path, kb_listener listener)
+#define WORK "1000000000000" /* any amount will do to read a program's rates back */
+
+static void put_sample(kb_buf *out, uint64_t ns, kb_quantity quantity)
+{
+	kb_quantity_put(out, quantity,
+	                kb_quantity_is_rate(quantity) ? 1e9 * strtod(WORK, NULL) / (double)ns : (double)ns);
+}
+
+/* The figures let the author see whether the right number of each line was taken. */
+static void tell_case(const kb_program_case *one, kb_quantity quantity, kb_listener listener)
+{
+	uint64_t least = UINT64_MAX, most = 0;
+	kb_buf text = {0};
+
+	for (size_t i = 0; i < one->samples.count; i++) {
+		least = one->samples.ns[i] < least ? one->samples.ns[i] : least;
+		most = one->samples.ns[i] > most ? one->samples.ns[i] : most;
+	}
+	if (one->samples.count > 1) {
+		kb_buf_printf(&text, "%zu samples from ", one->samples.count);
+		put_sample(&text, least, quantity);
+		kb_buf_puts(&text, " to ");
+	}
+	if (one->samples.count > 0)
+		put_sample(&text, most, quantity);
+	kb_notify(listener, KB_NOTICE_PROGRESS, "  %s%s%s", one->name, one->name[0] != '\0' ? ": " : "",
+	          kb_text_or(one->error, kb_text_or(kb_buf_text(&text), kb_text_or(one->skipped, "no samples"))));
+	kb_buf_dispose(&text);
+}
+
+static void tell(const kb_program_cases *cases, kb_quantity quantity, const char *path, kb_listener listener)
 {
 	size_t samples = 0, count = cases->list.count;
 
@@ -14,20 +47,18 @@ static void tell(const kb_program_cases *cases, const char *path, kb_listener li
 		samples += one->samples.count;
 	kb_notify(listener, KB_NOTICE_PROGRESS, "%s reads as %zu sample%s of %zu case%s", path, samples,
 	          kb_plural(samples), count, kb_plural(count));
-	for (size_t i = 0; count > 1 && i < count && i < CASES_NAMED; i++)
-		kb_notify(listener, KB_NOTICE_PROGRESS, "  %s: %zu sample%s", cases->list.items[i].name,
-		          cases->list.items[i].samples.count, kb_plural(cases->list.items[i].samples.count));
+	for (size_t i = 0; i < count && i < CASES_NAMED; i++)
+		tell_case(&cases->list.items[i], quantity, listener);
 	if (count > CASES_NAMED)
 		kb_notify(listener, KB_NOTICE_PROGRESS, "  and %zu more", count - CASES_NAMED);
 }
 
-/* Any amount of work will do to count the cases of a program that prints rates. */
 static kb_status read_cases(kb_program_cases *out, const json_t *command, const kb_buf *text, kb_listener listener,
                             kb_arena *arena, kb_error *err)
 {
 	const json_t *written =
 	        kb_arena_keep(arena, json_pack("{ss s[s] s{ss ss} sO}", "name", "sample", "sources", ".", "workload",
-	                                       "flops", "1000000000000", "bytes", "1000000000000", "command", command));
+	                                       "flops", WORK, "bytes", WORK, "command", command));
 	const kb_output_format *format;
 	kb_program_case *only;
 	kb_spec spec;
@@ -44,6 +75,7 @@ static kb_status read_cases(kb_program_cases *out, const json_t *command, const 
 	if (format->read_launch == NULL)
 		return kb_output_read_cases(out, plan.recipe.command.format, text, (kb_output_place){".", ""}, err);
 	KB_PASS(kb_program_add(&only, out, "lines", err));
+	only->name = "";
 	return format->read_launch(&only->samples, text, "it", kb_unit_ns(plan.recipe.command.unit), err);
 }
 
@@ -56,7 +88,7 @@ kb_status kb_trial_read(const json_t *command, const char *path, const char *tex
 
 	kb_buf_puts(&copy, text);
 	if ((rc = read_cases(&cases, command, &copy, listener, &arena, err)) == KB_OK)
-		tell(&cases, path, listener);
+		tell(&cases, kb_words_quantity(kb_json_text(command, "unit")), path, listener);
 	if (rc == KB_EINPUT)
 		kb_notify(listener, KB_NOTICE_WARNING, "the spec cannot read %s: %s", path, err->message);
 	kb_program_dispose(&cases);

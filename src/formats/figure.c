@@ -84,8 +84,41 @@ static kb_status ungroup(const char **text, kb_arena *arena, kb_error *err)
 	return kb_arena_check(arena, err);
 }
 
+static const char *const spread_signs[] = {"±", "+/-", "+-"};
+
+bool kb_figure_is_spread(const char *text, size_t offset)
+{
+	while (offset > 0 && text[offset - 1] == ' ')
+		offset--;
+	for (size_t i = 0; i < KB_COUNT(spread_signs); i++)
+		if (offset >= strlen(spread_signs[i]) &&
+		    kb_text_starts(text + offset - strlen(spread_signs[i]), spread_signs[i]))
+			return true;
+	return false;
+}
+
+/* "1.5 ± 0.1 ms", "1.5 ms ± 90 us" and "1.5 (±6%) ms" all become "1.5 ms". */
+static const char *drop_spread(const char *text, kb_arena *arena)
+{
+	for (size_t i = 0; i < KB_COUNT(spread_signs); i++) {
+		const char *end = strstr(text, spread_signs[i]), *rest;
+
+		if (end == NULL)
+			continue;
+		rest = end + strlen(spread_signs[i]);
+		while (end > text && strchr(" (", end[-1]) != NULL)
+			end--;
+		if (end > text)
+			return kb_arena_printf(arena, "%.*s%s", (int)(end - text), text,
+			                       strchr(DIGITS, end[-1]) != NULL ? rest + strspn(rest, DIGITS " .,e+-%)")
+			                                                       : "");
+	}
+	return text;
+}
+
 kb_status kb_figure_parse(kb_printed_figure *out, const char *text, const char *unit, kb_arena *arena, kb_error *err)
 {
+	text = drop_spread(text, arena);
 	KB_PASS(ungroup(&text, arena, err));
 	return parse_plain(out, text, unit, err);
 }

@@ -11,8 +11,14 @@ typedef struct {
 	kb_measure measure;
 } kb_printed_figure;
 
-/* `text` has no blanks around it. It is in `unit`, unless it ends with its own. Faults are KB_EINPUT. */
+/*
+ * `text` has no blanks around it. It is in `unit`, unless it ends with its own. A spread, as in "1.5 ± 0.1 ms", is
+ * passed over. Faults are KB_EINPUT.
+ */
 kb_status kb_figure_parse(kb_printed_figure *out, const char *text, const char *unit, kb_arena *arena, kb_error *err);
+
+/* Whether the number at `offset` follows a sign such as ±. */
+bool kb_figure_is_spread(const char *text, size_t offset);
 
 /* Whether a cell says that its case was not timed, as "nan", "n/a" and "OOM" do. */
 bool kb_figure_is_absent(const char *text);

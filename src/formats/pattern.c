@@ -93,6 +93,22 @@ static bool cuts_number(const kb_regex *regex, const char *text, const char *val
 	       isdigit((unsigned char)text[end + 1]);
 }
 
+static kb_status check_figure(const search *self, const char *text, const char *value, size_t end, kb_error *err)
+{
+	if (cuts_number(&self->regex, text, value, end))
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "\"%.80s\" is only a part of a number with a comma; let the group take it, like (?<%s>[0-9.,]+)",
+		        value, self->figure);
+	if (kb_figure_is_spread(text, end - strlen(value)))
+		return kb_fail(
+		        err, KB_EINPUT,
+		        "\"%.80s\" is the spread of the number before it; let the group \"%s\" take that one, as "
+		        "kbundle init --sample FILE would",
+		        value, self->figure);
+	return KB_OK;
+}
+
 static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_error *err)
 {
 	size_t end = 0;
@@ -114,11 +130,8 @@ static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_err
 	}
 	if (rows->cases->list.count == 0)
 		warn_of_unit(rows, row.value, text + end);
-	rc = cuts_number(&self->regex, text, row.value, end)
-	             ? kb_fail(err, KB_EINPUT,
-	                       "\"%.80s\" is only a part of a number with a comma; let the group take it, like (?<%s>[0-9.,]+)",
-	                       row.value, self->figure)
-	             : kb_rows_add(rows, &row, err);
+	if ((rc = check_figure(self, text, row.value, end, err)) == KB_OK)
+		rc = kb_rows_add(rows, &row, err);
 	return kb_within(rc, err, "line %zu", kb_text_line(text, self->regex.start));
 }
 

@@ -311,6 +311,15 @@ test_a_number_with_commas_is_read_whole_or_refused() {
 	gives '- {} [[1234],[1234],[1234]]'
 }
 
+test_a_figure_is_read_without_its_spread_and_a_spread_alone_is_refused() {
+	printf '%s\n' 'n,ns' '1,1.5 ± 0.1 us' '2,2.5 us +/- 90 ns' '3,350 (±6%)' | printing '{"format": "csv", "columns": {"time": "ns", "axes": ["n"]}}'
+	gives '- {"n":1} [[1500],[1500],[1500]]' '- {"n":2} [[2500],[2500],[2500]]' '- {"n":3} [[350],[350],[350]]'
+	for sign in '±' '+/- '; do
+		echo "150 ${sign}10 ns" | printing '{"format": "pattern", "pattern": "(?<time>[0-9.]+) ns"}'
+		rejected '"10" is the spread of the number before it'
+	done
+}
+
 test_JSON_is_read_from_a_list_or_a_line_at_a_time() {
 	printing '{"format": "json", "rows": "/out/runs", "unit": "us", "columns": {"time": "/stats/all", "implementation": "by", "axes": ["n"]}}' <<-END
 		[INFO] starting

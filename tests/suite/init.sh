@@ -280,6 +280,20 @@ test_the_figures_of_a_sample_are_listed() {
 	takes 'a, N 8: 1.500 us; b, N 8: it has no figure' 'IMPL,N,US' 'a,8,1.5' 'b,8,OOM'
 }
 
+test_a_spread_is_never_taken_for_the_time() {
+	file repo/bench.sh 'cat sample'
+	for form in '@.5 ± 0.1 ms' '@.5+/-0.1 ms' '@.5 +- 0.1 ms' '@.5 (±6%) ms' '@.5 ms ± 90 us' 'best @.5 ms ± 0.1 ms' \
+		'mean ± std: @.5 ± 0.1 ms' 'std: 0.1 ms, min: @.5 ms' '9.5 ± 0.1 GB/s, @.5 ms'; do
+		takes 'n 8: 1.500 ms; n 16: 2.500 ms' "n=8: ${form/@/1}" "n=16: ${form/@/2}"
+	done
+	takes 'n 8: 900.0 us; n 16: 2.500 ms' 'n=8: 900 ± 7 us' 'n=16: 2.5 ± 0.1 ms'
+	takes '1.500 ms' '1.5 ms ± 90 µs per loop (mean ± std. dev. of 7 runs, 100 loops each)'
+	takes '1.500 ms' '1.5 ms ± 0.1 ms'
+	takes 'ours: 1.500 ms; torch: 2.500 ms' 'ours 1.5 ± 0.1 ms, torch 2.5 ± 0.2 ms'
+	takes '1.500 ms' 'mean,std_ms' '1.5,0.1'
+	takes 'a: 1.500 us; b: 2.500 us' 'a_us,a_std_us,b_us,b_std_us' '1.5,0.1,2.5,0.2'
+}
+
 test_the_format_is_proposed_from_a_sample() {
 	file repo/bench.sh 'cat sample'
 	reads '2 samples of 1 case' 1.5 2.5

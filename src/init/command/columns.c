@@ -77,6 +77,11 @@ static const char *unit_of(const char **rest, const kb_column *column, kb_arena 
 	return (*rest)[0] == '\0' && traits_of(column).is_whole && kb_search_has(column->name, "^(s|S)$") ? NULL : unit;
 }
 
+static bool is_spread(const kb_column *column)
+{
+	return kb_search_has(column->name, KB_WORDS_SPREAD) && !kb_search_has(column->name, KB_WORDS_TYPICAL);
+}
+
 static int score_value(const kb_column *column, bool has_unit_column, kb_arena *arena)
 {
 	const char *rest, *unit = unit_of(&rest, column, arena);
@@ -84,7 +89,8 @@ static int score_value(const kb_column *column, bool has_unit_column, kb_arena *
 	     is_typical = kb_search_has(column->name, KB_WORDS_TYPICAL);
 	traits self = traits_of(column);
 
-	if (!self.is_number || (unit == NULL && !is_named && !is_typical && (!has_unit_column || self.is_whole)))
+	if (!self.is_number || is_spread(column) ||
+	    (unit == NULL && !is_named && !is_typical && (!has_unit_column || self.is_whole)))
 		return 0;
 	return 4 +
 	       (unit == NULL             ? 0
@@ -121,7 +127,8 @@ static void find_rivals(kb_choice *out, const kb_table *table, kb_arena *arena)
 	KB_EACH (column, *table) {
 		const char *rest;
 
-		if (!traits_of(column).is_number || !kb_text_equal(unit_of(&rest, column, arena), out->unit))
+		if (!traits_of(column).is_number || is_spread(column) ||
+		    !kb_text_equal(unit_of(&rest, column, arena), out->unit))
 			continue;
 		if (rest[0] == '\0' || kb_search_has(rest, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL "|^(time|latency)$"))
 			return;

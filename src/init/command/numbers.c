@@ -6,11 +6,13 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
-/* An address, a date, a time of day or one with commas is one number. 64x64 is two, and f32x4 is none. */
+/* An address, a date, a time of day or one with commas is one number, and so is 1.5 ± 0.1. 64x64 is two, and f32x4 is
+ * none. */
 #define WITH_COMMAS "\\d{1,3}(?:,\\d{3})+\\.\\d+|\\d+(?:,\\d+)+(?= ?[A-Za-zµμ])|(?<==)\\d+(?:,\\d+)++(?!\\.)"
+#define SPREAD "(?: *" KB_PLUS_MINUS " *[\\d.]+(?:e[+-]?\\d+)?%?| *\\(" KB_PLUS_MINUS " *[\\d.]+%?\\))?"
 #define NUMBER \
-	"\\b0x[0-9a-f]{6,}|(?<![\\w.,])(?:" WITH_COMMAS ")|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
-	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?)"
+	"\\b0x[0-9a-f]{6,}|(?<![\\w.,])(?:" WITH_COMMAS ")" SPREAD "|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
+	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?" SPREAD ")"
 #define LIMIT_WORDS KB_WORD("peak|theoretical")
 
 enum { LINES_MAX = 2000, WIDTH_MAX = 1000, NUMBERS_MAX = 20 };
@@ -26,6 +28,14 @@ static bool is_limit(const kb_number *one)
 {
 	return kb_words_is_rate(one->unit) && (kb_search_has(one->before, LIMIT_WORDS) ||
 	                                       kb_search_has(one[1].before, "^[ (]*" LIMIT_WORDS "(?![\\w ]*[:=])"));
+}
+
+/* A label such as "mean ± std" is that of the mean. */
+static bool is_spread(const kb_number *one)
+{
+	return kb_search_has(one->before, KB_PLUS_MINUS " *$") ||
+	       (kb_search_has(one->before, KB_WORDS_SPREAD "([ _(]+[mun]?s\\)?)?[ .:=(]*$") &&
+	        !kb_search_has(one->before, KB_PLUS_MINUS "|" KB_WORDS_TYPICAL));
 }
 
 /* In "n=8 ms=1.5" and "n=8 s=0.0015" the unit belongs to the second number, and in "m=8 s=2" to none. */
@@ -66,7 +76,7 @@ static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena 
 		kb_number *one = &self.numbers.items[i];
 
 		find_unit(one, arena);
-		if (one->unit != NULL && !is_limit(one) &&
+		if (one->unit != NULL && !is_limit(one) && !is_spread(one) &&
 		    (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
 			self.figure = i;
 	}

@@ -134,10 +134,15 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 /* What matches number `index` of all the lines. */
 static const char *form_of(const kb_lines *kind, size_t index)
 {
-	KB_EACH (one, *kind)
-		if (strchr(one->numbers.items[index].digits, ',') != NULL)
-			return "[0-9.,]+";
-	return "[0-9.e+-]+";
+	bool has_commas = false, has_spread = false;
+
+	KB_EACH (one, *kind) {
+		has_commas |= strchr(one->numbers.items[index].digits, ',') != NULL;
+		has_spread |= kb_search_has(one->numbers.items[index].digits, KB_PLUS_MINUS);
+	}
+	if (has_spread)
+		return "[0-9.,e+-]+(?:[ (]*" KB_PLUS_MINUS " *[0-9.e+%-]+\\)?)?";
+	return has_commas ? "[0-9.,]+" : "[0-9.e+-]+";
 }
 
 static void put_padding(kb_buf *out)
@@ -207,12 +212,29 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : form_of(kind, i));
 			needed = line.len;
 		} else {
-			kb_buf_puts(&line, "\\S+?");
+			kb_buf_puts(&line, kb_search_has(first->numbers.items[i].digits, KB_PLUS_MINUS)
+			                           ? form_of(kind, i)
+			                           : "\\S+?");
 			put_suffix(&line, kind, i, names->arena);
 		}
 	}
 	start = needed > 0 && kb_text_starts(line.data, " *") ? strlen(" *") : 0;
 	kb_buf_add(out, kb_buf_text(&line) + start, needed - start);
+	kb_buf_dispose(&line);
+}
+
+/* "time: 1.5 ms" is also found in "total time: 9.5 ms", unless the pattern is tied to the start of the line. */
+static void put_figure_line(kb_buf *out, const kb_lines *kind, const char *sample, naming *names)
+{
+	kb_buf line = {0};
+	const char *anchored;
+
+	put_line(&line, kind, kind->items[0].numbers.count, names);
+	anchored = kb_arena_printf(names->arena, "^ *%s", kb_buf_text(&line));
+	kb_buf_puts(out, kb_search_all(sample, anchored, names->arena).count <
+	                                 kb_search_all(sample, kb_buf_text(&line), names->arena).count
+	                         ? anchored
+	                         : kb_buf_text(&line));
 	kb_buf_dispose(&line);
 }
 
@@ -378,15 +400,21 @@ bool kb_sentence_has_figure(const char *sample)
 	return found;
 }
 
+static bool has_quantity(const kb_line *line, kb_quantity quantity)
+{
+	KB_EACH (number, line->numbers)
+		if (number->unit != NULL && kb_words_quantity(number->unit) == quantity)
+			return true;
+	return false;
+}
+
 kb_texts kb_sentence_unread(const char *sample, const char *pattern, const char *unit, kb_arena *arena)
 {
 	kb_lines all = kb_lines_cut(sample, arena);
 	kb_texts unread = {0};
 
 	KB_EACH (one, all)
-		if (one->figure != SIZE_MAX &&
-		    kb_words_quantity(one->numbers.items[one->figure].unit) == kb_words_quantity(unit) &&
-		    !kb_search_has(one->text, pattern))
+		if (has_quantity(one, kb_words_quantity(unit)) && !kb_search_has(one->text, pattern))
 			KB_PUSH(arena, &unread, one->text);
 	return unread;
 }
@@ -409,7 +437,7 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 	if ((rivals = rivals_in(&first, model, arena)).count > 1)
 		put_rivals(&pattern, &kind, &rivals, first, &names);
 	else
-		put_line(&pattern, &kind, model->numbers.count, &names);
+		put_figure_line(&pattern, &kind, sample, &names);
 	if (!names.has_implementation)
 		put_heading(&pattern, &headed, true, &names);
 	while (put_heading(&pattern, &headed, false, &names))

@@ -294,6 +294,21 @@ test_a_spread_is_never_taken_for_the_time() {
 	takes 'a: 1.500 us; b: 2.500 us' 'a_us,a_std_us,b_us,b_std_us' '1.5,0.1,2.5,0.2'
 }
 
+test_the_time_of_one_call_is_preferred_to_that_of_many() {
+	file repo/bench.sh 'cat sample'
+	for form in 'total @50 ms, per iteration: @.5 ms' '100 iterations took @50 ms (@.5 ms per iteration)' '@50 ms, @.5 ms/iter' \
+		'@.5 ms per call, @50 ms in all' 'total_ms=@50.0 ms_per_call=@.5' 'time: @.5 ms, total time: @50 ms' \
+		'min per call: 0.1 ms, mean per call: @.5 ms' '@50 ms, @.5 ms each'; do
+		takes 'n 8: 1.500 ms; n 16: 2.500 ms' "n=8: ${form//@/1}" "n=16: ${form//@/2}"
+	done
+	takes 'N 8: 1.500 ms; N 16: 2.500 ms' N=8 'Total time: 150 ms' 'Time per iteration: 1.5 ms' N=16 'Total time: 250 ms' 'Time per iteration: 2.5 ms'
+	takes '1.500 ms' 'min time: 1.1 ms' 'time: 1.5 ms' 'Max: 1.9 ms'
+	has err 'passes over 2 lines'
+	takes '150.0 ms' 'Total: 150 ms' '9.5 GB/s'
+	takes '1.500 us' 'time_ms,us/iter' '150.5,1.5'
+	takes '1.500 ms' 'total_ms,per_iter_ms' '150.5,1.5'
+}
+
 test_the_format_is_proposed_from_a_sample() {
 	file repo/bench.sh 'cat sample'
 	reads '2 samples of 1 case' 1.5 2.5

@@ -97,7 +97,8 @@ static int score_value(const kb_column *column, bool has_unit_column, kb_arena *
 	        : kb_words_is_rate(unit) ? 2
 	                                 : 8) +
 	       4 * is_named + 2 * is_typical + kb_search_has(column->name, "median|50") -
-	       3 * kb_search_has(column->name, KB_WORDS_ATYPICAL);
+	       (kb_search_has(column->name, KB_WORDS_PER_CALL) ? -5
+	                                                       : 3 * kb_search_has(column->name, KB_WORDS_ATYPICAL));
 }
 
 static const kb_column *find_implementation(const kb_table *table)

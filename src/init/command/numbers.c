@@ -13,14 +13,27 @@
 #define NUMBER \
 	"\\b0x[0-9a-f]{6,}|(?<![\\w.,])(?:" WITH_COMMAS ")" SPREAD "|(?:(?<![\\w.])|\\G(?<=\\d)x\\K)" \
 	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?" SPREAD ")"
+#define SUMMARY_LABEL \
+	"(?i)^\\W*(total|min(imum)?|max(imum)?|best|worst)( (elapsed|kernel|gpu|time|latency))*( \\(\\w+\\))?\\W*$"
 #define LIMIT_WORDS KB_WORD("peak|theoretical")
 
 enum { LINES_MAX = 2000, WIDTH_MAX = 1000, NUMBERS_MAX = 20 };
 
+/* In "150 ms, per call: 1.5 ms" and in "1.5 ms per call, 150 ms" the words go with the 1.5. */
+static bool is_per_call(const kb_number *one)
+{
+	return kb_search_has(one->before,
+	                     KB_WORDS_PER_CALL "[\\w ]*(\\(\\w+\\))? *[:=] *$|[^ ] *" KB_WORDS_PER_CALL " +$") ||
+	       kb_search_has(one[1].before, "^ ?(each\\b|" KB_WORDS_PER_CALL ")(?! *[:=])");
+}
+
 static int rank(const kb_number *one)
 {
-	return 8 * !kb_words_is_rate(one->unit) + 2 * kb_search_has(one->before, KB_WORDS_TYPICAL) -
-	       2 * kb_search_has(one->before, KB_WORDS_ATYPICAL);
+	int points = 8 * !kb_words_is_rate(one->unit) + 2 * kb_search_has(one->before, KB_WORDS_TYPICAL);
+
+	if (is_per_call(one))
+		return points + (kb_search_has(one->before, KB_WORD("min\\w*|max\\w*|best|worst")) ? 1 : 3);
+	return points - 2 * kb_search_has(one->before, KB_WORDS_ATYPICAL);
 }
 
 /* A rate that the device could reach, and not one that was measured. */
@@ -42,7 +55,7 @@ static bool is_spread(const kb_number *one)
 static void find_unit(kb_number *one, kb_arena *arena)
 {
 	const char *after = one[1].before, *word = after + strspn(after, " )]"), *rest;
-	size_t len = strcspn(word, " \t,.;:=|()[]");
+	size_t len = strcspn(word, kb_search_has(word, "^[a-zµμ]+(?=/)" KB_WORDS_PER_CALL) ? "/" : " \t,.;:=|()[]");
 	bool is_label = strchr(":=", word[len]) != NULL && word[len] != '\0' &&
 	                word[len + 1 + strspn(word + len + 1, " ")] == '\0';
 
@@ -83,6 +96,26 @@ static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena 
 	return self;
 }
 
+static bool is_summary(const kb_line *line)
+{
+	const kb_number *one = &line->numbers.items[line->figure];
+
+	return !is_per_call(one) && kb_search_has(one->before, SUMMARY_LABEL);
+}
+
+/* Beside "Time: 1.5 ms", lines such as "Total time: 150 ms" and "Min: 1.2 ms" are no further cases. */
+static void drop_summaries(const kb_lines *all)
+{
+	bool has_other = false;
+
+	KB_EACH (one, *all)
+		has_other |= one->figure != SIZE_MAX && !kb_words_is_rate(one->numbers.items[one->figure].unit) &&
+		             !is_summary(one);
+	KB_EACH (one, *all)
+		if (has_other && one->figure != SIZE_MAX && is_summary(one))
+			one->figure = SIZE_MAX;
+}
+
 kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
 {
 	kb_regex regex = {0};
@@ -99,6 +132,7 @@ kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
 				KB_PUSH(arena, &all, one);
 		}
 	kb_regex_dispose(&regex);
+	drop_summaries(&all);
 	return all;
 }
 

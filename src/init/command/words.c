@@ -6,9 +6,11 @@
 
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 {
+	const char *stem =
+	        kb_text_or(kb_search_first(label, "^(?<it>.*?)[ _]?" KB_WORDS_PER_CALL "[\\s)\\]:=]*$", arena), label);
 	/* "time/ms" is a time, but "tokens/ms" and "MB_per_sec" are not. */
 	const char *ending =
-	                   kb_search_first(label,
+	                   kb_search_first(stem,
 	                                   "(?i)(?<![a-z])per[\\s_]+[a-z]+\\W*$(*COMMIT)(*FAIL)|"
 	                                   "(?:^|[\\s_(\\[]+|(?<=time|latency|\\bt)/)[a-zµμ]+(?:/s|/sec)?[\\s)\\]:=]*$",
 	                                   arena),
@@ -17,7 +19,7 @@ const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 	*rest = label;
 	if (ending == NULL || !kb_printed_unit(&unit, word, strcspn(word, " \t)]:=")))
 		return NULL;
-	*rest = kb_arena_printf(arena, "%.*s", (int)(strlen(label) - strlen(ending)), label);
+	*rest = kb_arena_printf(arena, "%.*s", (int)(strlen(stem) - strlen(ending)), stem);
 	return unit;
 }
 

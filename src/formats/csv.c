@@ -203,9 +203,8 @@ static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_er
 	KB_EACH (column, *kb_rows_values(rows)) {
 		kb_row row = {.value = cell_of(column->value, self)};
 
-		if ((*is_left_out = !kb_rows_label(&row.label, rows, cell_of, self)))
+		if ((*is_left_out = !kb_rows_label(&row, rows, column, cell_of, self)))
 			break;
-		row.label.implementation = kb_text_or(column->name, row.label.implementation);
 		KB_PASS(kb_rows_add(rows, &row, err));
 	}
 	return KB_OK;
@@ -232,8 +231,8 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 		KB_TRY(kb_within(rc, err, "line %zu", kb_text_line(text->data, (size_t)(start - text->data))));
 	}
 	if (rows->cases->list.count == 0)
-		rc = kb_fail(err, KB_EINPUT, "%s",
-		             is_left_out ? "no row has the values of \"where\"" : "has a header, but no rows");
+		rc = is_left_out ? kb_rows_fail_left_out(rows, err)
+		                 : kb_fail(err, KB_EINPUT, "has a header, but no rows");
 done:
 	kb_arena_dispose(&arena);
 	return rc;

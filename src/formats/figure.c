@@ -32,6 +32,30 @@ bool kb_printed_unit(const char **name, const char *text, size_t len)
 	return *name != NULL;
 }
 
+const char *kb_heading_unit(const char *heading)
+{
+	size_t end = strlen(heading), start;
+	const char *unit;
+
+	while (end > 0 && strchr(")]", heading[end - 1]) != NULL)
+		end--;
+	for (start = end; start > 0 && strchr(" _([", heading[start - 1]) == NULL;)
+		start--;
+	if (start >= strlen("per_") && strncasecmp(heading + start - strlen("per_"), "per", strlen("per")) == 0 &&
+	    (start == strlen("per_") || strchr(" _([", heading[start - strlen("_per_")]) != NULL))
+		return NULL;
+	return kb_printed_unit(&unit, heading + start, end - start) ? unit : NULL;
+}
+
+bool kb_units_are_alike(const char *a, const char *b)
+{
+	kb_measure first, second;
+	kb_error ignored;
+
+	return a != NULL && b != NULL && kb_measure_parse(&first, a, &ignored) == KB_OK &&
+	       kb_measure_parse(&second, b, &ignored) == KB_OK && first.quantity == second.quantity;
+}
+
 bool kb_figure_is_absent(const char *text)
 {
 	static const char *const words[] = {"", "-", "n/a", "nan", "inf", "none", "oom"};

@@ -26,4 +26,10 @@ bool kb_figure_is_absent(const char *text);
 /* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
 bool kb_printed_unit(const char **name, const char *text, size_t len);
 
+/* The unit that a heading such as "time_us" or "Triton (Time (ms))" ends with, or NULL. */
+const char *kb_heading_unit(const char *heading);
+
+/* Whether both are units of time, of operations a second or of bytes a second. Either may be NULL. */
+bool kb_units_are_alike(const char *a, const char *b);
+
 #endif

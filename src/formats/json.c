@@ -123,9 +123,8 @@ static kb_status add_object(reader *self, json_t *object, kb_error *err)
 			kb_row row = {.value = text_of(json_is_array(value) ? json_array_get(value, i) : value,
 			                               &self->rows->scratch)};
 
-			if ((self->is_left_out = !kb_rows_label(&row.label, self->rows, cell_of, self)))
+			if ((self->is_left_out = !kb_rows_label(&row, self->rows, column, cell_of, self)))
 				return KB_OK;
-			row.label.implementation = kb_text_or(column->name, row.label.implementation);
 			KB_PASS(kb_rows_add(self->rows, &row, err));
 		}
 	}
@@ -139,7 +138,7 @@ static kb_status explain_emptiness(reader *self, json_t *first, kb_error *err)
 	json_t *unused;
 
 	if (self->is_left_out)
-		return kb_fail(err, KB_EINPUT, "no row has the values of \"where\"");
+		return kb_rows_fail_left_out(self->rows, err);
 	self->row = self->closest != NULL ? self->closest : first;
 	json_object_foreach (self->row, key, unused)
 		kb_buf_printf(&keys, "%s%s", keys.len > 0 ? ", " : "; the keys there are ", key);

@@ -126,7 +126,7 @@ static kb_status add_line(kb_rows *rows, const table *self, const char *line, kb
 	kb_arena *arena = &rows->scratch;
 
 	for (size_t i = axes; i < self->columns.count; i++) {
-		kb_row row = {{.implementation = self->columns.items[i].name}, cell_of(self, i, line, arena)};
+		kb_row row = {{.implementation = self->columns.items[i].name}, .value = cell_of(self, i, line, arena)};
 
 		for (size_t j = 0; j < axes; j++)
 			KB_PUSH(arena, &row.label.axes,

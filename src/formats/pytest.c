@@ -89,7 +89,7 @@ static kb_status add_test(kb_rows *rows, const json_t *test, const kb_index *fun
 {
 	const json_t *rounds = kb_json_at(test, "stats.data");
 	size_t before = rows->cases->list.count;
-	kb_row row;
+	kb_row row = {0};
 
 	KB_PASS(label_test(&row.label, rows, test, functions, arena, err));
 	if (json_array_size(rounds) == 0)

@@ -129,7 +129,8 @@ static kb_status add_row(kb_rows *rows, const kb_row *row, kb_error *err)
 	double ns;
 
 	KB_PASS(find_case(&found, rows, &row->label, err));
-	KB_PASS(kb_figure_parse(&printed, text, kb_text_or(rows->command->unit, "ns"), &rows->scratch, err));
+	KB_PASS(kb_figure_parse(&printed, text, kb_text_or(row->unit, kb_text_or(rows->command->unit, "ns")),
+	                        &rows->scratch, err));
 	if (!isfinite(printed.value)) {
 		found->skipped = "it has no figure";
 		return KB_OK;
@@ -152,20 +153,50 @@ kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err)
 	return rc;
 }
 
-bool kb_rows_label(kb_case_label *out, kb_rows *rows, kb_cell_fn cell, void *context)
+/* The recipe's unit holds over that of the columns' names, unless those differ among themselves. */
+static const char *own_unit(const kb_pairs *values, const kb_pair *column)
+{
+	const char *own = kb_heading_unit(column->value);
+
+	KB_EACH (other, *values)
+		if (kb_heading_unit(other->value) != NULL && !kb_text_equal(kb_heading_unit(other->value), own))
+			return own;
+	return NULL;
+}
+
+bool kb_rows_label(kb_row *out, kb_rows *rows, const kb_pair *column, kb_cell_fn cell, void *context)
 {
 	const kb_columns *columns = &rows->command->columns;
 	kb_arena *arena = &rows->scratch;
 
-	*out = (kb_case_label){.implementation =
-	                               columns->implementation != NULL ? cell(columns->implementation, context) : NULL};
+	out->label = (kb_case_label){.implementation = columns->implementation != NULL
+	                                                       ? cell(columns->implementation, context)
+	                                                       : column->name};
+	out->unit = own_unit(kb_rows_values(rows), column);
+	if (columns->unit != NULL) {
+		const char *printed = trimmed(kb_text_or(cell(columns->unit, context), ""), arena);
+
+		if (!kb_printed_unit(&out->unit, printed, strlen(printed)) ||
+		    !kb_units_are_alike(out->unit, rows->command->unit))
+			return false;
+	}
 	KB_EACH (axis, columns->axes)
-		KB_PUSH(arena, &out->axes, (kb_pair){axis->name, cell(axis->value, context)});
+		KB_PUSH(arena, &out->label.axes, (kb_pair){axis->name, cell(axis->value, context)});
 	KB_EACH (wanted, rows->command->where)
 		if (!kb_text_equal(normal_value(cell(wanted->name, context), arena),
 		                   normal_value(wanted->value, arena)))
 			return false;
 	return true;
+}
+
+kb_status kb_rows_fail_left_out(const kb_rows *rows, kb_error *err)
+{
+	const kb_command_recipe *command = rows->command;
+
+	if (command->columns.unit == NULL)
+		return kb_fail(err, KB_EINPUT, "no row has the values of \"where\"");
+	return kb_fail(err, KB_EINPUT, "no row has a unit like %s in the column \"%s\"%s", command->unit,
+	               command->columns.unit, command->where.count > 0 ? " and the values of \"where\"" : "");
 }
 
 const kb_pairs *kb_rows_values(const kb_rows *rows)
@@ -188,6 +219,8 @@ const char *kb_rows_missing(const kb_rows *rows, kb_cell_fn cell, void *context)
 	KB_EACH (wanted, rows->command->where)
 		if (cell(wanted->name, context) == NULL)
 			return wanted->name;
+	if (columns->unit != NULL && cell(columns->unit, context) == NULL)
+		return columns->unit;
 	return columns->implementation != NULL && cell(columns->implementation, context) == NULL
 	               ? columns->implementation
 	               : NULL;
@@ -245,10 +278,17 @@ kb_status kb_rows_check_work(const kb_workload *workload, kb_error *err)
 
 kb_status kb_rows_check_columns(const kb_plan *plan, const kb_command_recipe *command, kb_error *err)
 {
+	const kb_pairs *values = command->columns.rate.count > 0 ? &command->columns.rate : &command->columns.time;
 	kb_workload workload = plan->workload;
 	kb_arena arena = {0};
 	kb_status rc;
 
+	KB_EACH (column, *values)
+		if (own_unit(values, column) != NULL && !kb_units_are_alike(own_unit(values, column), command->unit))
+			return kb_fail(
+			        err, KB_EINPUT,
+			        "columns: \"%s\" does not measure the same as %s; name only times, or only rates of one kind",
+			        column->value, command->unit);
 	workload.axes = (kb_axes){0};
 	KB_EACH (axis, plan->workload.axes)
 		KB_PUSH(&arena, &workload.axes, *axis);

@@ -23,7 +23,8 @@ typedef struct {
 /* One figure of a row, with the texts that the program printed. */
 typedef struct {
 	kb_case_label label;
-	const char *value; /* in the recipe's unit, or followed by its own; see kb_figure_is_absent */
+	const char *value; /* as kb_figure_parse takes it */
+	const char *unit;  /* NULL for the recipe's */
 } kb_row;
 
 kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err);
@@ -31,8 +32,14 @@ kb_status kb_rows_add(kb_rows *rows, const kb_row *row, kb_error *err);
 /* Gives the cell of the current row in a column, or NULL if there is no such column. */
 typedef const char *(*kb_cell_fn)(const char *column, void *context);
 
-/* The implementation and axes of a table's row, by the recipe's "columns". False if its "where" leaves the row out. */
-bool kb_rows_label(kb_case_label *out, kb_rows *rows, kb_cell_fn cell, void *context);
+/*
+ * Set the label and the unit of the figure in `column`, which is among kb_rows_values. False if the row is left out, by
+ * "where" or because its unit is of another kind.
+ */
+bool kb_rows_label(kb_row *out, kb_rows *rows, const kb_pair *column, kb_cell_fn cell, void *context);
+
+/* The error for a table of which every row was left out. */
+kb_status kb_rows_fail_left_out(const kb_rows *rows, kb_error *err);
 
 /* The recipe's columns of times or else of rates. */
 const kb_pairs *kb_rows_values(const kb_rows *rows);

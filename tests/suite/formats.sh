@@ -320,6 +320,19 @@ test_a_figure_is_read_without_its_spread_and_a_spread_alone_is_refused() {
 	done
 }
 
+test_each_figure_of_a_table_is_read_in_its_own_unit() {
+	printf '%s\n' 'n,value,in' '1,900,ns' '1,7,MB' '1,7,GB/s' '2,1.500, µs' |
+		printing '{"format": "csv", "unit": "ms", "columns": {"time": "value", "unit": "in", "axes": ["n"]}}'
+	gives '- {"n":1} [[900],[900],[900]]' '- {"n":2} [[1500],[1500],[1500]]'
+	follows_schemas "${made[@]}"
+	change repo '.command.columns.unit = "n"'
+	rejected 'no row has a unit like ms in the column "n"'
+	echo '{"a_us": 1.001, "b (ns)": 900, "c_GB/s": 2}' | printing '{"format": "json", "columns": {"time": {"a": "a_us", "b": "b (ns)"}}}'
+	gives 'a {} [[1001],[1001],[1001]]' 'b {} [[900],[900],[900]]'
+	change repo '.command.columns.time.c = "c_GB/s"'
+	rejected '"c_GB/s" does not measure the same as us'
+}
+
 test_JSON_is_read_from_a_list_or_a_line_at_a_time() {
 	printing '{"format": "json", "rows": "/out/runs", "unit": "us", "columns": {"time": "/stats/all", "implementation": "by", "axes": ["n"]}}' <<-END
 		[INFO] starting

@@ -280,6 +280,12 @@ test_the_figures_of_a_sample_are_listed() {
 	takes 'a, N 8: 1.500 us; b, N 8: it has no figure' 'IMPL,N,US' 'a,8,1.5' 'b,8,OOM'
 }
 
+test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
+	file repo/bench.sh 'cat sample'
+	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'
+	takes 'ours: 900.5 us; torch: 1.500 ms' 'ours_us,torch_ms' '900.5,1.5'
+}
+
 test_a_spread_is_never_taken_for_the_time() {
 	file repo/bench.sh 'cat sample'
 	for form in '@.5 ± 0.1 ms' '@.5+/-0.1 ms' '@.5 +- 0.1 ms' '@.5 (±6%) ms' '@.5 ms ± 90 us' 'best @.5 ms ± 0.1 ms' \

@@ -40,12 +40,19 @@ static traits traits_of(const kb_column *column)
 	return self;
 }
 
-static void keep_rows(kb_table *table, kb_column *key, kb_pair where)
+static const char *unit_in(const char *cell)
+{
+	const char *unit;
+
+	return kb_printed_unit(&unit, cell, strlen(cell)) ? unit : NULL;
+}
+
+static void keep_rows(kb_table *table, kb_column *key, const char *unit)
 {
 	size_t kept = 0, rows = key->cells.count;
 
 	for (size_t row = 0; row < rows; row++) {
-		if (!kb_text_equal(key->cells.items[row], where.value))
+		if (!kb_units_are_alike(unit_in(key->cells.items[row]), unit))
 			continue;
 		KB_EACH (column, *table)
 			if (column->cells.count == rows)
@@ -56,17 +63,22 @@ static void keep_rows(kb_table *table, kb_column *key, kb_pair where)
 		column->cells.count = column->cells.count == rows ? kept : column->cells.count;
 }
 
-/* A column such as metric_unit: take the rows with its first unit of time. */
+/* A column such as metric_unit. The rows with a time are taken, or else those with its first kind of rate. */
 static void read_unit_column(kb_choice *out, kb_table *table)
 {
-	KB_EACH (column, *table)
-		for (size_t i = 0; i < column->cells.count && kb_search_has(column->name, KB_WORD("units?")); i++)
-			if (kb_printed_unit(&out->unit, column->cells.items[i], strlen(column->cells.items[i]))) {
-				if (traits_of(column).varies)
-					keep_rows(table, column,
-					          out->where = (kb_pair){column->name, column->cells.items[i]});
-				return;
-			}
+	KB_EACH (column, *table) {
+		if (!kb_search_has(column->name, KB_WORD("units?")))
+			continue;
+		KB_EACH (cell, column->cells)
+			if (unit_in(*cell) != NULL &&
+			    (out->unit == NULL || (kb_words_is_rate(out->unit) && !kb_words_is_rate(unit_in(*cell)))))
+				out->unit = unit_in(*cell);
+		if (out->unit != NULL) {
+			out->unit_column = column->name;
+			keep_rows(table, column, out->unit);
+			return;
+		}
+	}
 }
 
 static const char *unit_of(const char **rest, const kb_column *column, kb_arena *arena)
@@ -129,7 +141,7 @@ static void find_rivals(kb_choice *out, const kb_table *table, kb_arena *arena)
 		const char *rest;
 
 		if (!traits_of(column).is_number || is_spread(column) ||
-		    !kb_text_equal(unit_of(&rest, column, arena), out->unit))
+		    !kb_units_are_alike(unit_of(&rest, column, arena), out->unit))
 			continue;
 		if (rest[0] == '\0' || kb_search_has(rest, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL "|^(time|latency)$"))
 			return;
@@ -175,7 +187,10 @@ bool kb_columns_choose(kb_choice *out, kb_table *table, kb_arena *arena)
 		KB_PUSH(arena, &out->values, best);
 	if (best == NULL || out->values.count == 0)
 		return false;
-	out->unit = kb_text_or(unit_of(&rest, best, arena), out->unit);
+	if (unit_of(&rest, best, arena) != NULL) {
+		out->unit = unit_of(&rest, best, arena);
+		out->unit_column = NULL;
+	}
 	out->is_rate = out->unit != NULL && kb_words_is_rate(out->unit);
 	if ((out->implementation = find_implementation(table)) == NULL && out->unit != NULL)
 		find_rivals(out, table, arena);
@@ -205,9 +220,8 @@ json_t *kb_columns_write(const kb_choice *choice, const char *format, const char
 			json_object_set_new(axes, axis->name, json_string(axis->value));
 		else
 			json_array_append_new(axes, json_string(axis->name));
-	return json_pack("{ss ss* s{so ss* so*} so* ss*}", "format", format, "rows", rows, "columns",
+	return json_pack("{ss ss* s{so ss* ss* so*} ss*}", "format", format, "rows", rows, "columns",
 	                 choice->is_rate ? "rate" : "time", values, "implementation",
-	                 choice->implementation != NULL ? choice->implementation->name : NULL, "axes", axes, "where",
-	                 choice->where.name != NULL ? json_pack("{ss}", choice->where.name, choice->where.value) : NULL,
-	                 "unit", choice->unit);
+	                 choice->implementation != NULL ? choice->implementation->name : NULL, "unit",
+	                 choice->unit_column, "axes", axes, "unit", choice->unit);
 }

@@ -18,10 +18,10 @@ typedef struct {
 	const char *unit;                /* may be NULL */
 	const kb_column *implementation; /* may be NULL */
 	kb_pairs axes;                   /* the name of each, and of its column */
-	kb_pair where;                   /* its name is NULL if every row counts */
+	const char *unit_column;         /* may be NULL */
 } kb_choice;
 
-/* False if no column looks like a time or a rate. The rows that `where` leaves out are removed. */
+/* False if no column looks like a time or a rate. Rows with a unit of another kind are removed. */
 bool kb_columns_choose(kb_choice *out, kb_table *table, kb_arena *arena);
 
 /* The keys of "command" for it. `rows` may be NULL. */

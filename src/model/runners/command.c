@@ -74,6 +74,7 @@ static const kb_field column_fields[] = {
         KB_CUSTOM(kb_command_recipe, columns.time, values_conversion, "time", .tag = KB_TAKES_VALUE),
         KB_CUSTOM(kb_command_recipe, columns.rate, values_conversion, "rate", .tag = KB_TAKES_VALUE),
         KB_FIELD(kb_command_recipe, columns.implementation, "implementation", .tag = KB_TAKES_IMPLEMENTATION),
+        KB_FIELD(kb_command_recipe, columns.unit, "unit", .tag = KB_TAKES_VALUE),
         KB_CUSTOM(kb_command_recipe, columns.axes, axes_conversion, "axes", .tag = KB_TAKES_AXES),
         {0},
 };

@@ -29,7 +29,7 @@ enum {
 /* Where a table has each thing. The value of a pair is the name of a column. */
 typedef struct {
 	kb_pairs time, rate; /* by implementation; a single column has the name "" */
-	const char *implementation;
+	const char *implementation, *unit;
 	kb_pairs axes;
 } kb_columns;
 

@@ -12,7 +12,9 @@ typedef struct {
 
 typedef struct {
 	kb_arena arena;
-	const char *title; /* NULL where the program prints only one table */
+	const char *title;  /* NULL where the program prints only one table */
+	const char *ylabel; /* in brackets after a blank, or "" */
+	const char *unit;   /* NULL for the recipe's */
 	KB_ARRAY(column) columns;
 } table;
 
@@ -78,19 +80,66 @@ static size_t stem_length(const char *name)
 }
 
 /* Newer versions put the ylabel in brackets after every name, and that is no part of an implementation's. */
-static void drop_ylabel(table *self, size_t axes)
+static void take_ylabel(table *self, size_t axes)
 {
 	const char *last = self->columns.count > 0 ? self->columns.items[self->columns.count - 1].name : "",
 	           *ylabel = last + stem_length(last);
 
+	self->ylabel = "";
 	for (size_t i = axes; i < self->columns.count; i++)
 		if (!kb_text_ends(self->columns.items[i].name, ylabel))
 			return;
+	self->ylabel = ylabel;
 	for (size_t i = axes; i < self->columns.count; i++) {
 		const char **name = &self->columns.items[i].name;
 
 		*name = kb_arena_printf(&self->arena, "%.*s", (int)(strlen(*name) - strlen(ylabel)), *name);
 	}
+}
+
+/* False, with `self` empty, unless the line is a header. */
+static bool start_table(table *self, const kb_pairs *axes, const char *line)
+{
+	kb_arena_dispose(&self->arena);
+	*self = (table){0};
+	if (after_axes(axes, line, NULL) == NULL)
+		return false;
+	read_header(self, axes, line);
+	take_ylabel(self, axes->count);
+	return true;
+}
+
+typedef struct {
+	size_t count;
+	const char *unit; /* the last that a ylabel names, or NULL */
+	bool are_mixed;   /* not every ylabel names that one */
+} survey;
+
+static survey survey_tables(const kb_pairs *axes, const char *text)
+{
+	survey all = {0};
+	table one = {0};
+
+	for (const char *line = text; *line != '\0'; line = kb_text_next_line(line))
+		if (start_table(&one, axes, line)) {
+			const char *unit = kb_heading_unit(one.ylabel);
+
+			all.are_mixed |= all.count++ > 0 && !kb_text_equal(unit, all.unit);
+			all.unit = kb_text_or(unit, all.unit);
+		}
+	kb_arena_dispose(&one.arena);
+	return all;
+}
+
+/* Scripts often mislabel a plot, so the recipe's unit holds. But it cannot hold for tables with different labels. */
+static void choose_unit(table *self, const kb_rows *rows)
+{
+	if (kb_units_are_alike(self->unit = kb_heading_unit(self->ylabel), rows->command->unit))
+		return;
+	kb_notify(rows->listener, KB_NOTICE_WARNING,
+	          "the table %s%s is left out, since its label names no unit like %s", self->title, self->ylabel,
+	          rows->command->unit);
+	self->columns.count = 0;
 }
 
 /* Tables of one name are numbered, so that their rows are never pooled. */
@@ -126,7 +175,8 @@ static kb_status add_line(kb_rows *rows, const table *self, const char *line, kb
 	kb_arena *arena = &rows->scratch;
 
 	for (size_t i = axes; i < self->columns.count; i++) {
-		kb_row row = {{.implementation = self->columns.items[i].name}, .value = cell_of(self, i, line, arena)};
+		kb_row row = {
+		        {.implementation = self->columns.items[i].name}, cell_of(self, i, line, arena), self->unit};
 
 		for (size_t j = 0; j < axes; j++)
 			KB_PUSH(arena, &row.label.axes,
@@ -142,31 +192,34 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 	const kb_pairs *axes = &rows->command->columns.axes;
 	const char *before = "", *closest = NULL;
 	kb_index titles = {0};
-	size_t tables = 0;
+	const survey tables = survey_tables(axes, text->data);
 	table self = {0};
 	kb_status rc = KB_OK;
 
-	for (const char *line = text->data; *line != '\0'; line = kb_text_next_line(line))
-		tables += after_axes(axes, line, NULL) != NULL;
+	if (!tables.are_mixed && tables.unit != NULL && !kb_text_equal(tables.unit, rows->command->unit))
+		kb_notify(rows->listener, KB_NOTICE_WARNING,
+		          "the program labels its figures %s, but they are read as %s; check \"unit\"", tables.unit,
+		          rows->command->unit);
 	for (const char *line = text->data; *line != '\0'; before = line, line = kb_text_next_line(line)) {
 		if (is_row(&self, line)) {
 			rc = add_line(rows, &self, line, err);
 			KB_TRY(kb_within(rc, err, "line %zu", kb_text_line(text->data, (size_t)(line - text->data))));
 			continue;
 		}
-		kb_arena_dispose(&self.arena);
-		self = (table){0};
 		if (closest == NULL && kb_text_starts(kb_text_next_line(line), "0 "))
 			closest = line;
-		if (after_axes(axes, line, NULL) == NULL)
+		if (!start_table(&self, axes, line))
 			continue;
-		read_header(&self, axes, line);
 		KB_TRY(kb_arena_check(&self.arena, err));
-		drop_ylabel(&self, axes->count);
-		if (tables > 1)
+		if (tables.count > 1)
 			KB_TRY(name_table(&self, &titles, before, err));
+		if (tables.are_mixed)
+			choose_unit(&self, rows);
 	}
-	if (rows->cases->list.count == 0 && closest != NULL)
+	if (rows->cases->list.count == 0 && tables.are_mixed)
+		rc = kb_fail(err, KB_EINPUT, "no table is labelled with a unit like %s; check \"unit\"",
+		             rows->command->unit);
+	else if (rows->cases->list.count == 0 && closest != NULL)
 		rc = kb_fail(err, KB_EINPUT,
 		             "no table starts with the columns in \"axes\"; the closest header is: %.*s",
 		             (int)strcspn(closest, "\n"), closest);

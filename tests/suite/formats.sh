@@ -366,6 +366,31 @@ test_the_tables_of_perf_report_are_read() {
 	rejected 'the closest header is:'
 }
 
+test_tables_of_perf_report_with_different_labels_are_not_read_in_one_unit() {
+	printing '{"format": "perf-report", "unit": "us", "columns": {"axes": ["N"]}}' <<-END
+		speed:
+		     N  a (GB/s)
+		0  8.0     500.0
+		small:
+		     N  a (Time (us))
+		0  8.0          1.500
+		memory:
+		     N  a (MB)
+		0  8.0     7.0
+		large:
+		     N  a (ms)
+		0  8.0  0.0025
+	END
+	gives 'a {"N":8,"plot":"small"} [[1500],[1500],[1500]]' 'a {"N":8,"plot":"large"} [[2500],[2500],[2500]]'
+	has err 'the table speed (GB/s) is left out' 'the table memory (MB) is left out'
+	change repo '.command.unit = "TFLOP/s" | .workload.flops = "N"'
+	rejected 'no table is labelled with a unit like TFLOP/s'
+	sed -i 4,\$d repo/printed
+	change repo '.command.unit = "ns"'
+	gives 'a {"N":8} [[500],[500],[500]]'
+	has err 'the program labels its figures GB/s, but they are read as ns'
+}
+
 test_a_matrix_and_the_program_may_each_give_axes() {
 	sentences
 	echo 'grep "size $1 " printed | sed s/@/0/' >repo/bench.sh

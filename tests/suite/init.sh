@@ -226,6 +226,11 @@ test_a_script_of_perf_report_is_preferred_and_may_leave_the_printing_to_a_helper
 	sed -i 's/show(add)/show(add, print_data=False)/' repo/bench_add.py
 	exits 0 kbundle init repo --force
 	has err 'fill in print_data=True'
+	lacks err 'different units'
+	sed -i '1a @perf_report(Benchmark(x_names=["n"], ylabel="GB/s"))' repo/bench_add.py
+	exits 0 kbundle init repo --force
+	has err "the script's plots have different units"
+	holds repo/kbundle.json '.command.unit == "ms"'
 }
 
 test_a_package_without_a_benchmark_gets_a_timer() {

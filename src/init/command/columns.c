@@ -70,9 +70,7 @@ static void read_unit_column(kb_choice *out, kb_table *table)
 		if (!kb_search_has(column->name, KB_WORD("units?")))
 			continue;
 		KB_EACH (cell, column->cells)
-			if (unit_in(*cell) != NULL &&
-			    (out->unit == NULL || (kb_words_is_rate(out->unit) && !kb_words_is_rate(unit_in(*cell)))))
-				out->unit = unit_in(*cell);
+			out->unit = kb_words_better_unit(out->unit, unit_in(*cell));
 		if (out->unit != NULL) {
 			out->unit_column = column->name;
 			keep_rows(table, column, out->unit);

@@ -42,11 +42,33 @@ static void add_argument(const reader *self, const char *word)
 	json_array_append_new(run, json_string(word));
 }
 
+/* May be NULL. */
+static const char *unit_of_plots(const reader *self)
+{
+	kb_arena *arena = &self->project->arena;
+	kb_texts labels = kb_search_all(self->source, "\\bylabel\\s*=\\s*[\"'](?<it>[^\"']*)", arena);
+	const char *chosen = NULL, *rest;
+	bool differ = false;
+
+	KB_EACH (label, labels) {
+		const char *unit = kb_words_unit(&rest, *label, arena);
+
+		differ |= !kb_text_equal(unit, kb_words_unit(&rest, labels.items[0], arena));
+		chosen = kb_words_better_unit(chosen, unit);
+	}
+	if (differ)
+		kb_notify(
+		        self->project->listener, KB_NOTICE_WARNING,
+		        "the script's plots have different units; unless your Triton prints them in each table's header, "
+		        "let the script run only the plots in %s",
+		        kb_text_or(chosen, "one unit"));
+	return chosen;
+}
+
 static json_t *propose_perf_report(const reader *self)
 {
 	kb_arena *arena = &self->project->arena;
-	const char *list = kb_search_first(self->source, "\\bx_names\\s*=\\s*\\[(?<it>[^\\]]*)", arena), *rest,
-	           *label = kb_search_first(self->source, "\\bylabel\\s*=\\s*[\"'](?<it>[^\"']*)", arena);
+	const char *list = kb_search_first(self->source, "\\bx_names\\s*=\\s*\\[(?<it>[^\\]]*)", arena);
 	kb_texts names = kb_search_all(kb_text_or(list, ""), "[\"'](?<it>\\w+)[\"']", arena);
 	json_t *axes = json_array();
 
@@ -59,7 +81,7 @@ static json_t *propose_perf_report(const reader *self)
 	                                               : find_in_sources(self, PRINTS_TABLE) == NULL)
 		kb_project_ask(self->project, "print_data=True, where the script calls the benchmark's run()");
 	return json_pack("{ss s{so} ss*}", "format", "perf-report", "columns", "axes", axes, "unit",
-	                 kb_words_unit(&rest, kb_text_or(label, ""), arena));
+	                 unit_of_plots(self));
 }
 
 /* These need an option, and no sample. */

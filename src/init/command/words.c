@@ -36,6 +36,12 @@ bool kb_words_is_rate(const char *unit)
 	return kb_quantity_is_rate(kb_words_quantity(unit));
 }
 
+const char *kb_words_better_unit(const char *first, const char *second)
+{
+	return first == NULL || (second != NULL && kb_words_is_rate(first) && !kb_words_is_rate(second)) ? second
+	                                                                                                 : first;
+}
+
 const char *kb_words_axis(kb_texts *taken, const char *label, kb_arena *arena)
 {
 	kb_texts parts = kb_search_all(kb_text_or(label, ""), "[A-Za-z][A-Za-z0-9_]{0,26}", arena);

@@ -27,6 +27,9 @@ const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena)
 kb_quantity kb_words_quantity(const char *unit);
 bool kb_words_is_rate(const char *unit);
 
+/* The first, unless only the second is a time. Either may be NULL. */
+const char *kb_words_better_unit(const char *first, const char *second);
+
 /* A name for an axis that is not yet in `taken`, to which it is added. `label` may be NULL. */
 const char *kb_words_axis(kb_texts *taken, const char *label, kb_arena *arena);
 

@@ -234,6 +234,24 @@ test_a_program_that_checks_itself_is_shown_as_doing_so() {
 	has err 'output unchecked'
 }
 
+test_words_of_success_that_their_line_denies_are_a_failure() {
+	while IFS='|' read -r -u 3 status line; do
+		printf '%s\n' 'results match' "$line" 'took 1000' |
+			printing '{"format": "pattern", "pattern": "took (?<time>\\d+)", "passed": "results match"}'
+		exits "$status" bundle repo --launches 1
+		[ "$status" = 0 ] || has err "own check failed: $line"
+	done 3<<-'END'
+		1|All results match: False (n=8)
+		1|results match? no.
+		1|results match = 0
+		1|Not all results match
+		0|results match: True
+		0|results match: no errors
+		0|results match: 0.001
+		0|knot results match, causal=False
+	END
+}
+
 test_a_table_is_read_by_its_header_from_a_file_that_is_fresh_in_each_launch() {
 	printing '{"format": "csv", "output": "data/all.csv", "where": {"unit": "ms"},
 		"columns": {"time": "ms", "implementation": "provider", "axes": {"n": "size, rows", "config": "config"}}}' <<-END

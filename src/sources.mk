@@ -76,15 +76,15 @@ maker_sources = \
 	src/formats/gbench.c src/formats/json.c src/formats/json.h src/formats/lines.c src/formats/nvbench.c \
 	src/formats/output.c src/formats/output.h src/formats/pattern.c src/formats/perf_report.c src/formats/pytest.c \
 	src/formats/regex.c src/formats/regex.h src/formats/rows.c src/formats/rows.h \
-	src/init/command/benchmark.c src/init/command/benchmark.h src/init/command/cmake.c \
-	src/init/command/cmake.h src/init/command/columns.c \
-	src/init/command/columns.h src/init/command/launch.c src/init/command/launch.h src/init/command/makefile.c \
-	src/init/command/makefile.h src/init/command/numbers.c src/init/command/numbers.h src/init/command/printed.c \
-	src/init/command/printed.h src/init/command/reading.c src/init/command/reading.h src/init/command/sentence.c \
-	src/init/command/sentence.h src/init/command/table.c src/init/command/table.h src/init/command/trial.c \
-	src/init/command/trial.h src/init/command/words.c src/init/command/words.h src/init/harnessed.c \
-	src/init/harnessed.h src/init/init.c src/init/project.c src/init/project.h src/init/search.c src/init/search.h \
-	src/init/sources.c src/init/sources.h \
+	src/init/command/benchmark.c src/init/command/benchmark.h src/init/command/check.c src/init/command/check.h \
+	src/init/command/cmake.c src/init/command/cmake.h src/init/command/columns.c src/init/command/columns.h \
+	src/init/command/launch.c src/init/command/launch.h src/init/command/makefile.c src/init/command/makefile.h \
+	src/init/command/numbers.c src/init/command/numbers.h src/init/command/printed.c src/init/command/printed.h \
+	src/init/command/reading.c src/init/command/reading.h src/init/command/sentence.c src/init/command/sentence.h \
+	src/init/command/table.c src/init/command/table.h src/init/command/trial.c src/init/command/trial.h \
+	src/init/command/words.c src/init/command/words.h src/init/harnessed.c src/init/harnessed.h src/init/init.c \
+	src/init/project.c src/init/project.h src/init/search.c src/init/search.h src/init/sources.c \
+	src/init/sources.h \
 	src/import/benchmarks.c src/import/candidates.c src/import/evaluation.c src/import/evaluation.h \
 	src/import/flashinfer/dataset.c src/import/flashinfer/dataset.h src/import/flashinfer/recipe.c \
 	src/import/flashinfer/recipe.h src/import/flashinfer/safetensors.c src/import/flashinfer/safetensors.h \

@@ -285,6 +285,27 @@ test_the_figures_of_a_sample_are_listed() {
 	takes 'a, N 8: 1.500 us; b, N 8: it has no figure' 'IMPL,N,US' 'a,8,1.5' 'b,8,OOM'
 }
 
+test_every_message_of_a_failed_check_is_proposed() {
+	while IFS=';' read -r -u 3 passed failed messages; do
+		file repo/bench.py 'print(f"took {time:.3f} ms")' '# print("Check failed")' "print($messages)"
+		exits 0 kbundle init repo --force
+		equal "$(jq -r '.command | "\(.passed);\(.failed)"' repo/kbundle.json)" "$passed;$failed"
+	done 3<<-'END'
+		Test passed;Wrong result|Mismatch at;"Test passed", 'Wrong result', "\nMismatch at %d"
+		Triton and Torch match;Triton and Torch differ;"✅ Triton and Torch match", "❌ Triton and Torch differ"
+		PASSED;FAIL;"PASSED"
+		null;null;"FAILED: %d", "no mismatch in C"
+		Results match reference;null;f"Results match reference: {ok}"
+	END
+	has err 'one match of "passed" stands for all cases'
+	file repo/bench.py 'print("FAILED")'
+	takes 'n 8: 1.500 ms; n 16: 2.500 ms' n,ms,status 8,1.5,PASS 16,2.5,FAIL
+	holds repo/kbundle.json '.command | .passed == "PASS" and .failed == "FAIL|FAILED"'
+	has err 'a run that prints "16,2.5,FAIL", as the sample does, will be packed as failed'
+	takes '1.500 ms' 'took 1.5 ms' 'FAILED: 0'
+	holds repo/kbundle.json '.command.failed == null'
+}
+
 test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
 	file repo/bench.sh 'cat sample'
 	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'

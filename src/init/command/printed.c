@@ -10,8 +10,6 @@
 	"^\\s*(?:(?://|# ).*)(*SKIP)(*FAIL)|\\b(?:printf\\(|fprintf\\(stdout,)(?:\\s*" STRING ")++|" \
 	"\\bcout\\s*<<(?:" STRING "|[^;\"])*+|\\bprint\\((?:\\s*" PYTHON_STRING ")++(?:\\s*%)?"
 #define NAMES_DEVICE "(?i)\\b(device|gpu)( name)?[ #\\[]*(%d\\]?)?[:= ]+(\\\\\")?%s|prop\\w*\\.name|device_name"
-#define CHECK "(?:correctness|verification|validation|check|test)s?:? "
-#define IN_STRING "(?i)[\"'][^\"'\\n]*?(?<it>"
 
 /* What stands for a value in a statement's text. */
 #define WHOLE "\001"
@@ -113,22 +111,4 @@ const char *kb_printed_sample(const char *source, kb_arena *arena)
 		kb_buf_replace(&sample, FINE, values[round][3]);
 	}
 	return kb_text_or(kb_arena_take(arena, &sample), "");
-}
-
-const char *kb_printed_success(const char *source, kb_arena *arena)
-{
-	return kb_search_first(source,
-	                       IN_STRING "\\b(?:all )?(?:results?|outputs?) (?:match(?:es|ed)?|(?:are|is) correct)\\b|"
-	                                 "\\b(?:all )?" CHECK "(?:passed|succeeded|ok)\\b|(?-i:\\bPASS(?:ED)?\\b))",
-	                       arena);
-}
-
-/* "Mismatches: 0" is no failure. */
-const char *kb_printed_failure(const char *source, kb_arena *arena)
-{
-	return kb_search_first(source,
-	                       IN_STRING
-	                       "\\bmismatch (?:of|at|in)\\b|\\bfailed to pass\\b|\\b" CHECK "failed\\b|"
-	                       "\\b(?:results?|outputs?) (?:do(?:es)? not match|differ)|(?-i:\\bFAIL(?:ED)?\\b))",
-	                       arena);
 }

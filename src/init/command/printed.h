@@ -7,8 +7,4 @@
 /* Made-up output from its printf, cout and print statements: all of them twice, with other values the second time. */
 const char *kb_printed_sample(const char *source, kb_arena *arena);
 
-/* The words with which it reports that its own check passed, or that it failed; NULL if there are none. */
-const char *kb_printed_success(const char *source, kb_arena *arena);
-const char *kb_printed_failure(const char *source, kb_arena *arena);
-
 #endif

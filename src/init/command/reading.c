@@ -4,6 +4,7 @@
 #include "formats/json.h"
 #include "formats/output.h"
 #include "init/command/benchmark.h"
+#include "init/command/check.h"
 #include "init/command/printed.h"
 #include "init/command/sentence.h"
 #include "init/command/table.h"
@@ -273,29 +274,6 @@ static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
 	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);
 }
 
-/* `printed` is standard output, or NULL. A guess that it contradicts is dropped. */
-static void add_self_check(const reader *self, const char *printed)
-{
-	kb_arena *arena = &self->project->arena;
-	const char *passed = kb_printed_success(self->source, arena), *failed = NULL;
-
-	KB_EACH (file, self->sources->read)
-		if (failed == NULL && kb_has_ending((*file)->path, KB_C_FAMILY " .py") &&
-		    !kb_text_ends((*file)->path, "setup.py"))
-			failed = kb_printed_failure(kb_project_text(self->project, *file), arena);
-	if (json_object_get(self->command, "passed") != NULL || json_object_get(self->command, "failed") != NULL)
-		return;
-	if (passed != NULL && (printed == NULL || strstr(printed, passed) != NULL)) {
-		json_object_set_new(self->command, "passed", json_string(kb_search_quote(passed, arena)));
-		kb_notify(
-		        self->project->listener, KB_NOTICE_PROGRESS,
-		        "\"%s\" is taken to mean that the program checked its output; remove \"passed\" if it does not",
-		        passed);
-	}
-	if (failed != NULL && (printed == NULL || strstr(printed, failed) == NULL))
-		json_object_set_new(self->command, "failed", json_string(kb_search_quote(failed, arena)));
-}
-
 static void warn_of_unread(const reader *self, const char *sample)
 {
 	kb_texts unread = kb_sentence_unread(sample, kb_json_text(self->command, "pattern"),
@@ -313,7 +291,7 @@ kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, 
 	const reader self = {sources->project, sources, json_object_get(spec, "command"),
 	                     sources->benchmark != NULL ? sources->benchmark->text : ""};
 	json_t *proposed = propose_framework(&self);
-	bool is_framework = proposed != NULL, is_file;
+	bool has_own_errors = proposed != NULL && !kb_text_equal(kb_json_text(proposed, "format"), "perf-report");
 	kb_status rc = KB_OK;
 
 	if (proposed == NULL && sample.text != NULL)
@@ -322,9 +300,8 @@ kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, 
 		proposed = propose_from_source(&self);
 	replace_keys(&self, proposed);
 	KB_TRY(complete_unit(spec, &self, err));
-	is_file = json_object_get(self.command, "output") != NULL;
-	if (!is_framework)
-		add_self_check(&self, is_file ? NULL : sample.text);
+	if (!has_own_errors)
+		kb_check_propose(self.command, sources, sample.text);
 	if (sample.text != NULL)
 		KB_TRY(kb_trial_read(self.command, sample.path, sample.text, self.project->listener, err));
 	if (sample.text != NULL && json_object_get(self.command, "pattern") != NULL)

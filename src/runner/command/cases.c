@@ -68,6 +68,20 @@ static kb_status check_recurrence(const kb_program_cases *earlier, const kb_prog
 	        earlier->list.items[0].name, launch->list.items[0].name);
 }
 
+static void name_skipped(const kb_program_cases *launch, size_t count, kb_listener listener)
+{
+	enum { NAMED = 4 };
+	kb_buf names = {0};
+	size_t named = 0;
+
+	KB_EACH (found, launch->list)
+		if (found->skipped != NULL && named < NAMED)
+			kb_buf_printf(&names, "%s%.80s", named++ > 0 ? "; " : "", found->name);
+	kb_notify(listener, KB_NOTICE_PROGRESS, "the program skipped %zu case%s: %s%s", count, kb_plural(count),
+	          kb_buf_text(&names), count > NAMED ? "; and others" : "");
+	kb_buf_dispose(&names);
+}
+
 kb_status kb_cases_add_launch(kb_execution *run, const kb_program_cases *launch, kb_error *err)
 {
 	bool is_first = run->cases.list.count == 0,
@@ -97,8 +111,7 @@ kb_status kb_cases_add_launch(kb_execution *run, const kb_program_cases *launch,
 		return kb_fail(err, KB_EINPUT, "the program timed no case%s",
 		               skipped > 0 ? "; it skipped them all" : "");
 	if (is_first && skipped > 0)
-		kb_notify(run->listener, KB_NOTICE_PROGRESS, "the program skipped %zu case%s", skipped,
-		          kb_plural(skipped));
+		name_skipped(launch, skipped, run->listener);
 	if (is_first && means > 0)
 		kb_notify(run->listener, KB_NOTICE_WARNING,
 		          "nvbench wrote no samples for %zu case%s, so a launch's mean is its one sample; "

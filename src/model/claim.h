@@ -46,8 +46,9 @@ typedef struct {
 	const char *outcome; /* in an attestation, whose claims have only this, a label and a figure */
 
 	/* The same, but not stored. */
-	const char *weak_output;  /* "unchecked" or "vacuous" if the implementation's output is that in any case */
-	const char *untimed;      /* a value among its axes that none of its cases has, such as "n=512"; or NULL */
+	const char *weak_output; /* "unchecked" or "vacuous" if the implementation's output is that in any case */
+	const char *untimed;     /* a value among its axes that none of its cases has, such as "n=512"; or NULL */
+	const char *skipped;     /* in words, a case that a time or a rate passes over but another implementation has */
 	const char *extreme_case; /* the best or the worst in words, if one of several gives the figure */
 } kb_stated_claim;
 typedef KB_ARRAY(kb_stated_claim) kb_stated_claims;

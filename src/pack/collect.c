@@ -114,6 +114,9 @@ static kb_status add_claim(kb_stated_claim *claim, gathering *all, kb_listener l
 		return kb_fail(err, KB_EINPUT,
 		               "%s: nothing was timed at %s; run that case, or take it out of the claim's \"axes\"",
 		               claim->label, claim->untimed);
+	if (claim->skipped != NULL)
+		return kb_fail(err, KB_EINPUT, "%s: %s; run that case, or narrow the claim's \"axes\"", claim->label,
+		               claim->skipped);
 	KB_PASS(kb_claim_evaluate(&test, claim, members, err));
 	kb_claim_present(&shown, claim, NULL);
 	kb_notify(listener, KB_NOTICE_PROGRESS, "%s: %s", shown.summary, shown.statement);

@@ -267,6 +267,51 @@ static const char *find_untimed(const resolver *self)
 	return NULL;
 }
 
+/* What a run was timed on: its device and workload, and the names of its axes, perhaps with their values. */
+static const char *place_of(const kb_bundle *run, bool with_values, kb_arena *arena)
+{
+	kb_buf key = {0};
+
+	kb_buf_printf(&key, "%s\n%s\n", run->info.device, run->identity.workload);
+	KB_EACH (axis, run->identity.axes)
+		kb_buf_printf(&key, "%s=%s\n", axis->name, with_values ? axis->value : "");
+	return kb_text_or(kb_arena_take(arena, &key), "");
+}
+
+/*
+ * A program leaves no bundle for a case that it skipped, as when it ran out of memory. With no baseline, only another
+ * implementation's run shows that there is such a case.
+ */
+static kb_status find_skipped(const resolver *self, kb_error *err)
+{
+	kb_stated_claim *claim = self->claim;
+	kb_index shapes = {0}, cases = {0};
+	kb_arena arena = {0};
+	kb_status rc = KB_OK;
+
+	KB_EACH (one, self->found) {
+		const kb_bundle *run = self->members[one->members[KB_IMPLEMENTATION]];
+
+		KB_TRY(kb_index_set(&shapes, place_of(run, false, &arena), 0, err));
+		KB_TRY(kb_index_set(&cases, place_of(run, true, &arena), 0, err));
+	}
+	for (size_t i = 0; i < self->count && claim->skipped == NULL; i++) {
+		const kb_bundle *other = self->members[i];
+
+		if (is_in_scope(claim, other) && kb_index_has(&shapes, place_of(other, false, &arena)) &&
+		    !kb_index_has(&cases, place_of(other, true, &arena)))
+			claim->skipped = kb_arena_printf(self->arena, "%.60s has no run at %.100s, where %.60s has one",
+			                                 claim->names[KB_IMPLEMENTATION], other->identity.axes_text,
+			                                 other->identity.implementation);
+	}
+	rc = kb_arena_check(&arena, err);
+done:
+	kb_index_dispose(&shapes);
+	kb_index_dispose(&cases);
+	kb_arena_dispose(&arena);
+	return rc;
+}
+
 static kb_status count_problems(kb_stated_claim *claim, int64_t found, kb_error *err)
 {
 	claim->problems = 0;
@@ -309,10 +354,12 @@ kb_status kb_claim_resolve(kb_stated_claim *claim, const kb_bundle *const *membe
 
 	claim->cases = (kb_claim_cases){0};
 	claim->margin = 1;
-	claim->hardware = NULL;
+	claim->hardware = claim->skipped = NULL;
 	claim->work = (kb_texts){0};
 	KB_TRY(find_cases(&self, err));
 	claim->untimed = find_untimed(&self);
+	if (kb_claim_is_absolute(claim) && claim->over != KB_OVER_BEST)
+		KB_TRY(find_skipped(&self, err));
 	KB_TRY(count_problems(claim, (int64_t)self.found.count, err));
 	KB_EACH (one, self.found)
 		KB_TRY((kb_claim_is_absolute(claim) ? take_absolute_case : take_case)(&self, *one, err));

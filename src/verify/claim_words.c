@@ -129,6 +129,8 @@ void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim)
 		kb_buf_printf(out, "%sthe threshold is under 1, so a slowdown would pass", is_wide ? ", and " : "");
 	if (claim->untimed != NULL)
 		kb_buf_printf(out, "%snothing was timed at %s", out->len > start ? ", and " : "", claim->untimed);
+	if (claim->skipped != NULL)
+		kb_buf_printf(out, "%s%s", out->len > start ? ", and " : "", claim->skipped);
 }
 
 static void write_bound(kb_buf *out, const kb_stated_claim *claim)

@@ -92,6 +92,24 @@ test_a_collection_is_rerun_with_one_set_of_launches() {
 	has out 'nothing was timed at n=256'
 }
 
+test_a_claim_of_a_time_does_not_pass_over_a_case_that_was_skipped() {
+	printf '%s\n' n,ours,torch 8,100,200 16,OOM,400 |
+		printing '{"format": "csv", "columns": {"time": {"ours": "ours", "torch": "torch"}, "axes": ["n"]}}'
+	exits 0 bundle repo
+	has err 'the program skipped 1 case: ours, n 16'
+	for over in best geomean every; do
+		echo "{\"label\": \"T\", \"implementation\": \"ours\", \"atMost\": \"150 ns\", \"over\": \"$over\"}" >claims.json
+		exits "$([ $over = best ] && echo 0 || echo 2)" kbundle collect bundles --claims claims.json -s "$KEY" -o collected
+	done
+	has err 'T: ours has no run at n=16, where torch has one'
+	edit claims.json '.axes.n = 8'
+	untar "$(kbundle collect bundles --claims claims.json -s "$KEY" -o collected)" bag
+	edit bag/data/bundle.json 'del(.claims[0].axes)'
+	resign bag
+	exits 0 kbundle verify -p "$PUB" bag
+	has out 'warning: ours has no run at n=16'
+}
+
 test_cases_of_one_program_do_not_narrow_each_others_interval() {
 	local n interval='.claims[0].stored.interval | .[1] / .[0]'
 	echo '{"title": "T", "claims": [{"label": "fast", "implementation": "ours", "baseline": "torch", "atLeast": 1.1}]}' >claims.json

@@ -10,7 +10,8 @@ enum { COLUMNS_MAX = 1000, QUOTED_MAX = 65536 };
 
 typedef struct {
 	kb_texts header, cells;
-	const char *line; /* the header's */
+	const char *line;  /* the header's */
+	const char *title; /* of the table that the row is in */
 	char separator;
 	bool is_in_another;
 } table;
@@ -89,6 +90,27 @@ const char *kb_csv_split_row(kb_texts *out, const char *text, char separator, co
 	return kb_csv_split(out, text, '1', arena);
 }
 
+const char *kb_csv_title(const char **name, const char *text, const char *header, kb_arena *arena)
+{
+	const char *end = header, *start, *value;
+	size_t len;
+
+	while (end > text && strchr(KB_CSV_MARKS "\n", end[-1]) != NULL)
+		end--;
+	for (start = end; start > text && start[-1] != '\n';)
+		start--;
+	start += start < end ? strspn(start, KB_CSV_MARKS) : 0;
+	len = strcspn(start, " =:\n");
+	value = start + len + strspn(start + len, " ");
+	value = value < end && strchr("=:", *value) != NULL ? value + strspn(value, " =:") : NULL;
+	if (value != NULL && value + strcspn(value, "=:\n") < end)
+		value = NULL;
+	if (name != NULL)
+		*name = value != NULL ? kb_arena_printf(arena, "%.*s", (int)len, start) : NULL;
+	start = value != NULL ? value : start;
+	return kb_arena_printf(arena, "%.*s", (int)(end - start), start);
+}
+
 static const char *cell_of(const char *column, void *context)
 {
 	const table *self = context;
@@ -96,7 +118,7 @@ static const char *cell_of(const char *column, void *context)
 	for (size_t i = 0; i < self->header.count && i < self->cells.count; i++)
 		if (kb_text_equal(self->header.items[i], column))
 			return self->cells.items[i];
-	return NULL;
+	return kb_text_equal(column, KB_CSV_TITLE) ? kb_text_or(self->title, "") : NULL;
 }
 
 /* How much a line looks like the recipe's header: SIZE_MAX if it has all the columns. */
@@ -160,14 +182,20 @@ static bool has_figure(const table *self)
 	return false;
 }
 
-/* A header that has only some of the recipe's columns starts another table, whose rows mean something else. */
-static void note_header(table *self, const kb_rows *rows)
+/* Whether the cells are the names of all the recipe's columns. */
+static bool is_header(const table *self, const kb_rows *rows)
 {
 	table other = {.header = self->cells, .cells = self->cells};
 
+	return kb_rows_missing(rows, cell_of, &other) == NULL;
+}
+
+/* A header that has only some of the recipe's columns starts another table, whose rows mean something else. */
+static void note_header(table *self, const kb_rows *rows)
+{
 	KB_EACH (cell, self->cells)
 		if ((*cell)[0] != '\0' && self->cells.count > 1 && kb_texts_have(&self->header, *cell))
-			self->is_in_another = kb_rows_missing(rows, cell_of, &other) != NULL;
+			self->is_in_another = !is_header(self, rows);
 }
 
 static bool looks_like_figure(const char *cell)
@@ -219,12 +247,15 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 	kb_status rc;
 
 	KB_TRY(find_header(&at, &self, rows, text->data, &arena, err));
+	self.title = kb_csv_title(NULL, text->data, self.line, &arena);
 	while (*at != '\0') {
 		const char *start = at;
 		kb_arena record = {0};
 
 		self.cells = (kb_texts){0};
 		at = kb_csv_split_row(&self.cells, at, self.separator, self.line, self.header.count, &record);
+		if (is_header(&self, rows))
+			self.title = kb_csv_title(NULL, text->data, start, &arena);
 		if ((rc = kb_arena_check(&record, err)) == KB_OK)
 			rc = add_record(&is_left_out, rows, &self, err);
 		kb_arena_dispose(&record);

@@ -306,6 +306,19 @@ test_every_message_of_a_failed_check_is_proposed() {
 	holds repo/kbundle.json '.command.failed == null'
 }
 
+test_a_title_or_an_outer_heading_keeps_cases_apart() {
+	file repo/bench.sh 'cat sample'
+	takes 'N 8, dtype fp16: 1.500 ms; N 8, dtype fp32: 1.600 ms' '== dtype=fp16 ==' '   N   ms' '0  8  1.5' '' '== dtype=fp32 ==' '   N   ms' '0  8  1.6'
+	takes 'ours, N 8: 1.500 ms; torch, N 8: 1.600 ms' 'Kernel: ours' N,ms 8,1.5 'Kernel: torch' N,ms 8,1.6
+	takes 'a, N 8: 1.500 ms; b, N 8: 2.500 ms; a, N 16: 1.600 ms; b, N 16: 2.600 ms' \
+		'N = 8' ---- impl,ms a,1.5 b,2.5 'N = 16' ---- impl,ms a,1.6 b,2.6
+	takes 'N 8, title Forward pass: 1.500 ms; N 8, title Backward pass: 1.600 ms' '# Forward pass' N,ms 8,1.5 '# Backward pass' N,ms 8,1.6
+	takes 'N 8: 2 samples from 1.500 ms to 1.600 ms' Results N,ms 8,1.5 '' N,ms 8,1.6
+	takes 'N 8: 2 samples from 1.500 ms to 1.600 ms' 'Run: 1' N,ms 8,1.5 'Run: 2' N,ms 8,1.6
+	takes 'N 8, dtype fp16: 1.100 ms; N 16, dtype fp16: 1.200 ms; N 8, dtype fp32: 1.300 ms; N 16, dtype fp32: 1.400 ms' \
+		Starting dtype=fp16 'N = 8' 'took 1.1 ms' ok 'N = 16' 'took 1.2 ms' ok dtype=fp32 'N = 8' 'took 1.3 ms' ok 'N = 16' 'took 1.4 ms'
+}
+
 test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
 	file repo/bench.sh 'cat sample'
 	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'

@@ -15,6 +15,11 @@ bool kb_cell_is_number(const char *text)
 	return text[strspn(text, "0123456789.eE+-")] == '\0' && strpbrk(text, "0123456789") != NULL;
 }
 
+static const char *meaning_of(const kb_column *column)
+{
+	return kb_text_or(column->meaning, column->name);
+}
+
 typedef struct {
 	bool is_number, is_whole, varies, is_long, is_measured;
 } traits;
@@ -121,9 +126,10 @@ static const kb_column *find_implementation(const kb_table *table)
 			traits self = traits_of(column);
 
 			if (!self.is_number && !self.is_long && !kb_search_has(column->name, CONTEXT_WORDS) &&
-			    (hints[i] != NULL ? kb_search_has(column->name, hints[i])
-			                      : self.varies && !kb_search_has(column->name,
-			                                                      "(?i)type|mode|pass|shape|size|dims")))
+			    (hints[i] != NULL
+			             ? kb_search_has(meaning_of(column), hints[i])
+			             : self.varies && !kb_search_has(column->name,
+			                                             "(?i)type|mode|pass|shape|size|dims|title")))
 				return column;
 		}
 	return NULL;
@@ -157,7 +163,8 @@ static bool is_axis(const kb_column *column, const kb_choice *choice, kb_arena *
 
 	if (column == choice->implementation || self.is_long || self.is_measured || column->name[0] == '\0' ||
 	    column->cells.count != choice->values.items[0]->cells.count || column == choice->values.items[0] ||
-	    unit_of(&rest, column, arena) != NULL || kb_search_has(column->name, KB_WORDS_NO_AXIS "|" CONTEXT_WORDS))
+	    unit_of(&rest, column, arena) != NULL ||
+	    kb_search_has(meaning_of(column), KB_WORDS_NO_AXIS "|" CONTEXT_WORDS))
 		return false;
 	/* The sample may show only one of the passes or types that the program times. */
 	if (!self.is_number && kb_search_has(column->name, KB_WORD("mode|pass|d?type|layout|precision")))
@@ -197,7 +204,7 @@ bool kb_columns_choose(kb_choice *out, kb_table *table, kb_arena *arena)
 			KB_PUSH(arena, &out->axes,
 			        (kb_pair){kb_words_axis(&taken,
 			                                column->name[0] == '/' ? strrchr(column->name, '/')
-			                                                       : column->name,
+			                                                       : meaning_of(column),
 			                                arena),
 			                  column->name});
 	return true;

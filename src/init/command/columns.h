@@ -7,6 +7,7 @@
 typedef struct {
 	const char *name;
 	kb_texts cells;
+	const char *meaning; /* what to call it, if not by its name; may be NULL */
 } kb_column;
 
 typedef KB_ARRAY(kb_column) kb_table;

@@ -300,6 +300,35 @@ static kb_lines lines_before(const kb_lines *all, const kb_line *model, size_t d
 	return found;
 }
 
+/* Whether two headings start with the same word, and have as many numbers. */
+static bool start_alike(const kb_line *a, const kb_line *b, kb_arena *arena)
+{
+	const char *word = kb_search_first(a->text, "[A-Za-z]+", arena);
+
+	return word != NULL && kb_lines_are_alike(a, b) &&
+	       kb_text_equal(word, kb_search_first(b->text, "[A-Za-z]+", arena));
+}
+
+/* The same for a heading that holds for several runs: the latest line like the one `distance` before the first run. */
+static kb_lines lines_above(const kb_lines *all, const kb_line *model, size_t distance, kb_arena *arena)
+{
+	const kb_line *latest = NULL;
+	kb_lines found = {0};
+
+	KB_EACH (one, *all) {
+		if (!kb_lines_are_alike(one, model)) {
+			latest = latest != NULL && start_alike(one, latest, arena) ? one : latest;
+			continue;
+		}
+		if (latest == NULL &&
+		    ((size_t)(one - all->items) < distance || (latest = one - distance)->figure != SIZE_MAX))
+			break;
+		if (!kb_lines_are_alike(one - 1, model))
+			KB_PUSH(arena, &found, *latest);
+	}
+	return found;
+}
+
 /* The lines with the figures, and the headings that have been chosen for them. */
 typedef struct {
 	const kb_lines *all;
@@ -360,8 +389,9 @@ static bool put_heading(kb_buf *out, outline *self, bool is_for_name, naming *na
 
 	if (self->count == HEADINGS_MAX || (!is_for_name && repeats == 0))
 		return false;
-	for (size_t distance = 1; distance <= HEADING_DISTANCE_MAX && !is_put; distance++) {
-		kb_lines kind = lines_before(self->all, self->model, distance, names->arena);
+	for (size_t i = 0; i < (size_t)2 * HEADING_DISTANCE_MAX && !is_put; i++) {
+		kb_lines kind = (i < HEADING_DISTANCE_MAX ? lines_before : lines_above)(
+		        self->all, self->model, i % HEADING_DISTANCE_MAX + 1, names->arena);
 		outline with = *self;
 		naming tried = *names;
 		kb_buf heading = {0};
@@ -377,7 +407,7 @@ static bool put_heading(kb_buf *out, outline *self, bool is_for_name, naming *na
 		bare = kb_search_first(kb_buf_text(&heading), "^\\^ \\*\\(\\?<(?<it>\\w+)>[^)]*\\) \\*\\$?$",
 		                       names->arena);
 		if (bare != NULL)
-			is_put = distance == 1 && self->count == 0 && put_bare_heading(out, &kind, bare, names->arena);
+			is_put = i == 0 && self->count == 0 && put_bare_heading(out, &kind, bare, names->arena);
 		else if ((is_put = heading.len > 0)) /* A name that no fixed text follows ends at the next number. */
 			kb_buf_printf(out, "|%s%s", heading.data,
 			              kb_text_ends(heading.data, "?) *") ? "(?<![\\w.])-?\\d" : "");

@@ -16,41 +16,78 @@ static bool has_number(const kb_texts *cells)
 	return false;
 }
 
-/* A header has no number, and the next line but for a rule has one and as many cells. */
-static kb_table read_table(const char *start, char separator, kb_arena *arena)
+static bool are_same(const kb_texts *a, const kb_texts *b)
 {
+	for (size_t i = 0; i < a->count && a->count == b->count; i++)
+		if (!kb_text_equal(a->items[i], b->items[i]))
+			return false;
+	return a->count == b->count;
+}
+
+/* A line with a long fraction is rather a result. */
+static bool tell_apart(const kb_texts *titles)
+{
+	bool differ = false;
+
+	KB_EACH (title, *titles) {
+		if (title > titles->items && *title == title[-1])
+			continue;
+		if ((*title)[0] == '\0' || kb_search_has(*title, "\\d\\.\\d\\d"))
+			return false;
+		differ |= !kb_text_equal(*title, titles->items[0]);
+	}
+	return differ;
+}
+
+/* A header has no number, and the next line but for a rule has one and as many cells. It may come again. */
+static kb_table read_table(const char *sample, const char *start, char separator, kb_arena *arena)
+{
+	kb_column titles = {.name = KB_CSV_TITLE};
 	kb_texts header = {0};
 	kb_table table = {0};
-	const char *line = kb_csv_split(&header, start, separator, arena);
+	const char *line = kb_csv_split(&header, start, separator, arena), *after_row = line, *title;
+	bool are_titles = true; /* and not the last row of the table above */
 
 	if (header.count < 2 || header.count > COLUMNS_MAX || has_number(&header))
 		return table;
+	title = kb_csv_title(&titles.meaning, sample, start, arena);
 	KB_EACH (name, header)
 		KB_PUSH(arena, &table, (kb_column){.name = *name});
-	for (size_t rows = 0, others = 0; *line != '\0' && rows < ROWS_MAX && (rows > 0 || others < 2);) {
+	for (size_t others = 0;
+	     *line != '\0' && titles.cells.count < ROWS_MAX && (titles.cells.count > 0 || others < 2);) {
+		const char *own = line;
 		kb_texts cells = {0};
 
 		line = kb_csv_split_row(&cells, line, separator, start, table.count, arena);
+		if (are_same(&cells, &header)) {
+			title = kb_csv_title(NULL, sample, own, arena);
+			are_titles &= after_row + strspn(after_row, KB_CSV_MARKS "\n") < own;
+		}
 		if (cells.count != table.count || !has_number(&cells)) {
 			others += has_number(&cells) ? 2 : 1;
 			continue;
 		}
 		for (size_t i = 0; i < table.count; i++)
 			KB_PUSH(arena, &table.items[i].cells, cells.items[i]);
-		rows++;
+		KB_PUSH(arena, &titles.cells, title);
+		after_row = line;
 	}
+	if (are_titles && tell_apart(&titles.cells))
+		KB_PUSH(arena, &table, titles);
 	return table;
 }
 
 static bool find_table(kb_choice *out, kb_table *table, const char *sample, const char *separators, kb_arena *arena)
 {
-	for (size_t i = 0; *sample != '\0' && i < HEADER_LINES_MAX; i++) {
+	const char *line = sample;
+
+	for (size_t i = 0; *line != '\0' && i < HEADER_LINES_MAX; i++) {
 		for (const char *separator = separators; *separator != '\0'; separator++) {
-			*table = read_table(sample, *separator, arena);
+			*table = read_table(sample, line, *separator, arena);
 			if (kb_columns_choose(out, table, arena))
 				return true;
 		}
-		sample = kb_text_next_line(sample);
+		line = kb_text_next_line(line);
 	}
 	return false;
 }

@@ -101,6 +101,17 @@ test_a_CMake_project_is_built_from_its_top_with_its_library_and_the_variable_tha
 	described "$(cat out)" '(.code | map(.path)) == ["sources/main/build/src/libkernels.so", "sources/main/build/src/timer"]'
 }
 
+test_a_target_whose_name_a_CMake_module_computes_is_asked_for() {
+	file repo/CMakeLists.txt 'project(P C)' 'set(EXE stream)' 'include(model.cmake)' 'add_executable(${EXE} main.c)'
+	file repo/main.c 'int main(void) { printf("%.3f ms\n", 1.5); }'
+	file repo/model.cmake 'set(OTHER ${MODEL}-stream)'
+	kbundle init repo
+	holds repo/kbundle.json '.command.run == ["./build/stream"]'
+	sed -i s/OTHER/EXE/ repo/model.cmake
+	exits 0 kbundle init repo --force
+	has err 'fill in the program that CMakeLists.txt makes, in place of PROGRAM'
+}
+
 test_one_of_many_programs_of_a_Makefile_is_chosen_with_only_its_sources() {
 	file repo/dev/Makefile 'ALL = adam softmax' '%: %.c' $'\tcc -I../third/include $< -o $@' 'all: $(ALL)' 'adam: adam.c' 'softmax: softmax.c'
 	file repo/dev/common.h '#include <stdio.h>' '#include <lib/two.h>' '#include "../shared/one.h"' \

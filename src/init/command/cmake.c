@@ -8,7 +8,8 @@
 	"(RUNTIME_OUTPUT_DIRECTORY|EXECUTABLE_OUTPUT_PATH)\\s+\"?\\$\\{\\w*_(?<it>(BINARY|SOURCE)_DIR\\}[\\w./-]*)"
 
 /* `source` is the name of the file with the program's main(), without a folder. */
-static const char *target_of(const char *lists, const char *top, const char *source, kb_arena *arena)
+static const char *target_of(const char *lists, const char *top, const char *modules, const char *source,
+                             kb_arena *arena)
 {
 	const char *call = "(?i:add_executable)\\s*\\(\\s*\"?(?<it>[^\\s\")]+)",
 	           *name = kb_search_first(
@@ -22,12 +23,13 @@ static const char *target_of(const char *lists, const char *top, const char *sou
 		return name == NULL || strchr(name, '$') == NULL ? name : NULL;
 	if (kb_text_ends(variable, "PROJECT_NAME"))
 		return kb_search_first(top, "(?i)^\\s*project\\s*\\(\\s*\"?(?<it>[\\w.+-]+)", arena);
+	name = kb_search_first(
+	        lists, kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s+\"?(?<it>[\\w.+-]+)\"?\\s*\\)", variable), arena);
 	/* Otherwise a loop or a function names each program after its file. */
-	return kb_text_or(
-	        kb_search_first(lists,
-	                        kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s+\"?(?<it>[\\w.+-]+)\"?\\s*\\)", variable),
-	                        arena),
-	        kb_arena_printf(arena, "%.*s", (int)strcspn(source, "."), source));
+	if (name == NULL)
+		return kb_arena_printf(arena, "%.*s", (int)strcspn(source, "."), source);
+	/* A module that computes the name overrides the plain one. */
+	return kb_search_has(modules, kb_arena_printf(arena, "(?i:set)\\(\\s*%s\\s[^)]*\\$", variable)) ? NULL : name;
 }
 
 /* A folder with a project() of its own can be built alone, unless it names files from the top of the one above. */
@@ -50,12 +52,12 @@ static kb_project_file *find_top(kb_project *project, kb_project_file *lists)
 	}
 }
 
-static const char *all_lists(const kb_sources *sources)
+static const char *joined(const kb_sources *sources, const char *endings)
 {
 	kb_buf text = {0};
 
 	KB_EACH (file, sources->read)
-		if (kb_has_ending((*file)->path, LISTS " .cmake"))
+		if (kb_has_ending((*file)->path, endings))
 			kb_buf_printf(&text, "%s\n", kb_project_text(sources->project, *file));
 	return kb_text_or(kb_arena_take(&sources->project->arena, &text), "");
 }
@@ -97,9 +99,7 @@ kb_cmake_build kb_cmake_guess(kb_sources *sources, kb_project_file *lists)
 	kb_arena *arena = &project->arena;
 	kb_project_file *top = find_top(project, lists);
 	const char *output = kb_search_first(kb_project_text(project, top), OUTPUT_FOLDER, arena), *text;
-	kb_cmake_build self = {.root = kb_project_parent(project, top->path),
-	                       .target = target_of(kb_project_text(project, lists), top->text,
-	                                           kb_path_name(sources->benchmark->path), arena)};
+	kb_cmake_build self = {.root = kb_project_parent(project, top->path)};
 	bool is_in_sources = output != NULL && kb_text_starts(output, "SOURCE");
 
 	self.base = is_in_sources ? self.root : project->folder;
@@ -109,7 +109,9 @@ kb_cmake_build kb_cmake_guess(kb_sources *sources, kb_project_file *lists)
 	                       : kb_project_way(project, self.root, kb_project_parent(project, lists->path)));
 	kb_sources_add(sources, top);
 	kb_sources_add(sources, lists);
-	text = all_lists(sources);
+	text = joined(sources, LISTS " .cmake");
+	self.target = target_of(kb_project_text(project, lists), top->text, joined(sources, ".cmake"),
+	                        kb_path_name(sources->benchmark->path), arena);
 	self.libraries = find_libraries(text, kb_text_or(self.target, ""), arena);
 	self.variables = find_variables(text, arena);
 	return self;

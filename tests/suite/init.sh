@@ -330,6 +330,16 @@ test_a_title_or_an_outer_heading_keeps_cases_apart() {
 		Starting dtype=fp16 'N = 8' 'took 1.1 ms' ok 'N = 16' 'took 1.2 ms' ok dtype=fp32 'N = 8' 'took 1.3 ms' ok 'N = 16' 'took 1.4 ms'
 }
 
+test_a_pass_or_a_unit_of_size_is_no_implementation() {
+	file repo/bench.sh 'cat sample'
+	takes 'a, N 8, pass fwd: 1.500 ms; a, N 8, pass bwd: 2.500 ms; b, N 8, pass fwd: 1.600 ms; b, N 8, pass bwd: 2.600 ms' \
+		'a N=8 fwd 1.5 ms bwd 2.5 ms' 'b N=8 fwd 1.6 ms bwd 2.6 ms'
+	lacks err 'backward pass'
+	takes 'a: 170.5 TFLOP/s; b: 120.5 TFLOP/s' 'a fwd: 170.5 TFLOPs/s, bwd: 140.5 TFLOPs/s' 'b fwd: 120.5 TFLOPs/s, bwd: 110.5 TFLOPs/s'
+	has err 'passes over the figures of the backward pass'
+	takes 'size 12, size_unit KB: 1.500 us; size 4, size_unit MB: 9.500 us' 'size 12 KB: 1.5 us' 'size 4 MB: 9.5 us'
+}
+
 test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
 	file repo/bench.sh 'cat sample'
 	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'

@@ -14,6 +14,7 @@
 
 #define WRITER "csv\\.(Dict)?[wW]riter|to_csv|json\\.dump\\(|ofstream|fopen\\([^)]*\"[wa]"
 #define PRINTS_TABLE "print_data\\s*=(?!\\s*False)"
+#define BACKWARD KB_WORD("bwd|backward")
 #define SAMPLE_ADVICE "save what the program prints and run kbundle init --sample FILE"
 
 typedef struct {
@@ -276,9 +277,15 @@ static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
 
 static void warn_of_unread(const reader *self, const char *sample)
 {
-	kb_texts unread = kb_sentence_unread(sample, kb_json_text(self->command, "pattern"),
-	                                     kb_json_text(self->command, "unit"), &self->project->arena);
+	kb_arena *arena = &self->project->arena;
+	const char *pattern = kb_json_text(self->command, "pattern");
+	kb_texts unread = kb_sentence_unread(sample, pattern, kb_json_text(self->command, "unit"), arena);
 
+	if (!kb_search_has(pattern, BACKWARD) &&
+	    kb_search_has(sample, kb_arena_printf(arena, "(?:%s).*" BACKWARD "\\W*\\d", pattern)))
+		kb_notify(
+		        self->project->listener, KB_NOTICE_WARNING,
+		        "the pattern passes over the figures of the backward pass; read those with a spec of their own");
 	if (unread.count > 0)
 		kb_notify(
 		        self->project->listener, KB_NOTICE_WARNING,

@@ -71,6 +71,7 @@ static bool put_text(kb_buf *out, const kb_lines *kind, size_t index, naming *na
 	kb_texts first = words_of(kind->items[0].numbers.items[index].before, arena);
 	size_t head = first.count, tail = first.count, fewest = first.count, most = first.count, start = out->len;
 	kb_buf lead = {0};
+	const char *label;
 
 	KB_EACH (one, *kind) {
 		kb_texts words = words_of(one->numbers.items[index].before, arena);
@@ -96,8 +97,13 @@ static bool put_text(kb_buf *out, const kb_lines *kind, size_t index, naming *na
 	put_words(out, &first, 0, head, arena);
 	for (size_t i = 0; i < head; i++)
 		kb_buf_puts(&lead, first.items[i]);
-	kb_buf_printf(out, "%s(?<%s>\\S.*?)", index == 0 && out->len == start ? "^ *" : "",
-	              name_group(names, label_in(kb_buf_text(&lead), arena), true));
+	label = index > 0 &&
+	                        kb_search_has(kind->items[0].numbers.items[index].before,
+	                                      "^ ?([KMG]i?B?|B|bytes)\\b\\W*") &&
+	                        head <= 1
+	                ? kb_words_axis(&names->axes, "size_unit", arena)
+	                : name_group(names, label_in(kb_buf_text(&lead), arena), true);
+	kb_buf_printf(out, "%s(?<%s>\\S.*?)", index == 0 && out->len == start ? "^ *" : "", label);
 	if (tail == 0 || !isspace((unsigned char)first.items[first.count - tail][0]))
 		kb_buf_puts(out, " *");
 	put_words(out, &first, first.count - tail, first.count, arena);
@@ -246,11 +252,14 @@ static kb_texts rivals_in(size_t *first, const kb_line *line, kb_arena *arena)
 
 	for (size_t i = line->numbers.count; i-- > 0;) {
 		const kb_number *one = &line->numbers.items[i];
-		const char *name = kb_search_first(one->before, "(?<it>[A-Za-z][\\w.+-]*)(?i: time)?[\\s:=]+$", arena);
+		const char *name = kb_search_first(one->before,
+		                                   "(?<it>[A-Za-z][\\w.+-]*(?: \\+ \\w+)?)(?i: time)?[\\s:=]+$", arena);
 
 		if (!kb_text_equal(one->unit, best->unit))
 			continue;
-		if (name == NULL || !kb_text_equal(one->suffix, best->suffix) || kb_texts_have(&names, name) ||
+		/* The passes do different work, so one expression cannot turn both their rates into times. */
+		if (name == NULL || (kb_words_is_rate(one->unit) && kb_search_has(name, "^" KB_WORDS_PASS "$")) ||
+		    !kb_text_equal(one->suffix, best->suffix) || kb_texts_have(&names, name) ||
 		    kb_search_has(one->before, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL))
 			return (kb_texts){0};
 		KB_PUSH(arena, &names, name);
@@ -262,9 +271,11 @@ static kb_texts rivals_in(size_t *first, const kb_line *line, kb_arena *arena)
 /* The start of such a line is a heading for each of its figures. */
 static void put_rivals(kb_buf *out, const kb_lines *kind, const kb_texts *rivals, size_t first, naming *names)
 {
-	names->has_implementation = true;
+	const char *group =
+	        name_group(names, kb_search_has(rivals->items[0], "^" KB_WORDS_PASS "$") ? "pass" : NULL, true);
+
 	put_line(out, kind, first, names);
-	kb_buf_puts(out, out->len > 0 ? "|\\b(?<implementation>" : "\\b(?<implementation>");
+	kb_buf_printf(out, "%s\\b(?<%s>", out->len > 0 ? "|" : "", group);
 	for (size_t i = rivals->count; i-- > 0;)
 		kb_buf_printf(out, "%s%s", kb_search_quote(rivals->items[i], names->arena), i > 0 ? "|" : ")");
 	kb_buf_puts(out, "(?i: time)?[ \\t:=]+");

@@ -15,6 +15,7 @@
 /* Nor does an address, or a number with more decimals than anyone chooses. */
 #define KB_WORDS_MEASURED "^0x|\\.\\d{4}"
 #define KB_WORDS_IMPLEMENTATION KB_WORD("provider|impl\\w*|backend|variant|method|algo\\w*|kernel|library")
+#define KB_WORDS_PASS KB_WORD("((fwd|bwd|forward|backward)[ +_]*)+")
 #define KB_WORDS_TYPICAL KB_WORD("median|p?50|mean|avg|average")
 #define KB_WORDS_SPREAD KB_WORD("std(\\W*dev|ev|err)?|sd|deviation|variance|iqr|jitter|noise")
 #define KB_WORDS_PER_CALL \

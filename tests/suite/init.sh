@@ -344,6 +344,7 @@ test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
 	file repo/bench.sh 'cat sample'
 	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'
 	takes 'ours: 900.5 us; torch: 1.500 ms' 'ours_us,torch_ms' '900.5,1.5'
+	takes 'ours, N 8: 900.5 us; torch, N 8: 2.500 ms' 'N,ours,torch' '8,900.5 us,2.5 ± 0.1 ms'
 }
 
 test_a_spread_is_never_taken_for_the_time() {

@@ -5,6 +5,9 @@
 #include "init/command/words.h"
 #include "init/search.h"
 
+#include <ctype.h>
+#include <math.h>
+
 #define TIME_WORDS KB_WORD("times?|latency|duration|elapsed|runtime|timings?")
 #define CONTEXT_WORDS KB_WORD("date|timestamp|version|gpu|device|host\\w*|label|units?|status|ok|passed|correct")
 
@@ -22,7 +25,21 @@ static const char *meaning_of(const kb_column *column)
 
 typedef struct {
 	bool is_number, is_whole, varies, is_long, is_measured;
+	const char *unit; /* the first that a cell has, or NULL */
 } traits;
+
+/* Whether it is a number, perhaps with a spread or a unit. `*unit` is NULL if it has none. */
+static bool is_figure(const char **unit, const char *cell)
+{
+	kb_printed_figure figure;
+	kb_arena arena = {0};
+	kb_error ignored;
+	bool found = kb_figure_parse(&figure, cell, "ns", &arena, &ignored) == KB_OK && isfinite(figure.value);
+
+	*unit = found && isalpha((unsigned char)cell[strlen(cell) - 1]) ? figure.measure.name : NULL;
+	kb_arena_dispose(&arena);
+	return found;
+}
 
 static traits traits_of(const kb_column *column)
 {
@@ -31,9 +48,11 @@ static traits traits_of(const kb_column *column)
 
 	self.is_whole = self.is_measured = true;
 	KB_EACH (cell, column->cells) {
+		const char *unit;
 		int64_t unused;
 
-		numbers += kb_cell_is_number(*cell);
+		numbers += is_figure(&unit, *cell);
+		self.unit = kb_text_or(self.unit, unit);
 		gaps += kb_figure_is_absent(*cell);
 		self.is_whole &= kb_axis_value_parse(&unused, *cell);
 		self.varies |= !kb_text_equal(*cell, column->cells.items[0]);
@@ -87,9 +106,12 @@ static void read_unit_column(kb_choice *out, kb_table *table)
 static const char *unit_of(const char **rest, const kb_column *column, kb_arena *arena)
 {
 	const char *unit = kb_words_unit(rest, column->name, arena);
+	traits self = traits_of(column);
 
+	if (unit == NULL)
+		return self.is_number ? self.unit : NULL;
 	/* A column called "s" with whole numbers is a size. */
-	return (*rest)[0] == '\0' && traits_of(column).is_whole && kb_search_has(column->name, "^(s|S)$") ? NULL : unit;
+	return (*rest)[0] == '\0' && self.is_whole && kb_search_has(column->name, "^(s|S)$") ? NULL : unit;
 }
 
 static bool is_spread(const kb_column *column)

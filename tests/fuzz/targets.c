@@ -242,10 +242,13 @@ static void output(kb_buf input)
 	kb_options options = {.size = sizeof options, .force = true};
 	json_t *command = json_loads(keys.data, 0, NULL);
 	char folder[PATH_MAX];
+	kb_project project = {0};
 	kb_written written;
+	const char *size;
 
 	if (command != NULL)
-		kb_trial_read(command, "sample", printed.data, (kb_listener){0}, &err);
+		kb_trial_read(&size, &project, command, (kb_sample){"sample", printed.data}, &err);
+	kb_arena_dispose(&project.arena);
 	json_decref(command);
 	snprintf(folder, sizeof folder, "%s/code", scratch);
 	kb_folder_remove(folder);

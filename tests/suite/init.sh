@@ -293,6 +293,9 @@ test_the_figures_of_a_sample_are_listed() {
 	file repo/bench.sh 'cat sample'
 	takes '2 samples from 1.500 ms to 2.500 ms' 2.5 1.5
 	takes 'N 8: 100.5 GB/s; N 16: 200.5 GB/s' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
+	takes 'B 4, N 8, dtype fp16: 1.500 TFLOP/s; B 4, N 16, dtype fp32: 2.500 TFLOP/s' dtype,B,N,TFLOPS fp16,4,8,1.5 fp32,4,16,2.5
+	has err 'like "2 * N"'
+	lacks err resolutionNs
 	takes 'a, N 8: 1.500 us; b, N 8: it has no figure' 'IMPL,N,US' 'a,8,1.5' 'b,8,OOM'
 }
 

@@ -8,7 +8,6 @@
 #include "init/command/printed.h"
 #include "init/command/sentence.h"
 #include "init/command/table.h"
-#include "init/command/trial.h"
 #include "init/command/words.h"
 #include "init/search.h"
 
@@ -217,8 +216,8 @@ static kb_status propose_from_sample(json_t **out, const reader *self, kb_sample
 		return KB_OK;
 	return kb_fail(
 	        err, KB_EINPUT,
-	        "%s: has no time with its unit, and no table with a column of times like 12.5; write the \"pattern\" "
-	        "yourself, as kbundle-spec(5) describes",
+	        "%s: has no time with its unit, and no table with a column of times like 12.5; write \"pattern\" "
+	        "or \"columns\" yourself, as kbundle-spec(5) describes",
 	        sample.path);
 }
 
@@ -245,31 +244,38 @@ static void replace_keys(const reader *self, json_t *proposed)
 	}
 }
 
-/* Or a number, if the cases have none. */
+/* Without a sample, only its name tells that an axis is a size. May be NULL. */
 static const char *first_axis(const reader *self)
 {
 	json_t *axes = kb_json_at(self->command, "columns.axes");
 	const char *group = kb_search_first(kb_json_text(self->command, "pattern"),
 	                                    "\\(\\?<(?!implementation>)(?<it>\\w+)>\\\\d", &self->project->arena);
+	const char *name = json_is_object(axes) ? json_object_iter_key(json_object_iter(axes)) : kb_json_item(axes, 0);
 
-	return kb_text_or(json_is_object(axes) ? json_object_iter_key(json_object_iter(axes)) : kb_json_item(axes, 0),
-	                  kb_text_or(group, "4096"));
+	return kb_text_is_empty(name) || kb_search_has(name, "(?i)type|mode|pass|layout") ? group : name;
 }
 
-static kb_status complete_unit(json_t *spec, const reader *self, kb_error *err)
+static kb_status complete_unit(const reader *self, kb_error *err)
+{
+	if (kb_json_text(self->command, "unit")[0] != '\0' ||
+	    !kb_search_has(kb_json_text(self->command, "format"), "^(lines|csv|json|perf-report)$"))
+		return KB_OK;
+	kb_notify(self->project->listener, KB_NOTICE_WARNING, "\"unit\" is guessed to be ms; check that");
+	return kb_json_set(self->command, "unit", json_string("ms"), err);
+}
+
+/* `size` is an axis for the example, or NULL if the cases have none. */
+static kb_status ask_for_work(json_t *spec, const reader *self, const char *size, kb_error *err)
 {
 	const char *unit = kb_json_text(self->command, "unit"), *work = strstr(unit, "B/s") != NULL ? "bytes" : "flops";
 
-	if (unit[0] == '\0' && kb_search_has(kb_json_text(self->command, "format"), "^(lines|csv|json|perf-report)$")) {
-		kb_notify(self->project->listener, KB_NOTICE_WARNING, "\"unit\" is guessed to be ms; check that");
-		return kb_json_set(self->command, "unit", json_string("ms"), err);
-	}
 	if (!kb_words_is_rate(unit) || kb_json_text(json_object_get(spec, "workload"), work)[0] != '\0')
 		return KB_OK;
 	kb_project_ask(
 	        self->project,
 	        "\"%s\" in \"workload\": the program gives only %s, so state the %s of one call, like \"%s * %s\"",
-	        work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12" : "2", first_axis(self));
+	        work, unit, work[0] == 'b' ? "bytes" : "operations", work[0] == 'b' ? "12" : "2",
+	        kb_text_or(size, "4096"));
 	if (!json_is_object(json_object_get(spec, "workload")))
 		KB_PASS(kb_json_set(spec, "workload", json_object(), err));
 	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);
@@ -300,17 +306,20 @@ kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, 
 	json_t *proposed = propose_framework(&self);
 	bool has_own_errors = proposed != NULL && !kb_text_equal(kb_json_text(proposed, "format"), "perf-report");
 	kb_status rc = KB_OK;
+	const char *size;
 
 	if (proposed == NULL && sample.text != NULL)
 		KB_TRY(propose_from_sample(&proposed, &self, sample, err));
 	else if (proposed == NULL)
 		proposed = propose_from_source(&self);
 	replace_keys(&self, proposed);
-	KB_TRY(complete_unit(spec, &self, err));
+	KB_TRY(complete_unit(&self, err));
 	if (!has_own_errors)
 		kb_check_propose(self.command, sources, sample.text);
+	size = first_axis(&self);
 	if (sample.text != NULL)
-		KB_TRY(kb_trial_read(self.command, sample.path, sample.text, self.project->listener, err));
+		KB_TRY(kb_trial_read(&size, self.project, self.command, sample, err));
+	KB_TRY(ask_for_work(spec, &self, size, err));
 	if (sample.text != NULL && json_object_get(self.command, "pattern") != NULL)
 		warn_of_unread(&self, sample.text);
 done:

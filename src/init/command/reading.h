@@ -2,12 +2,8 @@
 #ifndef KB_INIT_COMMAND_READING_H
 #define KB_INIT_COMMAND_READING_H
 
+#include "init/command/trial.h"
 #include "init/sources.h"
-
-typedef struct {
-	const char *path; /* as the user gave it */
-	const char *text; /* as kb_regex_prepare makes it; NULL if there is no sample */
-} kb_sample;
 
 /*
  * Set the format and its keys in the spec's "command", in place of any that it has, and add the patterns of the

@@ -67,6 +67,9 @@ static kb_status read_cases(kb_program_cases *out, const json_t *command, const 
 	KB_PASS(kb_arena_check(arena, err));
 	KB_PASS(kb_spec_read(&spec, written, &(kb_settings){0}, ".", false, arena, err));
 	KB_PASS(kb_spec_plan(&plan, &spec, KB_DEVICE_CPU, arena, err));
+	/* The made-up work would give a wrong resolution to advise. */
+	if (kb_words_is_rate(plan.recipe.command.unit))
+		plan.protocol.resolution_ns = INT64_MAX;
 	format = kb_output_format_named(plan.recipe.command.format);
 	if (format->read_rows != NULL)
 		return kb_output_read_rows(
@@ -79,18 +82,37 @@ static kb_status read_cases(kb_program_cases *out, const json_t *command, const 
 	return format->read_launch(&only->samples, text, "it", kb_unit_ns(plan.recipe.command.unit), err);
 }
 
-kb_status kb_trial_read(const json_t *command, const char *path, const char *text, kb_listener listener, kb_error *err)
+/* The first that is a whole number and not the same in all cases, or else the first that is a whole number. */
+static const char *find_size(const kb_program_cases *cases)
 {
+	const char *found = NULL;
+	int64_t unused;
+
+	KB_EACH (one, cases->list)
+		KB_EACH (axis, one->label.axes) {
+			if (!kb_axis_value_parse(&unused, axis->value))
+				continue;
+			if (!kb_text_equal(axis->value, kb_pairs_find(&cases->list.items[0].label.axes, axis->name)))
+				return axis->name;
+			found = kb_text_or(found, axis->name);
+		}
+	return found;
+}
+
+kb_status kb_trial_read(const char **size, kb_project *project, const json_t *command, kb_sample sample, kb_error *err)
+{
+	kb_listener listener = project->listener;
 	kb_program_cases cases = {0};
 	kb_arena arena = {0};
 	kb_buf copy = {0};
 	kb_status rc;
 
-	kb_buf_puts(&copy, text);
+	kb_buf_puts(&copy, sample.text);
 	if ((rc = read_cases(&cases, command, &copy, listener, &arena, err)) == KB_OK)
-		tell(&cases, kb_words_quantity(kb_json_text(command, "unit")), path, listener);
+		tell(&cases, kb_words_quantity(kb_json_text(command, "unit")), sample.path, listener);
 	if (rc == KB_EINPUT)
-		kb_notify(listener, KB_NOTICE_WARNING, "the spec cannot read %s: %s", path, err->message);
+		kb_notify(listener, KB_NOTICE_WARNING, "the spec cannot read %s: %s", sample.path, err->message);
+	*size = kb_arena_copy(&project->arena, find_size(&cases));
 	kb_program_dispose(&cases);
 	kb_arena_dispose(&arena);
 	kb_buf_dispose(&copy);

@@ -2,11 +2,19 @@
 #ifndef KB_INIT_COMMAND_TRIAL_H
 #define KB_INIT_COMMAND_TRIAL_H
 
-#include "base/error.h"
+#include "init/project.h"
 
 #include <jansson.h>
 
-/* `command` is the spec's. The listener is told of the cases, or else warned why there are none. */
-kb_status kb_trial_read(const json_t *command, const char *path, const char *text, kb_listener listener, kb_error *err);
+typedef struct {
+	const char *path; /* as the user gave it */
+	const char *text; /* as kb_regex_prepare makes it; NULL if there is no sample */
+} kb_sample;
+
+/*
+ * `command` is the spec's. The project's listener is told of the cases, or else warned why there are none. `*size` is
+ * the name of an axis that is a size, or NULL.
+ */
+kb_status kb_trial_read(const char **size, kb_project *project, const json_t *command, kb_sample sample, kb_error *err);
 
 #endif

@@ -144,11 +144,8 @@ kb_status kb_result_warn_if_noisy(const kb_result *result, kb_listener listener,
 	size_t launches;
 	kb_timing timing;
 
-	if (result->samples.launches < KB_VERDICT_LAUNCHES_MIN) {
-		kb_notify(listener, KB_NOTICE_WARNING,
-		          "with fewer than three launches every rerun will be inconclusive");
+	if (result->samples.launches < KB_VERDICT_LAUNCHES_MIN)
 		return KB_OK;
-	}
 	KB_PASS(own_timing(&timing, &values, result, err));
 	if ((needed = kb_verdict_margin_needed(&timing)) > margin) {
 		if ((launches = kb_verdict_launches_needed(&timing, margin, LAUNCHES_MOST)) != 0)

@@ -23,7 +23,7 @@ double kb_result_least_margin(size_t *launches, const kb_result *result);
 kb_status kb_results_compare(kb_comparison **out, const kb_result *old_result, const kb_result *new_result,
                              kb_error *err);
 
-/* Tell the author of a measured run if an honest rerun may well be inconclusive, and what would help. */
+/* Tell the author of a measured run if an honest rerun may well be inconclusive from noise, and what would help. */
 kb_status kb_result_warn_if_noisy(const kb_result *result, kb_listener listener, kb_error *err);
 
 #endif

@@ -10,6 +10,7 @@
 #include "runner/runner.h"
 #include "spec/derive.h"
 #include "spec/matrix.h"
+#include "stats/verdict.h"
 
 #define DEFAULT_ARCHITECTURE "sm_90"
 
@@ -274,6 +275,15 @@ static bool has_several(const kb_program_cases *cases)
 	       (cases->list.count == 1 && !kb_case_label_is_empty(&cases->list.items[0].label));
 }
 
+/* Once for all the cases that a program reports. */
+static void warn_of_launches(const kb_execution *run)
+{
+	if (run->status == KB_RUN_PASSED && !run->result.is_built_only &&
+	    run->result.plan.protocol.launches < KB_VERDICT_LAUNCHES_MIN)
+		kb_notify(run->listener, KB_NOTICE_WARNING,
+		          "with fewer than three launches every rerun will be inconclusive");
+}
+
 static kb_status time_and_pack(authoring *self, kb_error *err)
 {
 	kb_destination destination = kb_destination_of(self->options);
@@ -288,6 +298,7 @@ static kb_status time_and_pack(authoring *self, kb_error *err)
 	for (size_t i = 0; i < self->sources.warnings.count; i++)
 		kb_notify(self->job.run.listener, KB_NOTICE_WARNING, "%s", self->sources.warnings.items[i]);
 	KB_PASS(kb_job_execute(&self->job, err));
+	warn_of_launches(&self->job.run);
 	return has_several(&self->job.run.cases) ? pack_cases(self, err) : pack(self, true, is_one_of_many, err);
 }
 

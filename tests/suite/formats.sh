@@ -72,6 +72,12 @@ test_one_launch_reports_every_case_and_each_bundle_keeps_the_output() {
 	follows_schemas "${made[@]}" again/*
 }
 
+test_too_few_launches_are_warned_of_once() {
+	sentences
+	exits 0 bundle repo --launches 1
+	equal "$(grep -c 'fewer than three launches' err)" 1
+}
+
 test_a_collection_is_rerun_with_one_set_of_launches() {
 	sentences
 	bundle repo >/dev/null

@@ -71,11 +71,12 @@ maker_sources = \
 	src/checkout/worktree.c src/checkout/worktree.h \
 	src/pack/attest.c src/pack/attest.h src/pack/collect.c src/pack/collection.c src/pack/collection.h \
 	src/pack/pack.c src/pack/payload.c src/pack/payload.h src/pack/store.c src/pack/store.h \
-	src/formats/cases.c src/formats/cases.h src/formats/closest.c src/formats/closest.h src/formats/csv.c \
-	src/formats/csv.h src/formats/dialect.c src/formats/dialect.h src/formats/figure.c src/formats/figure.h \
-	src/formats/gbench.c src/formats/json.c src/formats/json.h src/formats/lines.c src/formats/nvbench.c \
-	src/formats/output.c src/formats/output.h src/formats/pattern.c src/formats/perf_report.c src/formats/pytest.c \
-	src/formats/regex.c src/formats/regex.h src/formats/rows.c src/formats/rows.h \
+	src/formats/cases.c src/formats/cases.h src/formats/check_lines.c src/formats/check_lines.h \
+	src/formats/closest.c src/formats/closest.h src/formats/csv.c src/formats/csv.h src/formats/dialect.c \
+	src/formats/dialect.h src/formats/figure.c src/formats/figure.h src/formats/gbench.c src/formats/json.c \
+	src/formats/json.h src/formats/lines.c src/formats/nvbench.c src/formats/output.c src/formats/output.h \
+	src/formats/pattern.c src/formats/perf_report.c src/formats/pytest.c src/formats/regex.c src/formats/regex.h \
+	src/formats/rows.c src/formats/rows.h \
 	src/init/command/benchmark.c src/init/command/benchmark.h src/init/command/check.c src/init/command/check.h \
 	src/init/command/cmake.c src/init/command/cmake.h src/init/command/columns.c src/init/command/columns.h \
 	src/init/command/launch.c src/init/command/launch.h src/init/command/makefile.c src/init/command/makefile.h \

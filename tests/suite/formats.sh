@@ -259,20 +259,32 @@ test_a_program_that_checks_itself_is_shown_as_doing_so() {
 }
 
 test_words_of_success_that_their_line_denies_are_a_failure() {
-	while IFS='|' read -r -u 3 status line; do
+	while read -r -u 3 status line; do
 		printf '%s\n' 'results match' "$line" 'took 1000' |
-			printing '{"format": "pattern", "pattern": "took (?<time>\\d+)", "passed": "results match"}'
+			printing '{"format": "pattern", "pattern": "took (?<time>\\d+)", "passed": "results match|PASS"}'
 		exits "$status" bundle repo --launches 1
 		[ "$status" = 0 ] || has err "own check failed: $line"
 	done 3<<-'END'
-		1|All results match: False (n=8)
-		1|results match? no.
-		1|results match = 0
-		1|Not all results match
-		0|results match: True
-		0|results match: no errors
-		0|results match: 0.001
-		0|knot results match, causal=False
+		1 All results match: False (n=8)
+		1 results match? no.
+		1 results match = 0
+		1 Not all results match
+		1 results match (atol=1e-3): False
+		1 results match within 1e-3: tensor(False, device=0)
+		1 | results match | ✗ |
+		1 results match: skipped
+		1 results match: 5/8
+		1 5 of 8 results match
+		1 0 results match
+		1 PASS: False
+		0 results match: True
+		0 results match: no errors
+		0 results match: 0.001
+		0 results match, max error: 0
+		0 8/8 results match, and results match: 18/18
+		0 [1/8] results match
+		0 kernel 0 PASS causal: False
+		0 knot results match for causal=False
 	END
 }
 

@@ -1,10 +1,8 @@
 #include "runner/command/self_check.h"
 
+#include "formats/check_lines.h"
 #include "formats/closest.h"
 #include "formats/regex.h"
-
-#include <ctype.h>
-#include <strings.h>
 
 static kb_status validate(const char *key, const char *pattern, kb_error *err)
 {
@@ -30,61 +28,14 @@ kb_status kb_self_check_validate(const kb_command_recipe *command, kb_error *err
 	return validate("failed", command->failed, err);
 }
 
-static bool follows(const char *text, size_t offset, const char *words)
-{
-	size_t len = strlen(words);
-
-	return offset >= len && strncasecmp(text + offset - len, words, len) == 0 &&
-	       (offset == len || !isalnum((unsigned char)text[offset - len - 1]));
-}
-
-/* As in "Not all results match" and "Results match: False". */
-static bool is_denied(const char *text, size_t start, size_t end)
-{
-	const char *sign = text + end + strspn(text + end, " \t"), *word = sign + strspn(sign, ":=? \t");
-	bool is_answer = word > sign || (end > start && strchr(":=?", text[end - 1]) != NULL);
-	size_t len = strcspn(word, " \t\n.,;!|");
-
-	if (follows(text, start, "not ") || follows(text, start, "not all ") ||
-	    (len == strlen("false") && strncasecmp(word, "false", len) == 0))
-		return true;
-	/* But not "Test passed: no errors". */
-	return is_answer && word[len + strspn(word + len, " \t.!")] == '\n' &&
-	       ((len == 1 && word[0] == '0') || (len == 2 && strncasecmp(word, "no", len) == 0));
-}
-
-/* `*line` is the start of the first line that matches, or NULL. With `only_denied` the line must also deny the match.
- */
-static kb_status find_line(const char **line, const char *pattern, bool only_denied, const kb_buf *text, kb_error *err)
-{
-	kb_regex regex = {0};
-	bool found = false;
-	kb_status rc = KB_OK;
-	size_t offset = 0;
-
-	*line = NULL;
-	if (pattern == NULL)
-		return KB_OK;
-	KB_TRY(kb_regex_compile(&regex, pattern, 0, err));
-	do {
-		KB_TRY(kb_regex_find(&found, &regex, text->data, text->len, offset, err));
-		offset = regex.end > offset ? regex.end : offset + 1;
-	} while (found && only_denied && !is_denied(text->data, regex.start, regex.end));
-	for (*line = found ? text->data + regex.start : NULL; found && *line > text->data && (*line)[-1] != '\n';)
-		(*line)--;
-done:
-	kb_regex_dispose(&regex);
-	return rc;
-}
-
 static kb_status judge(kb_execution *run, const kb_buf *text, bool has_ended_well, kb_error *err)
 {
 	const kb_command_recipe *command = &run->result.plan.recipe.command;
 	const char *line;
 
-	KB_PASS(find_line(&line, command->failed, false, text, err));
+	KB_PASS(kb_check_line_find(&line, command->failed, kb_buf_text(text), err));
 	if (line == NULL)
-		KB_PASS(find_line(&line, command->passed, true, text, err));
+		KB_PASS(kb_check_line_find_denial(&line, command->passed, kb_buf_text(text), err));
 	if (line != NULL) {
 		run->result.correctness = KB_OUTPUT_FAILED;
 		return kb_execution_fail(run, KB_RUN_INCORRECT_NUMERICAL, err, "the program's own check failed: %.*s",
@@ -92,7 +43,7 @@ static kb_status judge(kb_execution *run, const kb_buf *text, bool has_ended_wel
 	}
 	if (command->passed == NULL || !has_ended_well)
 		return KB_OK;
-	KB_PASS(find_line(&line, command->passed, false, text, err));
+	KB_PASS(kb_check_line_find(&line, command->passed, kb_buf_text(text), err));
 	if (line != NULL)
 		return KB_OK;
 	KB_PASS(kb_closest_show(run->listener, command->passed, text, err));

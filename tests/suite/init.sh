@@ -308,16 +308,39 @@ test_every_message_of_a_failed_check_is_proposed() {
 		Test passed;Wrong result|Mismatch at;"Test passed", 'Wrong result', "\nMismatch at %d"
 		Triton and Torch match;Triton and Torch differ;"✅ Triton and Torch match", "❌ Triton and Torch differ"
 		PASSED;FAIL;"PASSED"
-		null;null;"FAILED: %d", "no mismatch in C"
-		Results match reference;null;f"Results match reference: {ok}"
+		Test PASSED;Test FAILED;"clock lock FAILED", "Test PASSED", "Test FAILED"
+		null;null;"Checking that results match", "no mismatch in C"
+		Results match;null;f"Results match reference: {ok}"
 	END
 	has err 'one match of "passed" stands for all cases'
 	file repo/bench.py 'print("FAILED")'
 	takes 'n 8: 1.500 ms; n 16: 2.500 ms' n,ms,status 8,1.5,PASS 16,2.5,FAIL
 	holds repo/kbundle.json '.command | .passed == "PASS" and .failed == "FAIL|FAILED"'
 	has err 'a run that prints "16,2.5,FAIL", as the sample does, will be packed as failed'
-	takes '1.500 ms' 'took 1.5 ms' 'FAILED: 0'
-	holds repo/kbundle.json '.command.failed == null'
+	takes '1.500 ms' 'took 1.5 ms' 'Results match: False'
+	has err 'a run that prints "Results match: False"'
+}
+
+test_the_check_that_is_proposed_passes_the_sample_and_fails_its_opposite() {
+	file repo/bench.sh 'cat printed'
+	file repo/printed ''
+	while IFS='|' read -r -u 3 good bad; do
+		takes '1.500 us' 'took 1.5 us' "$good"
+		lacks err 'packed as failed'
+		cp sample repo/printed
+		commit repo
+		exits 0 bundle repo --launches 1
+		echo "$bad" >>repo/printed
+		commit repo
+		exits 1 bundle repo --launches 1
+		has err "own check failed: $bad"
+	done 3<<-'END'
+		Summary: 2 PASS, 0 FAIL|n=1 check: FAIL
+		Tests passed: 8, Tests failed: 0|Tests failed: 3
+		8 passed, 0 failed|5 passed, 3 failed
+		allclose: True|allclose: False
+		"passed": true|"passed": false
+	END
 }
 
 test_a_title_or_an_outer_heading_keeps_cases_apart() {

@@ -10,6 +10,9 @@
 
 #include <ctype.h>
 
+#define DIGITS "0123456789"
+#define UNIT_ENDS " \t\n,.;:|)]"
+
 static kb_status check_groups(const kb_texts *names, const kb_plan *plan, const kb_command_recipe *command,
                               kb_arena *arena, kb_error *err)
 {
@@ -49,27 +52,30 @@ done:
 	return rc == KB_OK || kb_text_starts(err->message, "workload") ? rc : kb_within(rc, err, "pattern");
 }
 
-/* The spec decides, since a program may mislabel its figure. */
-static void warn_of_unit(const kb_rows *rows, const char *value, const char *after)
-{
-	const char *printed;
-
-	after += strspn(after, " )]");
-	if (value[strspn(value, "0123456789.eE+- ")] == '\0' &&
-	    kb_printed_unit(&printed, after, strcspn(after, " \t\n,.;:|)]")) &&
-	    !kb_text_equal(printed, rows->command->unit))
-		kb_notify(rows->listener, KB_NOTICE_WARNING,
-		          "the program prints %s after the figure, but it is read as %s; check \"unit\"", printed,
-		          rows->command->unit);
-}
-
 typedef struct {
 	kb_arena arena;
 	kb_regex regex;
 	kb_texts names;
 	const char *figure; /* the name of its group */
 	kb_pairs headings;
+	size_t figures;
+	const char *word; /* the unit that is printed after the first figure, outside its group; or NULL */
 } search;
+
+/* The spec decides, since a program may mislabel its figure. */
+static void note_unit(search *self, const kb_rows *rows, const char *value, const char *after)
+{
+	const char *word = after + strspn(after, " )]"), *printed;
+	size_t len = strcspn(word, UNIT_ENDS);
+
+	if (value[strspn(value, DIGITS ".eE+- ")] != '\0' || !kb_printed_unit(&printed, word, len))
+		return;
+	self->word = kb_arena_printf(&self->arena, "%.*s", (int)len, word);
+	if (!kb_text_equal(printed, rows->command->unit))
+		kb_notify(rows->listener, KB_NOTICE_WARNING,
+		          "the program prints %s after the figure, but it is read as %s; check \"unit\"", printed,
+		          rows->command->unit);
+}
 
 static void note_heading(search *self)
 {
@@ -128,11 +134,56 @@ static kb_status add_match(kb_rows *rows, search *self, const char *text, kb_err
 		else if (!kb_text_equal(*name, self->figure))
 			KB_PUSH(&rows->scratch, &row.label.axes, (kb_pair){*name, taken});
 	}
-	if (rows->cases->list.count == 0)
-		warn_of_unit(rows, row.value, text + end);
+	if (self->figures++ == 0)
+		note_unit(self, rows, row.value, text + end);
 	if ((rc = check_figure(self, text, row.value, end, err)) == KB_OK)
 		rc = kb_rows_add(rows, &row, err);
 	return kb_within(rc, err, "line %zu", kb_text_line(text, self->regex.start));
+}
+
+/* Copy `text` with `word` in place of each other unit of its kind that follows a number. */
+static void put_in_one_unit(kb_buf *out, const char *text, const char *word)
+{
+	const char *own, *other;
+
+	kb_printed_unit(&own, word, strlen(word));
+	while (*text != '\0') {
+		size_t len = strcspn(text, DIGITS);
+
+		len += strspn(text + len, DIGITS " ");
+		kb_buf_add(out, text, len);
+		text += len;
+		len = strcspn(text, UNIT_ENDS DIGITS);
+		if (kb_printed_unit(&other, text, len) && kb_units_are_alike(own, other)) {
+			kb_buf_puts(out, word);
+			text += len;
+		}
+	}
+}
+
+/* A program that scales its figures prints some that a pattern with one unit would pass over in silence. */
+static void warn_of_other_units(const kb_rows *rows, search *self, const char *text)
+{
+	size_t figures = 0;
+	kb_buf copy = {0};
+	kb_error ignored;
+	bool found;
+
+	if (self->word == NULL || rows->listener.notify == NULL)
+		return;
+	put_in_one_unit(&copy, text, self->word);
+	if (!copy.failed && !kb_text_equal(kb_buf_text(&copy), text))
+		for (size_t at = 0;
+		     kb_regex_find(&found, &self->regex, copy.data, copy.len, at, &ignored) == KB_OK && found;
+		     at = self->regex.end > at ? self->regex.end : at + 1)
+			figures += kb_regex_group(NULL, &self->regex, self->figure, &self->arena) != NULL;
+	if (figures > self->figures)
+		kb_notify(
+		        rows->listener, KB_NOTICE_WARNING,
+		        "the pattern passes over %zu figure%s only for not being in %s; let the group take the unit too, like "
+		        "(?<%s>[0-9.]+ *\\S+)",
+		        figures - self->figures, kb_plural(figures - self->figures), self->word, self->figure);
+	kb_buf_dispose(&copy);
 }
 
 static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
@@ -150,6 +201,7 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 		if (found && self.regex.end > self.regex.start)
 			KB_TRY(add_match(rows, &self, text->data, err));
 	}
+	warn_of_other_units(rows, &self, text->data);
 	if (rows->cases->list.count > 0)
 		goto done;
 	KB_TRY(kb_closest_show(rows->listener, pattern, text, err));

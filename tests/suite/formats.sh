@@ -365,6 +365,15 @@ test_a_number_with_commas_is_read_whole_or_refused() {
 	gives '- {} [[1234],[1234],[1234]]'
 }
 
+test_a_figure_that_is_passed_over_for_its_unit_is_warned_of() {
+	printf '%s\n' 'took 900 ns' 'took 1.500 us' 'waited 3 ms' | printing '{"format": "pattern", "pattern": "took (?<time>[0-9.]+) ns"}'
+	gives '- {} [[900],[900],[900]]'
+	has err 'passes over 1 figure only for not being in ns; let the group take the unit too, like (?<time>[0-9.]+ *\S+)'
+	change repo '.command.pattern = "took (?<time>[0-9.]+ *\\S+)"'
+	gives '- {} [[900,1500],[900,1500],[900,1500]]'
+	lacks err 'passes over'
+}
+
 test_a_figure_is_read_without_its_spread_and_a_spread_alone_is_refused() {
 	printf '%s\n' 'n,ns' '1,1.5 ± 0.1 us' '2,2.5 us +/- 90 ns' '3,350 (±6%)' | printing '{"format": "csv", "columns": {"time": "ns", "axes": ["n"]}}'
 	gives '- {"n":1} [[1500],[1500],[1500]]' '- {"n":2} [[2500],[2500],[2500]]' '- {"n":3} [[350],[350],[350]]'

@@ -415,7 +415,8 @@ test_the_format_is_proposed_from_a_sample() {
 	has repo/kbundle.json 'median *(?<time>'
 	reads '2 samples of 1 case' '2026-01-02 10:00:01 iteration 1: 1.5 ms' '2026-01-02 10:00:02 iteration 2: 1.6 ms'
 	reads '2 samples of 2 cases: n 8; n 4096' 'n 8: 900.5 us' 'n 4096: 1.25 ms'
-	has repo/kbundle.json '(?<time>[0-9.e+-]+(?: *us| *ms))'
+	takes 'a: 1.500 ms; b: 2.500 ms' 'All sizes' 'a 1.5 ms' 'b 2.5 ms'
+	takes 'n 8: 900.5 us; n 4096: 1.250 ms' 'n 8: 900.5 usec' 'n 4096: 1.25 msec'
 	reads '2 samples of 2 cases: 1, n 8; 2, n 8' 'kernel 1, n 8: 1.5 ms' 'kernel 2, n 8: 1.0 ms'
 	reads '2 samples of 2 cases: N 8; N 16' 'N=8: 100.5 GB/s' 'N=16: 200.5 GB/s'
 	has err 'fill in "bytes" in "workload"' 'like "12 * N"'
@@ -480,11 +481,11 @@ test_the_format_is_proposed_from_a_sample() {
 	[ ! -e repo/kbundle.json ]
 }
 
-test_the_times_that_PyTorch_prints_are_read_in_whichever_unit_it_picks() {
+test_a_time_is_read_in_whichever_unit_the_program_picks() {
 	file repo/bench.sh 'cat times'
 	file repo/times ''
 	commit repo
-	reads '4 samples of 4 cases: relu, n 8; clone, n 8' '<torch.utils.benchmark.utils.common.Measurement>' \
+	reads '4 samples of 4 cases: relu, n 8; clone, n 8' \
 		'op: n=8' relu 'Median: 1.06 us' 'op: n=8' clone 'Median: 1.18 us' 'op: n=16' relu 'Median: 2.06 us' 'op: n=16' clone 'Median: 2.18 us'
 	sed 's/2.18 us/0.02 ms/' sample >repo/times
 	timed_as repo repo-relu-n8 repo-clone-n8 repo-relu-n16 repo-clone-n16

@@ -18,7 +18,6 @@ typedef struct {
 	kb_arena *arena;
 	kb_texts axes;
 	bool has_implementation;
-	bool is_scaled; /* PyTorch picks each time's unit by its size, so another machine may print another */
 } naming;
 
 static void put_blanks(kb_buf *out, const char *blanks, size_t len, bool is_optional)
@@ -137,7 +136,7 @@ static const char *axis_at(const kb_lines *kind, size_t index, bool *is_whole, n
 	return name_group(names, label, false);
 }
 
-/* What matches number `index` of all the lines. */
+/* What matches number `index` of all the lines. Without the digit, "sizes" would end in a time. */
 static const char *form_of(const kb_lines *kind, size_t index)
 {
 	bool has_commas = false, has_spread = false;
@@ -147,8 +146,8 @@ static const char *form_of(const kb_lines *kind, size_t index)
 		has_spread |= kb_search_has(one->numbers.items[index].digits, KB_PLUS_MINUS);
 	}
 	if (has_spread)
-		return "[0-9.,e+-]+(?:[ (]*" KB_PLUS_MINUS " *[0-9.e+%-]+\\)?)?";
-	return has_commas ? "[0-9.,]+" : "[0-9.e+-]+";
+		return "-?\\d[0-9.,e+-]*(?:[ (]*" KB_PLUS_MINUS " *[0-9.e+%-]+\\)?)?";
+	return has_commas ? "\\d[0-9.,]*" : "-?\\d[0-9.e+-]*";
 }
 
 static void put_padding(kb_buf *out)
@@ -175,15 +174,18 @@ static bool put_suffix(kb_buf *out, const kb_lines *kind, size_t index, kb_arena
 	return all.count > 1;
 }
 
-static void put_figure(kb_buf *out, const kb_lines *kind, const naming *names)
+/* Many programs pick each time's unit by its size, so another launch or machine may print another. */
+static void put_figure(kb_buf *out, const kb_lines *kind, kb_arena *arena)
 {
 	size_t index = kind->items[0].figure;
 	kb_buf suffix = {0};
 	bool is_rate = kb_words_is_rate(kind->items[0].numbers.items[index].unit),
-	     is_scaled = put_suffix(&suffix, kind, index, names->arena);
+	     is_scaled = put_suffix(&suffix, kind, index, arena), is_symbol = true;
 
-	if (names->is_scaled && !is_rate && suffix.len > 0)
-		kb_buf_printf(out, "(?<time>%s *[num]?s\\b)", form_of(kind, index));
+	KB_EACH (one, *kind)
+		is_symbol &= kb_search_has(one->numbers.items[index].suffix, "^ *[nuµμm]?s$");
+	if (is_symbol)
+		kb_buf_printf(out, "(?<time>%s *[nuµμm]?s\\b)", form_of(kind, index));
 	else
 		kb_buf_printf(out, is_scaled ? "(?<%s>%s%s)" : "(?<%s>%s)%s", is_rate ? "rate" : "time",
 		              form_of(kind, index), kb_buf_text(&suffix));
@@ -212,7 +214,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			break;
 		put_padding(&line);
 		if (i == first->figure) {
-			put_figure(&line, kind, names);
+			put_figure(&line, kind, names->arena);
 			needed = line.len;
 		} else if ((axis = axis_at(kind, i, &is_whole, names)) != NULL) {
 			kb_buf_printf(&line, "(?<%s>%s)", axis, is_whole ? "\\d+" : form_of(kind, i));
@@ -279,7 +281,7 @@ static void put_rivals(kb_buf *out, const kb_lines *kind, const kb_texts *rivals
 	for (size_t i = rivals->count; i-- > 0;)
 		kb_buf_printf(out, "%s%s", kb_search_quote(rivals->items[i], names->arena), i > 0 ? "|" : ")");
 	kb_buf_puts(out, "(?i: time)?[ \\t:=]+");
-	put_figure(out, kind, names);
+	put_figure(out, kind, names->arena);
 }
 
 /* Of each run of the lines that are like `model`, the line that is `distance` before it. */
@@ -465,7 +467,7 @@ json_t *kb_sentence_propose(const char *sample, kb_arena *arena)
 	kb_lines all = kb_lines_cut(sample, arena), kind = {0};
 	const kb_line *model = kb_lines_commonest(&all);
 	outline headed = {&all, model, .count = 0};
-	naming names = {.arena = arena, .is_scaled = kb_search_has(sample, "torch\\.utils\\.benchmark|Self CPU")};
+	naming names = {.arena = arena};
 	kb_buf pattern = {0};
 	size_t first = 0;
 	kb_texts rivals;

@@ -15,6 +15,7 @@
 	"(?:\\d+(?:[:-]\\d+){2,}(?:[.,]\\d+)?|(?:(?<!-)-)?\\d+(?:\\.\\d+)?(?:e[+-]?\\d+)?" SPREAD ")"
 #define SUMMARY_LABEL \
 	"(?i)^\\W*(total|min(imum)?|max(imum)?|best|worst)( (elapsed|kernel|gpu|time|latency))*( \\(\\w+\\))?\\W*$"
+#define TOTAL_WORDS KB_WORD("total|in all")
 #define LIMIT_WORDS KB_WORD("peak|theoretical")
 
 enum { LINES_MAX = 2000, WIDTH_MAX = 1000, NUMBERS_MAX = 20 };
@@ -27,13 +28,19 @@ static bool is_per_call(const kb_number *one)
 	       kb_search_has(one[1].before, "^ ?(each\\b|" KB_WORDS_PER_CALL ")(?! *[:=])");
 }
 
+static bool is_total(const kb_number *one)
+{
+	return !is_per_call(one) && !kb_search_has(one->label, KB_WORDS_TYPICAL) &&
+	       kb_search_has(one->label, TOTAL_WORDS);
+}
+
 static int rank(const kb_number *one)
 {
-	int points = 8 * !kb_words_is_rate(one->unit) + 2 * kb_search_has(one->before, KB_WORDS_TYPICAL);
+	int points = 8 * !kb_words_is_rate(one->unit) + 2 * kb_search_has(one->label, KB_WORDS_TYPICAL);
 
 	if (is_per_call(one))
-		return points + (kb_search_has(one->before, KB_WORD("min\\w*|max\\w*|best|worst")) ? 1 : 3);
-	return points - 2 * kb_search_has(one->before, KB_WORDS_ATYPICAL);
+		return points + (kb_search_has(one->label, KB_WORD("min\\w*|max\\w*|best|worst")) ? 1 : 3);
+	return points - 2 * (is_total(one) || kb_search_has(one->label, KB_WORDS_ATYPICAL));
 }
 
 /* A rate that the device could reach, and not one that was measured. */
@@ -47,8 +54,8 @@ static bool is_limit(const kb_number *one)
 static bool is_spread(const kb_number *one)
 {
 	return kb_search_has(one->before, KB_PLUS_MINUS " *$") ||
-	       (kb_search_has(one->before, KB_WORDS_SPREAD "([ _(]+[mun]?s\\)?)?[ .:=(]*$") &&
-	        !kb_search_has(one->before, KB_PLUS_MINUS "|" KB_WORDS_TYPICAL));
+	       (kb_search_has(one->label, KB_WORDS_SPREAD "([ _(]+[mun]?s\\)?)?[ .:=(]*$") &&
+	        !kb_search_has(one->label, KB_PLUS_MINUS "|" KB_WORDS_TYPICAL));
 }
 
 /* In "n=8 ms=1.5" and "n=8 s=0.0015" the unit belongs to the second number, and in "m=8 s=2" to none. */
@@ -68,6 +75,43 @@ static void find_unit(kb_number *one, kb_arena *arena)
 	}
 }
 
+/* In "9 ms total, 1.5 ms avg" a word belongs to the number before it, and in "total 9 ms avg 1.5 ms" to the next. */
+static const char *label_of(const kb_number *one, kb_arena *arena)
+{
+	const char *lead = kb_search_first(one->before, "[^,;|]*$", arena),
+	           *trail = kb_search_first(one[1].before,
+	                                    one[1].digits[0] == '\0' ? "^[^,;|]*" : "^[^,;|(]*(?=[,;|(])", arena);
+	bool counts_calls = one[1].digits[0] != '\0' && kb_search_has(one[1].before, "^ (for|over|in) $") &&
+	                    kb_search_has(one[2].before, "^ ?(iter|run|rep|call|launch|loop)");
+
+	return kb_arena_printf(arena, "%s%s", kb_text_or(lead, ""), counts_calls ? " total" : kb_text_or(trail, ""));
+}
+
+/* "min/avg/max = 1.1/1.5/1.9 ms" has a label for each number, and the second of "1.5 (0.1) ms" is a spread. */
+static void share_unit(kb_line *line, size_t last, kb_arena *arena)
+{
+	kb_number *all = line->numbers.items;
+	size_t first = last;
+	kb_texts labels;
+
+	if (last > 0 && all[last - 1].unit == NULL && strchr(all[last - 1].digits, '.') != NULL &&
+	    kb_search_has(all[last].before, "^ ?\\($") && all[last].suffix[0] == ')') {
+		all[last - 1].unit = all[last].unit;
+		all[last].label = "std";
+		all[last].is_joined = true;
+		return;
+	}
+	while (first > 0 && all[first - 1].unit == NULL && kb_search_has(all[first].before, "^ ?/ ?$"))
+		first--;
+	labels = kb_search_all(kb_text_or(kb_search_first(all[first].before, "\\w+(?: ?/ ?\\w+)+", arena), ""), "\\w+",
+	                       arena);
+	for (size_t i = 0; labels.count == last - first + 1 && i < labels.count; i++) {
+		all[first + i].unit = all[last].unit;
+		all[first + i].label = labels.items[i];
+		all[first + i].is_joined = i > 0;
+	}
+}
+
 static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena *arena)
 {
 	kb_line self = {kb_arena_printf(arena, "%.*s", (int)len, text), .figure = SIZE_MAX};
@@ -82,13 +126,19 @@ static kb_line cut_line(kb_regex *regex, const char *text, size_t len, kb_arena 
 		        (kb_number){
 		                kb_arena_printf(arena, "%.*s", (int)(regex->start - at), text + at),
 		                kb_arena_printf(arena, "%.*s", (int)(regex->end - regex->start), text + regex->start),
-		                NULL, ""});
+		                NULL, "", "", false});
 	KB_PUSH(arena, &self.numbers,
-	        (kb_number){kb_arena_printf(arena, "%.*s", (int)(len - at), text + at), "", NULL, ""});
+	        (kb_number){kb_arena_printf(arena, "%.*s", (int)(len - at), text + at), "", NULL, "", "", false});
+	for (size_t i = 0; i + 1 < self.numbers.count; i++)
+		find_unit(&self.numbers.items[i], arena);
 	for (size_t i = 0; i + 1 < self.numbers.count; i++) {
-		kb_number *one = &self.numbers.items[i];
+		self.numbers.items[i].label = label_of(&self.numbers.items[i], arena);
+		if (self.numbers.items[i].unit != NULL)
+			share_unit(&self, i, arena);
+	}
+	for (size_t i = 0; i + 1 < self.numbers.count; i++) {
+		const kb_number *one = &self.numbers.items[i];
 
-		find_unit(one, arena);
 		if (one->unit != NULL && !is_limit(one) && !is_spread(one) &&
 		    (self.figure == SIZE_MAX || rank(one) > rank(&self.numbers.items[self.figure])))
 			self.figure = i;
@@ -134,6 +184,12 @@ kb_lines kb_lines_cut(const char *sample, kb_arena *arena)
 	kb_regex_dispose(&regex);
 	drop_summaries(&all);
 	return all;
+}
+
+bool kb_line_is_total(const kb_line *line)
+{
+	return !kb_words_is_rate(line->numbers.items[line->figure].unit) &&
+	       is_total(&line->numbers.items[line->figure]);
 }
 
 bool kb_lines_are_alike(const kb_line *a, const kb_line *b)

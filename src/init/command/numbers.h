@@ -8,6 +8,8 @@ typedef struct {
 	const char *before, *digits;
 	const char *unit;   /* NULL unless it is a figure: a time or a rate */
 	const char *suffix; /* the unit as it is printed after the number, with the blank before it; or "" */
+	const char *label;  /* the words on either side that say what it is */
+	bool is_joined;     /* to the one before, with which it shares its unit, as in "1.1/1.5 ms" */
 } kb_number;
 
 typedef struct {
@@ -20,6 +22,9 @@ typedef KB_ARRAY(kb_line) kb_lines;
 
 /* Without empty lines and rules, and only the start of a long sample. */
 kb_lines kb_lines_cut(const char *sample, kb_arena *arena);
+
+/* Whether the line's figure seems to be the time of many calls. */
+bool kb_line_is_total(const kb_line *line);
 
 /* Whether they have as many numbers, and the same kind of figure in the same place. */
 bool kb_lines_are_alike(const kb_line *a, const kb_line *b);

@@ -281,7 +281,7 @@ static kb_status ask_for_work(json_t *spec, const reader *self, const char *size
 	return kb_json_set(json_object_get(spec, "workload"), work, json_string(""), err);
 }
 
-static void warn_of_unread(const reader *self, const char *sample)
+static void warn_of_pattern(const reader *self, const char *sample)
 {
 	kb_arena *arena = &self->project->arena;
 	const char *pattern = kb_json_text(self->command, "pattern");
@@ -292,6 +292,11 @@ static void warn_of_unread(const reader *self, const char *sample)
 		kb_notify(
 		        self->project->listener, KB_NOTICE_WARNING,
 		        "the pattern passes over the figures of the backward pass; read those with a spec of their own");
+	if (kb_sentence_is_total(sample, arena))
+		kb_notify(
+		        self->project->listener, KB_NOTICE_WARNING,
+		        "the figure seems to be a total; if so, a bundle's time, and the \"flops\" or \"bytes\" that you state, are "
+		        "those of all its calls together");
 	if (unread.count > 0)
 		kb_notify(
 		        self->project->listener, KB_NOTICE_WARNING,
@@ -321,7 +326,7 @@ kb_status kb_reading_guess(json_t *spec, kb_sources *sources, kb_sample sample, 
 		KB_TRY(kb_trial_read(&size, self.project, self.command, sample, err));
 	KB_TRY(ask_for_work(spec, &self, size, err));
 	if (sample.text != NULL && json_object_get(self.command, "pattern") != NULL)
-		warn_of_unread(&self, sample.text);
+		warn_of_pattern(&self, sample.text);
 done:
 	json_decref(proposed);
 	return rc;

@@ -224,6 +224,7 @@ static void put_line(kb_buf *out, const kb_lines *kind, size_t count, naming *na
 			                           ? form_of(kind, i)
 			                           : "\\S+?");
 			put_suffix(&line, kind, i, names->arena);
+			needed = first->numbers.items[i].is_joined && needed > 0 ? line.len : needed;
 		}
 	}
 	start = needed > 0 && kb_text_starts(line.data, " *") ? strlen(" *") : 0;
@@ -262,7 +263,7 @@ static kb_texts rivals_in(size_t *first, const kb_line *line, kb_arena *arena)
 		/* The passes do different work, so one expression cannot turn both their rates into times. */
 		if (name == NULL || (kb_words_is_rate(one->unit) && kb_search_has(name, "^" KB_WORDS_PASS "$")) ||
 		    !kb_text_equal(one->suffix, best->suffix) || kb_texts_have(&names, name) ||
-		    kb_search_has(one->before, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL))
+		    kb_search_has(one->label, KB_WORDS_TYPICAL "|" KB_WORDS_ATYPICAL))
 			return (kb_texts){0};
 		KB_PUSH(arena, &names, name);
 		*first = i;
@@ -307,7 +308,7 @@ static kb_lines lines_before(const kb_lines *all, const kb_line *model, size_t d
 	for (size_t i = 0; !are_alike && i < found.count; i++) {
 		kb_line whole = {found.items[i].text, .figure = SIZE_MAX};
 
-		KB_PUSH(arena, &whole.numbers, (kb_number){whole.text, "", NULL, ""});
+		KB_PUSH(arena, &whole.numbers, (kb_number){whole.text, "", NULL, "", "", false});
 		found.items[i] = arena->failed ? found.items[i] : whole;
 	}
 	return found;
@@ -441,6 +442,14 @@ bool kb_sentence_has_figure(const char *sample)
 
 	kb_arena_dispose(&arena);
 	return found;
+}
+
+bool kb_sentence_is_total(const char *sample, kb_arena *arena)
+{
+	kb_lines all = kb_lines_cut(sample, arena);
+	const kb_line *model = kb_lines_commonest(&all);
+
+	return model != NULL && kb_line_is_total(model);
 }
 
 static bool has_quantity(const kb_line *line, kb_quantity quantity)

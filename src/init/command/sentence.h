@@ -7,6 +7,9 @@
 /* Whether a line has a number with a unit of time or of a rate. */
 bool kb_sentence_has_figure(const char *sample);
 
+/* Whether the figure that would be proposed seems to be the time of many calls. */
+bool kb_sentence_is_total(const char *sample, kb_arena *arena);
+
 /* The lines with a figure of the unit's kind that the pattern does not match. */
 kb_texts kb_sentence_unread(const char *sample, const char *pattern, const char *unit, kb_arena *arena);
 

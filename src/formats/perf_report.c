@@ -112,6 +112,7 @@ static bool start_table(table *self, const kb_pairs *axes, const char *line)
 typedef struct {
 	size_t count;
 	const char *unit; /* the last that a ylabel names, or NULL */
+	bool has_other;   /* a ylabel names something else, such as "Memory (MB)" */
 	bool are_mixed;   /* not every ylabel names that one */
 } survey;
 
@@ -126,6 +127,7 @@ static survey survey_tables(const kb_pairs *axes, const char *text)
 
 			all.are_mixed |= all.count++ > 0 && !kb_text_equal(unit, all.unit);
 			all.unit = kb_text_or(unit, all.unit);
+			all.has_other |= unit == NULL && one.ylabel[0] != '\0';
 		}
 	kb_arena_dispose(&one.arena);
 	return all;
@@ -200,6 +202,11 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 		kb_notify(rows->listener, KB_NOTICE_WARNING,
 		          "the program labels its figures %s, but they are read as %s; check \"unit\"", tables.unit,
 		          rows->command->unit);
+	if (!tables.are_mixed && tables.has_other)
+		kb_notify(
+		        rows->listener, KB_NOTICE_WARNING,
+		        "the table's label names no unit of time, operations or bytes; check that its figures are in %s",
+		        rows->command->unit);
 	for (const char *line = text->data; *line != '\0'; before = line, line = kb_text_next_line(line)) {
 		if (is_row(&self, line)) {
 			rc = add_line(rows, &self, line, err);

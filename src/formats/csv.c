@@ -5,6 +5,7 @@
 #include "formats/output.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { COLUMNS_MAX = 1000, QUOTED_MAX = 65536 };
 
@@ -13,7 +14,10 @@ typedef struct {
 	const char *line;  /* the header's */
 	const char *title; /* of the table that the row is in */
 	char separator;
-	bool is_in_another;
+	const char *first;  /* the first field of the first row */
+	const char *lacked; /* in another table, one of the recipe's columns that it does not have */
+	bool is_repeated;   /* the header has come again */
+	bool has_warned;
 } table;
 
 /* The length of the quoted field at `text`, or 0 if it is none, such as a sentence that starts with a quotation. */
@@ -111,6 +115,16 @@ const char *kb_csv_title(const char **name, const char *text, const char *header
 	return kb_arena_printf(arena, "%.*s", (int)(end - start), start);
 }
 
+bool kb_csv_is_footer(const char *field, const char *first)
+{
+	static const char *const words[] = {"total", "sum", "mean", "geomean", "average", "avg", "overall"};
+	bool found = false;
+
+	for (size_t i = 0; i < KB_COUNT(words); i++)
+		found |= strcasecmp(field, words[i]) == 0;
+	return found && first[0] >= '0' && first[0] <= '9';
+}
+
 static const char *cell_of(const char *column, void *context)
 {
 	const table *self = context;
@@ -182,12 +196,12 @@ static bool has_figure(const table *self)
 	return false;
 }
 
-/* Whether the cells are the names of all the recipe's columns. */
-static bool is_header(const table *self, const kb_rows *rows)
+/* One of the recipe's columns that the cells do not name, or NULL if they are its header. */
+static const char *find_lacked(const table *self, const kb_rows *rows)
 {
 	table other = {.header = self->cells, .cells = self->cells};
 
-	return kb_rows_missing(rows, cell_of, &other) == NULL;
+	return kb_rows_missing(rows, cell_of, &other);
 }
 
 /* A header that has only some of the recipe's columns starts another table, whose rows mean something else. */
@@ -195,7 +209,7 @@ static void note_header(table *self, const kb_rows *rows)
 {
 	KB_EACH (cell, self->cells)
 		if ((*cell)[0] != '\0' && self->cells.count > 1 && kb_texts_have(&self->header, *cell))
-			self->is_in_another = !is_header(self, rows);
+			self->lacked = find_lacked(self, rows);
 }
 
 static bool looks_like_figure(const char *cell)
@@ -221,9 +235,10 @@ static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_er
 {
 	if (!has_figure(self))
 		note_header(self, rows);
-	if (self->is_in_another || !has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
+	if (self->lacked != NULL || !has_figure(self) || (self->cells.count == 1 && self->header.count > 1))
 		return KB_OK;
-	if (is_aligned(self->separator) && is_sentence(self, rows))
+	if ((is_aligned(self->separator) && is_sentence(self, rows)) ||
+	    kb_csv_is_footer(self->cells.items[0], kb_text_or(self->first, "")))
 		return KB_OK;
 	if (self->cells.count != self->header.count)
 		return kb_fail(err, KB_EINPUT, "has %zu fields, but the header has %zu", self->cells.count,
@@ -238,6 +253,27 @@ static kb_status add_record(bool *is_left_out, kb_rows *rows, table *self, kb_er
 	return KB_OK;
 }
 
+/* After the first row of a later table. `before` is the number of cases without it. */
+static void warn_of_table(table *self, const kb_rows *rows, size_t before, const char *text, const char *row)
+{
+	bool is_pooled = self->is_repeated && self->cells.count == self->header.count &&
+	                 before == rows->cases->list.count && rows->command->where.count == 0 &&
+	                 rows->command->columns.unit == NULL;
+
+	if (self->lacked != NULL && !self->has_warned)
+		kb_notify(rows->listener, KB_NOTICE_WARNING,
+		          "line %zu is in a table without the column \"%s\", which is passed over",
+		          kb_text_line(text, (size_t)(row - text)), self->lacked);
+	else if (is_pooled && !self->has_warned)
+		kb_notify(
+		        rows->listener, KB_NOTICE_WARNING,
+		        "line %zu repeats a case of an earlier table, and is pooled with it; if the tables are about different things, "
+		        "print that just above each header, and name the column \"" KB_CSV_TITLE "\" in \"axes\"",
+		        kb_text_line(text, (size_t)(row - text)));
+	self->has_warned |= self->lacked != NULL || is_pooled;
+	self->is_repeated = false;
+}
+
 static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 {
 	bool is_left_out = false;
@@ -250,14 +286,21 @@ static kb_status read_rows(kb_rows *rows, const kb_buf *text, kb_error *err)
 	self.title = kb_csv_title(NULL, text->data, self.line, &arena);
 	while (*at != '\0') {
 		const char *start = at;
+		size_t before = rows->cases->list.count;
 		kb_arena record = {0};
 
 		self.cells = (kb_texts){0};
 		at = kb_csv_split_row(&self.cells, at, self.separator, self.line, self.header.count, &record);
-		if (is_header(&self, rows))
+		if (find_lacked(&self, rows) == NULL) {
 			self.title = kb_csv_title(NULL, text->data, start, &arena);
+			self.is_repeated = true;
+		}
 		if ((rc = kb_arena_check(&record, err)) == KB_OK)
 			rc = add_record(&is_left_out, rows, &self, err);
+		if (rc == KB_OK && has_figure(&self))
+			warn_of_table(&self, rows, before, text->data, start);
+		if (self.first == NULL && rows->cases->list.count > 0)
+			self.first = kb_arena_copy(&arena, self.cells.items[0]);
 		kb_arena_dispose(&record);
 		KB_TRY(kb_within(rc, err, "line %zu", kb_text_line(text->data, (size_t)(start - text->data))));
 	}

@@ -19,6 +19,9 @@
  */
 const char *kb_csv_title(const char **name, const char *text, const char *header, kb_arena *arena);
 
+/* Whether a row such as "geomean" sums up the rows above, given its first field and that of the table's first row. */
+bool kb_csv_is_footer(const char *field, const char *first);
+
 /* Add the fields of the record at `text`, without the blanks around them, and return where the next record starts. */
 const char *kb_csv_split(kb_texts *out, const char *text, char separator, kb_arena *arena);
 

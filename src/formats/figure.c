@@ -56,14 +56,23 @@ bool kb_units_are_alike(const char *a, const char *b)
 	       kb_measure_parse(&second, b, &ignored) == KB_OK && first.quantity == second.quantity;
 }
 
+static bool is_among(const char *text, const char *const *words)
+{
+	while (*words != NULL && strcasecmp(text, *words) != 0)
+		words++;
+	return *words != NULL;
+}
+
+bool kb_figure_is_failure(const char *text)
+{
+	return is_among(text, (const char *const[]){"fail", "failed", "error", NULL});
+}
+
 bool kb_figure_is_absent(const char *text)
 {
-	static const char *const words[] = {"", "-", "n/a", "nan", "inf", "none", "oom"};
-	bool found = false;
-
-	for (size_t i = 0; i < KB_COUNT(words); i++)
-		found |= strcasecmp(text, words[i]) == 0;
-	return found;
+	return kb_figure_is_failure(text) ||
+	       is_among(text, (const char *const[]){"", "-", "--", "n/a", "na", "nan", "inf", "none", "oom",
+	                                            "out of memory", "skip", "skipped", "unsupported", NULL});
 }
 
 static kb_status parse_plain(kb_printed_figure *out, const char *text, const char *unit, kb_error *err)

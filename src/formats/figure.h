@@ -23,6 +23,9 @@ bool kb_figure_is_spread(const char *text, size_t offset);
 /* Whether a cell says that its case was not timed, as "nan", "n/a" and "OOM" do. */
 bool kb_figure_is_absent(const char *text);
 
+/* Whether it says that this is because the case failed. */
+bool kb_figure_is_failure(const char *text);
+
 /* kb_measure_parse, with the words that programs print as well, such as "usec" and "seconds". */
 bool kb_printed_unit(const char **name, const char *text, size_t len);
 

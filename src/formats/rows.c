@@ -133,6 +133,7 @@ static kb_status add_row(kb_rows *rows, const kb_row *row, kb_error *err)
 	                        &rows->scratch, err));
 	if (!isfinite(printed.value)) {
 		found->skipped = "it has no figure";
+		found->error = kb_figure_is_failure(text) ? kb_arena_copy(&rows->cases->arena, text) : found->error;
 		return KB_OK;
 	}
 	KB_PASS(to_ns(&ns, rows, found, printed, err));
@@ -302,7 +303,7 @@ kb_status kb_rows_check_columns(const kb_plan *plan, const kb_command_recipe *co
 kb_status kb_rows_finish(kb_rows *rows, kb_error *err)
 {
 	KB_EACH (one, rows->cases->list) {
-		if (one->skipped != NULL && one->samples.count > 0)
+		if (one->skipped != NULL && one->samples.count > 0 && one->error == NULL)
 			one->error = "only some of its rows have a figure";
 		if (one->error != NULL)
 			one->skipped = NULL;

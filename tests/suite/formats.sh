@@ -338,8 +338,11 @@ test_an_aligned_table_is_read_among_sentences_and_no_column_shifts() {
 	gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]' 'ours {"n":128} [[3000],[3000],[3000]]'
 	printf '%s\n' '     n  ours (us)  torch (us)' '0   64      1.000       2.000' | printing "$keys"
 	gives 'ours {"n":64} [[1000],[1000],[1000]]' 'torch {"n":64} [[2000],[2000],[2000]]'
-	printf '%s\n' 'n  ours (us)  torch (us)' '64  1.000  failed' | printing "$keys"
-	rejected 'line 2: "failed" is not a number'
+	printf '%s\n' 'n  ours (us)  torch (us)' '64  1.000  slow' | printing "$keys"
+	rejected 'line 2: "slow" is not a number'
+	printf '%s\n' 'n  ours (us)  torch (us)' '64  1.000  FAILED' '128  2.000  out of memory' | printing "$keys"
+	exits 1 bundle repo
+	has err 'torch, n 64: the program reports an error: FAILED' 'skipped 1 case: torch, n 128' '2 timed, 1 packed as failed'
 	printf '%s\n' 'All in us' us 1.000 | printing '{"format": "csv", "columns": {"time": "us"}}'
 	gives '- {} [[1000],[1000],[1000]]'
 }
@@ -452,6 +455,10 @@ test_tables_of_perf_report_with_different_labels_are_not_read_in_one_unit() {
 	change repo '.command.unit = "ns"'
 	gives 'a {"N":8} [[500],[500],[500]]'
 	has err 'the program labels its figures GB/s, but they are read as ns'
+	sed -i s,GB/s,MiB\ , repo/printed
+	commit repo
+	exits 0 bundle repo
+	has err "the table's label names no unit of time, operations or bytes; check that its figures are in ns"
 }
 
 test_a_matrix_and_the_program_may_each_give_axes() {

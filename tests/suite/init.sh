@@ -352,8 +352,20 @@ test_a_title_or_an_outer_heading_keeps_cases_apart() {
 	takes 'N 8, title Forward pass: 1.500 ms; N 8, title Backward pass: 1.600 ms' '# Forward pass' N,ms 8,1.5 '# Backward pass' N,ms 8,1.6
 	takes 'N 8: 2 samples from 1.500 ms to 1.600 ms' Results N,ms 8,1.5 '' N,ms 8,1.6
 	takes 'N 8: 2 samples from 1.500 ms to 1.600 ms' 'Run: 1' N,ms 8,1.5 'Run: 2' N,ms 8,1.6
+	has err 'line 6 repeats a case of an earlier table'
+	takes 'N 8: 1.500 us' N,us 8,1.5 N,ms 8,1.6
+	has err 'line 4 is in a table without the column "us"'
 	takes 'N 8, dtype fp16: 1.100 ms; N 16, dtype fp16: 1.200 ms; N 8, dtype fp32: 1.300 ms; N 16, dtype fp32: 1.400 ms' \
 		Starting dtype=fp16 'N = 8' 'took 1.1 ms' ok 'N = 16' 'took 1.2 ms' ok dtype=fp32 'N = 8' 'took 1.3 ms' ok 'N = 16' 'took 1.4 ms'
+}
+
+test_a_word_among_numbers_does_not_make_a_column_the_implementation() {
+	file repo/bench.sh 'cat sample'
+	takes 'a, n 8: 1.500 ms; b, n 8: 2.500 ms; a, n 16: 3.500 ms; b, n 16: it has no figure' \
+		'n  a_ms  b_ms' '8  1.5  2.5' '16  3.5  out of memory' 'geomean  2.3  2.5'
+	takes 'sum: 1.500 ms; mean: 2.500 ms' op,ms sum,1.5 mean,2.5
+	takes '' n,a_ms,b_ms 8,1.5,2.5 16,1.6,2.6 32,1.7,slow
+	has err 'line 4: "slow" is not a number'
 }
 
 test_a_pass_or_a_unit_of_size_is_no_implementation() {
@@ -371,6 +383,7 @@ test_no_row_or_column_is_lost_for_having_another_unit_of_time() {
 	takes 'n 8: 900.5 us; n 16: 1.500 ms' 'n,value,unit' '8,9.5,GB/s' '8,900.5,us' '8,7.5,MB' '16,1.5,ms'
 	takes 'ours: 900.5 us; torch: 1.500 ms' 'ours_us,torch_ms' '900.5,1.5'
 	takes 'ours, N 8: 900.5 us; torch, N 8: 2.500 ms' 'N,ours,torch' '8,900.5 us,2.5 ± 0.1 ms'
+	takes 'ours, N 8: 900.5 us; torch, N 8: 2.500 ms' 'N  ours      torch' '8  900.5 us  2.5 ms'
 }
 
 test_a_spread_is_never_taken_for_the_time() {

@@ -55,12 +55,13 @@ static traits traits_of(const kb_column *column)
 		self.unit = kb_text_or(self.unit, unit);
 		gaps += kb_figure_is_absent(*cell);
 		self.is_whole &= kb_axis_value_parse(&unused, *cell);
-		self.varies |= !kb_text_equal(*cell, column->cells.items[0]);
+		self.varies |= strcmp(*cell, column->cells.items[0]) != 0;
 		self.is_measured =
 		        self.is_measured && kb_cell_is_number(*cell) && kb_search_has(*cell, KB_WORDS_MEASURED);
 		self.is_long |= strlen(*cell) > CELL_MAX;
 	}
-	self.is_number = numbers > 0 && numbers + gaps == column->cells.count;
+	/* A run will name a stray word, where it would be silent about a time that was taken for a name. */
+	self.is_number = numbers > 0 && 2 * (numbers + gaps) > column->cells.count;
 	return self;
 }
 

@@ -125,6 +125,17 @@ static json_t *propose_json(const char *sample, kb_arena *arena)
 	return found;
 }
 
+/* Where each cell has its unit, a row looks like a sentence, but only the header names the implementations. */
+static json_t *propose_from_lines(const char *sample, kb_arena *arena)
+{
+	json_t *table = kb_table_propose_aligned(sample, arena), *sentence = NULL;
+
+	if (!json_is_object(kb_json_at(table, "columns.time")) &&
+	    (sentence = kb_sentence_propose(sample, arena)) != NULL)
+		json_decref(table);
+	return sentence != NULL ? sentence : table;
+}
+
 static json_t *propose_from(const char *sample, kb_arena *arena)
 {
 	json_t *found = propose_json(sample, arena);
@@ -132,9 +143,7 @@ static json_t *propose_from(const char *sample, kb_arena *arena)
 	if (found == NULL)
 		found = kb_table_propose_csv(sample, arena);
 	if (found == NULL)
-		found = kb_sentence_propose(sample, arena);
-	if (found == NULL)
-		found = kb_table_propose_aligned(sample, arena);
+		found = propose_from_lines(sample, arena);
 	if (found == NULL && strpbrk(sample, "0123456789") != NULL &&
 	    sample[strspn(sample, "0123456789.eE+- \t\n")] == '\0')
 		found = json_pack("{ss}", "format", "lines");

@@ -45,7 +45,7 @@ static kb_table read_table(const char *sample, const char *start, char separator
 	kb_column titles = {.name = KB_CSV_TITLE};
 	kb_texts header = {0};
 	kb_table table = {0};
-	const char *line = kb_csv_split(&header, start, separator, arena), *after_row = line, *title;
+	const char *line = kb_csv_split(&header, start, separator, arena), *after_row = line, *first = NULL, *title;
 	bool are_titles = true; /* and not the last row of the table above */
 
 	if (header.count < 2 || header.count > COLUMNS_MAX || has_number(&header))
@@ -67,6 +67,9 @@ static kb_table read_table(const char *sample, const char *start, char separator
 			others += has_number(&cells) ? 2 : 1;
 			continue;
 		}
+		first = first != NULL ? first : cells.items[0];
+		if (kb_csv_is_footer(cells.items[0], first))
+			continue;
 		for (size_t i = 0; i < table.count; i++)
 			KB_PUSH(arena, &table.items[i].cells, cells.items[i]);
 		KB_PUSH(arena, &titles.cells, title);

@@ -390,7 +390,8 @@ test_a_spread_is_never_taken_for_the_time() {
 	file repo/bench.sh 'cat sample'
 	for form in '@.5 ± 0.1 ms' '@.5+/-0.1 ms' '@.5 +- 0.1 ms' '@.5 (±6%) ms' '@.5 ms ± 90 us' 'best @.5 ms ± 0.1 ms' \
 		'mean ± std: @.5 ± 0.1 ms' 'std: 0.1 ms, min: @.5 ms' '9.5 ± 0.1 GB/s, @.5 ms' \
-		'@.5 (0.1) ms' 'mean/std = @.5/0.1 ms' 'min/avg/max = 0.1/@.5/9.5 ms' '0.1 ms std, @.5 ms min'; do
+		'@.5 (0.1) ms' 'mean/std = @.5/0.1 ms' 'min/avg/max = 0.1/@.5/9.5 ms' '0.1 ms std, @.5 ms min' \
+		'@.5 ms, std 0.1 ms per call'; do
 		takes 'n 8: 1.500 ms; n 16: 2.500 ms' "n=8: ${form/@/1}" "n=16: ${form/@/2}"
 	done
 	takes 'n 8: 900.0 us; n 16: 2.500 ms' 'n=8: 900 ± 7 us' 'n=16: 2.5 ± 0.1 ms'
@@ -406,7 +407,7 @@ test_the_time_of_one_call_is_preferred_to_that_of_many() {
 	for form in 'total @50 ms, per iteration: @.5 ms' '100 iterations took @50 ms (@.5 ms per iteration)' '@50 ms, @.5 ms/iter' \
 		'@.5 ms per call, @50 ms in all' 'total_ms=@50.0 ms_per_call=@.5' 'time: @.5 ms, total time: @50 ms' \
 		'min per call: 0.1 ms, mean per call: @.5 ms' '@50 ms, @.5 ms each' '@50 ms total, @.5 ms avg' \
-		'@50 ms for 100 iterations, @.5 ms'; do
+		'@50 ms for 100 iterations, @.5 ms' 'warmup 9.5 ms, timed @.5 ms'; do
 		takes 'n 8: 1.500 ms; n 16: 2.500 ms' "n=8: ${form//@/1}" "n=16: ${form//@/2}"
 	done
 	takes 'N 8: 1.500 ms; N 16: 2.500 ms' N=8 'Total time: 150 ms' 'Time per iteration: 1.5 ms' N=16 'Total time: 250 ms' 'Time per iteration: 2.5 ms'

@@ -53,8 +53,10 @@ static bool is_limit(const kb_number *one)
 /* A label such as "mean ± std" is that of the mean. */
 static bool is_spread(const kb_number *one)
 {
+	const char *ending = KB_WORDS_SPREAD "([ _(]+[mun]?s\\)?)?[ .:=(]*$";
+
 	return kb_search_has(one->before, KB_PLUS_MINUS " *$") ||
-	       (kb_search_has(one->label, KB_WORDS_SPREAD "([ _(]+[mun]?s\\)?)?[ .:=(]*$") &&
+	       ((kb_search_has(one->before, ending) || kb_search_has(one->label, ending)) &&
 	        !kb_search_has(one->label, KB_PLUS_MINUS "|" KB_WORDS_TYPICAL));
 }
 

@@ -20,7 +20,8 @@
 #define KB_WORDS_SPREAD KB_WORD("std(\\W*dev|ev|err)?|sd|deviation|variance|iqr|jitter|noise")
 #define KB_WORDS_PER_CALL \
 	"(?i:(?:(?<![a-z])per[ _-]|/)(?:iter(?:ation)?|it|call|run|rep|launch|loop|step|kernel|op)(?![a-z]))"
-#define KB_WORDS_ATYPICAL KB_WORD("min\\w*|max\\w*|std\\w*|var|total|per|p?(5|10|20|25|75|80|90|95|99)|best|worst|cpu")
+#define KB_WORDS_ATYPICAL \
+	KB_WORD("min\\w*|max\\w*|std\\w*|var|total|per|p?(5|10|20|25|75|80|90|95|99)|best|worst|cpu|warm\\w*")
 
 /* The unit that a label such as "time_ms" or "Triton (GB/s)" ends with, or NULL. `*rest` is the label without it. */
 const char *kb_words_unit(const char **rest, const char *label, kb_arena *arena);

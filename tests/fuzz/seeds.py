@@ -118,8 +118,16 @@ for keys, printed in (
     ),
     ({"format": "pattern", "pattern": r"(?<rate>\S+)!", "unit": "GB/s"}, "n=8x8: a 1.5 GB/s, b 2.5 GB/s\n"),
     ({"format": "csv", "columns": columns, "where": {"unit": "ms"}}, 'by,n,unit,ms\n"a""",8,ms,1.5\nb,8,MB,nan\n'),
+    (
+        {"format": "csv", "columns": {"time": "t", "unit": "u", "axes": {"n": "n", "d": "(title)"}}},
+        "d=a\nn,t,u\n8,1.5 +/- 0.1,us\nmean,2,us\n# b\nn,t,u\n8,FAILED,ms\n",
+    ),
+    (
+        {"format": "pattern", "pattern": r"(?<time>[0-9.]+) ns"},
+        "N=8\nmin/avg = 1/2.5 ns\n1.5 (0.1) us total\nResults match (a): 5/8\n2 PASS, 0 FAIL\n",
+    ),
     ({"format": "json", "columns": columns, "rows": "/r"}, '{"r": [{"by": "a", "n": 8, "ms": [1.5]}]}'),
-    ({"format": "perf-report", "columns": {"axes": ["N"]}}, "a:\n     N  A (ms)\n0  8.0     1.5\n"),
+    ({"format": "perf-report", "columns": {"axes": ["N"]}}, "a:\n   N  A (ms)\n0  8     1.5\nb:\n   N  A (MB)\n"),
     ({"format": "pytest-benchmark"}, json.dumps({"machine_info": {}, "benchmarks": [test]})),
 ):
     for padding in range(3):

@@ -10,10 +10,10 @@
 
 #define PART "(?<![\\w./])(\\d+)(?:/| of | out of )(?!\\g{-1}\\b)\\d+"
 #define NO "(?:(?:tensor\\()?false\\b|failed\\b|skipped\\b|n/a\\b|✗|✘|❌|(?:no|0)[ .!|]*$)"
-/* After PASS, "causal: False" is rather a setting. */
+/* After PASS, "causal: False" is rather a setting, and in "passed: 0 of 8 differ" the part counts something else. */
 #define DENIAL \
 	"(?i)\\bnot (?:all )?" MATCH "|" PART " (?:\\w+ )?" PHRASE "|^ *(?:0|no) " PHRASE "|" MATCH " *: *" PART \
-	"|" MATCH " *(?:[:=?] *" NO "|false\\b)|" PHRASE "(?:[\\w .+-]|\\([^)]*\\))*[:?|] *" NO
+	"\\b(?! *\\w)|" MATCH " *(?:[:=?] *" NO "|false\\b)|" PHRASE "(?:[\\w .+-]|\\([^)]*\\))*[:?|] *" NO
 
 enum { CONTEXT = 100 };
 

@@ -282,6 +282,7 @@ test_words_of_success_that_their_line_denies_are_a_failure() {
 		0 results match: 0.001
 		0 results match, max error: 0
 		0 8/8 results match, and results match: 18/18
+		0 results match: 0 of 1024 elements differ
 		0 [1/8] results match
 		0 kernel 0 PASS causal: False
 		0 knot results match for causal=False

@@ -338,6 +338,7 @@ test_the_check_that_is_proposed_passes_the_sample_and_fails_its_opposite() {
 		Summary: 2 PASS, 0 FAIL|n=1 check: FAIL
 		Tests passed: 8, Tests failed: 0|Tests failed: 3
 		8 passed, 0 failed|5 passed, 3 failed
+		Check failed: False|Check failed: True
 		allclose: True|allclose: False
 		"passed": true|"passed": false
 	END

@@ -22,9 +22,9 @@
 #define IN_SAMPLE PHRASES "|" SHOUTS
 
 /* A count, as in "FAILED: 0" or "3 passed, 0 FAILED", is printed whatever the outcome. */
-#define UNLESS_ZERO "(?<!^0 |[,:] 0 |[Nn]o )(?:%s)(?! ?[:=] *0\\b)"
+#define UNLESS_ZERO "(?<!^0 |[,:] 0 |[Nn]o )(?:%s)(?! ?[:=] *(?:0|[Ff]alse)\\b)"
 #define COUNT "(?:\\d|%%l*[dui]|\\})"
-#define COUNTED "(?:" COUNT "|[Nn]o) (?:%s)|(?:%s) ?[:=] *(?:" COUNT "|\\{|$)"
+#define COUNTED "(?:" COUNT "|[Nn]o) (?:%s)|(?:%s) ?[:=] *(?:" COUNT "|[Ff]alse|\\{|$)"
 
 enum { FAILURES_MAX = 8 };
 

@@ -138,6 +138,8 @@ kb_status kb_regex_prepare(kb_buf *out, const kb_buf *printed, kb_error *err)
 			kb_buf_puts(out, "?");
 		else if (character == '\r')
 			kb_buf_puts(out, at[1] == '\n' ? "" : "\n");
+		else if (utf8proc_category(character) == UTF8PROC_CATEGORY_ZS)
+			kb_buf_puts(out, " ");
 		else if (character != 0xfeff)
 			kb_buf_add(out, at, (size_t)len);
 		at += len > 0 ? len : 1;

@@ -34,7 +34,8 @@ const char *kb_regex_group(size_t *end, const kb_regex *regex, const char *name,
 
 void kb_regex_dispose(kb_regex *regex);
 
-/* Copy output as a terminal shows it: without colours, with LF line ends, and with "?" for a byte that is not text. */
+/* Copy output as a terminal shows it: without colours, with plain spaces and LF line ends, and with "?" for a byte that
+ * is not text. */
 kb_status kb_regex_prepare(kb_buf *out, const kb_buf *printed, kb_error *err);
 
 #endif

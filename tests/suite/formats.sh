@@ -144,7 +144,7 @@ test_a_stored_case_cannot_be_passed_off_as_another() {
 }
 
 test_output_as_programs_really_print_it_reads_the_same() {
-	printf '\xef\xbb\xbf\033[1;32mours\033[0m: size 64 took 1.5e0 us\r\n\xff\x00 50%%\rours: size 0128 took 2.500 us' | printing "{$SENTENCE}"
+	printf '\xef\xbb\xbf\033[1;32mours\033[0m: size 64 took 1.5e0\xc2\xa0us\r\n\xff\x00 50%%\rours: size 0128 took 2.500 us' | printing "{$SENTENCE}"
 	gives 'ours {"n":64} [[1500],[1500],[1500]]' 'ours {"n":128} [[2500],[2500],[2500]]'
 }
 

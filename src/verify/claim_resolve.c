@@ -38,19 +38,24 @@ static bool is_value(const json_t *wanted, const char *value, bool is_number)
 	return same;
 }
 
+static bool has_value(const kb_bundle *member, const char *name, const json_t *wanted)
+{
+	const char *value = kb_pairs_find(&member->identity.axes, name);
+
+	return value != NULL &&
+	       is_value(wanted, value,
+	                kb_axes_find(&member->result.plan.workload.axes, name) != NULL &&
+	                        !isalpha((unsigned char)value[0]));
+}
+
 static bool is_in_scope(const kb_stated_claim *claim, const kb_bundle *member)
 {
 	const char *name;
 	json_t *wanted;
 
-	json_object_foreach (claim->axes, name, wanted) {
-		const char *value = kb_pairs_find(&member->identity.axes, name);
-
-		if (value == NULL || !is_value(wanted, value,
-		                               kb_axes_find(&member->result.plan.workload.axes, name) != NULL &&
-		                                       !isalpha((unsigned char)value[0])))
+	json_object_foreach (claim->axes, name, wanted)
+		if (!has_value(member, name, wanted))
 			return false;
-	}
 	return member->result.kind == KB_KIND_RUN &&
 	       kb_text_matches(kb_text_or(claim->workload, "*"), member->identity.workload) &&
 	       kb_text_matches(kb_text_or(claim->device, "*"), member->info.device);
@@ -84,6 +89,28 @@ static kb_status enter(resolver *self, size_t index, kb_role role, kb_error *err
 	return KB_OK;
 }
 
+/* The end of a message, if the claim's axes alone show why they select nothing. */
+static const char *find_slip(const resolver *self)
+{
+	const char *name;
+	json_t *wanted;
+
+	json_object_foreach (self->claim->axes, name, wanted) {
+		bool is_known = false;
+
+		for (size_t i = 0; i < self->count; i++) {
+			const char *value = kb_pairs_find(&self->members[i]->identity.axes, name);
+
+			if (value != NULL && is_value(wanted, value, false) && !has_value(self->members[i], name, wanted))
+				return kb_arena_printf(self->arena, "; write the value of \"%.60s\" without quotes", name);
+			is_known |= value != NULL;
+		}
+		if (!is_known)
+			return kb_arena_printf(self->arena, "; none has an axis \"%.60s\"", name);
+	}
+	return NULL;
+}
+
 static kb_status explain_absence(const resolver *self, kb_role role, kb_error *err)
 {
 	enum { SHOWN = 12 };
@@ -101,9 +128,9 @@ static kb_status explain_absence(const resolver *self, kb_role role, kb_error *e
 	if (text.len == 0)
 		return kb_fail(
 		        err, KB_EINPUT,
-		        "no member has that workload, device and axes; the first has %s, and kbundle list shows all; "
-		        "write a size without quotes",
-		        self->count > 0 ? kb_text_or(self->members[0]->identity.axes_text, "no axes") : "none");
+		        "no member has that workload, device and axes; the first has %s, and kbundle list shows all%s",
+		        self->count > 0 ? kb_text_or(self->members[0]->identity.axes_text, "no axes") : "none",
+		        kb_text_or(find_slip(self), ""));
 	return kb_fail(err, KB_EINPUT, "%s: there is no \"%s\" among %s", role_names[role], self->claim->names[role],
 	               kb_arena_take(self->arena, &text));
 }

@@ -109,6 +109,10 @@ test_a_claim_that_the_samples_contradict_is_refused() {
 test_a_claim_with_a_slip_is_explained() {
 	refused 2 'there is no "our" among base, ours, same' '.implementation = "our"'
 	refused 2 'no member has that workload, device and axes' '.axes = {m: 20}'
+	refused 2 'none has an axis "size"' '.axes = {size: 20}'
+	refused 2 'write the value of "n" without quotes' '.axes = {n: "20"}'
+	refused 2 'kbundle list shows all' '.axes = {n: 21}'
+	lacks err 'quotes'
 	refused 2 'are the same' '.baseline = "ours"'
 	refused 2 'time one case' '.implementation = "*"'
 	refused 2 'atleast' '.atleast = .atLeast'

@@ -112,8 +112,8 @@ static kb_status add_claim(kb_stated_claim *claim, gathering *all, kb_listener l
 	KB_PASS(kb_claim_resolve(claim, members, all->members.count, &all->listing.arena, err));
 	if (claim->untimed != NULL)
 		return kb_fail(err, KB_EINPUT,
-		               "%s: nothing was timed at %s; run that case, or take it out of the claim's \"axes\"",
-		               claim->label, claim->untimed);
+		               "%s: %s was not timed at %s; run that case, or take it out of the claim's \"axes\"",
+		               claim->label, claim->names[KB_IMPLEMENTATION], claim->untimed);
 	if (claim->skipped != NULL)
 		return kb_fail(err, KB_EINPUT, "%s: %s; run that case, or narrow the claim's \"axes\"", claim->label,
 		               claim->skipped);

@@ -128,7 +128,8 @@ void kb_claim_write_caution(kb_buf *out, const kb_stated_claim *claim)
 	if (has_threshold && !kb_claim_is_absolute(claim) && kb_claim_threshold(claim) < 1)
 		kb_buf_printf(out, "%sthe threshold is under 1, so a slowdown would pass", is_wide ? ", and " : "");
 	if (claim->untimed != NULL)
-		kb_buf_printf(out, "%snothing was timed at %s", out->len > start ? ", and " : "", claim->untimed);
+		kb_buf_printf(out, "%s%s was not timed at %s", out->len > start ? ", and " : "",
+		              claim->names[KB_IMPLEMENTATION], claim->untimed);
 	if (claim->skipped != NULL)
 		kb_buf_printf(out, "%s%s", out->len > start ? ", and " : "", claim->skipped);
 }

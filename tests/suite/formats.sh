@@ -90,12 +90,12 @@ test_a_collection_is_rerun_with_one_set_of_launches() {
 
 	# A claim names no size that was not timed, and one that does all the same says so.
 	edit claims.json '.claims[0] | .axes.n = [64, 128, 256]'
-	refuses 2 'fast: nothing was timed at n=256' kbundle collect bundles --claims claims.json -s "$KEY" -o collected
+	refuses 2 'fast: ours was not timed at n=256' kbundle collect bundles --claims claims.json -s "$KEY" -o collected
 	untar "$c" bag
 	edit bag/data/bundle.json '.claims[0].axes.n = [64, 128, 256]'
 	resign bag
 	exits 0 kbundle verify -p "$PUB" bag
-	has out 'nothing was timed at n=256'
+	has out 'ours was not timed at n=256'
 }
 
 test_a_claim_of_a_time_does_not_pass_over_a_case_that_was_skipped() {
@@ -108,6 +108,8 @@ test_a_claim_of_a_time_does_not_pass_over_a_case_that_was_skipped() {
 		exits "$([ $over = best ] && echo 0 || echo 2)" kbundle collect bundles --claims claims.json -s "$KEY" -o collected
 	done
 	has err 'T: ours has no run at n=16, where torch has one'
+	edit claims.json '.axes.n = [8, 16]'
+	refuses 2 'T: ours was not timed at n=16' kbundle collect bundles --claims claims.json -s "$KEY" -o collected
 	edit claims.json '.axes.n = 8'
 	untar "$(kbundle collect bundles --claims claims.json -s "$KEY" -o collected)" bag
 	edit bag/data/bundle.json 'del(.claims[0].axes)'

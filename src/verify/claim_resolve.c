@@ -42,10 +42,9 @@ static bool has_value(const kb_bundle *member, const char *name, const json_t *w
 {
 	const char *value = kb_pairs_find(&member->identity.axes, name);
 
-	return value != NULL &&
-	       is_value(wanted, value,
-	                kb_axes_find(&member->result.plan.workload.axes, name) != NULL &&
-	                        !isalpha((unsigned char)value[0]));
+	return value != NULL && is_value(wanted, value,
+	                                 kb_axes_find(&member->result.plan.workload.axes, name) != NULL &&
+	                                         !isalpha((unsigned char)value[0]));
 }
 
 static bool is_in_scope(const kb_stated_claim *claim, const kb_bundle *member)
@@ -101,8 +100,10 @@ static const char *find_slip(const resolver *self)
 		for (size_t i = 0; i < self->count; i++) {
 			const char *value = kb_pairs_find(&self->members[i]->identity.axes, name);
 
-			if (value != NULL && is_value(wanted, value, false) && !has_value(self->members[i], name, wanted))
-				return kb_arena_printf(self->arena, "; write the value of \"%.60s\" without quotes", name);
+			if (value != NULL && is_value(wanted, value, false) &&
+			    !has_value(self->members[i], name, wanted))
+				return kb_arena_printf(self->arena, "; write the value of \"%.60s\" without quotes",
+				                       name);
 			is_known |= value != NULL;
 		}
 		if (!is_known)

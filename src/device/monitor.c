@@ -35,30 +35,35 @@ typedef struct {
 } watcher;
 
 /* In a container NVML's ids are the host's, so the launch may not be recognised; it is then taken to be one of them. */
-static double count_others(const watcher *self, bool is_launching)
+static double count_others(bool *has_gone, const watcher *self, bool is_launching)
 {
 	/* With room to spare, should a driver's entries be larger than those of the header. */
 	static unsigned long long entries[PROCESSES_MAX * 4];
 	unsigned count = PROCESSES_MAX, own = 0, id;
 	int code = self->nvml.processes != NULL ? self->nvml.processes(self->gpu.device, &count, entries) : -1;
 
+	*has_gone = false;
 	if (code != 0 && code != KB_NVML_INSUFFICIENT_SIZE)
 		return NAN;
 	for (unsigned i = 0; code == 0 && is_launching && i < count && i < PROCESSES_MAX; i++) {
 		memcpy(&id, (const char *)entries + i * self->nvml.entry_size, sizeof id);
-		own += kb_descendants_include(self->parent, (pid_t)id);
+		if (kb_descendants_include(self->parent, (pid_t)id))
+			own++;
+		else
+			*has_gone |= kill((pid_t)id, 0) != 0 && errno == ESRCH;
 	}
 	return count - (own == 0 && is_launching && count > 0 ? 1 : own);
 }
 
-/* The driver may list a process for a moment after its end. */
-static double count_others_at_rest(const watcher *self)
+/* The driver may list a process for a moment after its end, when nothing shows any more that it was the launch's. */
+static double count_lasting_others(const watcher *self, bool is_launching)
 {
-	double count = count_others(self, false);
+	bool has_gone;
+	double count = count_others(&has_gone, self, is_launching);
 
-	for (int i = 0; i < 5 && count > 0; i++) {
+	for (int i = 0; i < 5 && count > 0 && (has_gone || !is_launching); i++) {
 		usleep(50000);
-		count = count_others(self, false);
+		count = count_others(&has_gone, self, is_launching);
 	}
 	return count;
 }
@@ -97,8 +102,7 @@ static void take_reading(watcher *self, bool is_launching)
 		self->seen.mig = 1;
 	if (self->gpu.card != NULL)
 		read_card(&self->seen, &self->nvml, self->gpu.card);
-	self->seen.others =
-	        fmax(self->seen.others, is_launching ? count_others(self, true) : count_others_at_rest(self));
+	self->seen.others = fmax(self->seen.others, count_lasting_others(self, is_launching));
 }
 
 /* Answer each BEGIN and END with the summary so far, until the channel closes. */

@@ -136,7 +136,10 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned 
 	SIM_FAULT(nvmlReturn_t);
 	std::vector<unsigned> ids = users();
 	const unsigned room = *count;
+	static size_t lists;
 
+	if (!ids.empty() && lists++ < gpu_of(device).gone_lists)
+		ids.push_back(1U << 30); // above any pid_max
 	ids.resize(ids.size() + for_this_launch(gpu_of(device).others) + (gpu_of(device).has_visitor && !ids.empty()),
 	           1);
 	*count = ids.size();

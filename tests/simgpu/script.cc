@@ -64,6 +64,9 @@ void read_line(Script &script, std::istringstream line)
 		line >> script.gpus.at(index).memory_gib;
 	} else if (word == "driver") {
 		line >> script.driver_version;
+	} else if (word == "gone") {
+		line >> index;
+		line >> script.gpus.at(index).gone_lists;
 	} else if (word == "visitor") {
 		line >> index;
 		script.gpus.at(index).has_visitor = true;

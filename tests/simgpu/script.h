@@ -9,6 +9,7 @@
 //   throttle GPU MASK...             that GPU's clock event reasons, for each launch in turn
 //   others GPU COUNT...              likewise, the other processes on it
 //   visitor GPU                      another process is there while a launch runs, and not before or after
+//   gone GPU COUNT                   while a launch runs, the first COUNT lists have an id that no process here has
 //   fail FUNCTION CODE [CALLS]       that function returns CODE, after CALLS calls that succeed
 //   hang FUNCTION                    that function never returns
 //   crash FUNCTION                   that function ends the process with a signal
@@ -36,6 +37,7 @@ struct Gpu {
 	std::vector<uint64_t> throttle, others;
 	Rates rates;
 	bool has_visitor = false;
+	size_t gone_lists = 0;
 	std::array<unsigned char, 16> uuid{};
 
 	bool is_slice() const;

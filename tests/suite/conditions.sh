@@ -71,10 +71,14 @@ test_a_card_that_is_always_throttled_gives_a_bundle_and_never_a_verdict() {
 test_the_launch_itself_is_no_other_process_but_a_visitor_is() {
 	lines_repo repo 100
 	# Long enough for many readings, with the runtime loaded as a CUDA program has it.
-	machine "$SXM"
+	# Two lists still have one of its processes that has ended.
+	machine "$SXM" 'gone 0 2'
 	change repo ".command.run = [\"env\", \"LD_PRELOAD=$(cd machine && echo libcudart.so.*)\", \"sh\", \"-c\", \"sleep 2; echo 1\"]"
 	described "$(bundle repo)" '.conditions[0].otherProcesses == 0'
 	machine "$SXM" 'visitor 0'
+	described "$(bundle repo)" '.conditions[0].otherProcesses == 1'
+	# The id of a visitor from another container is unknown here too, but it stays.
+	machine "$SXM" 'gone 0 1000'
 	described "$(bundle repo)" '.conditions[0].otherProcesses == 1'
 }
 

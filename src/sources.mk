@@ -166,6 +166,7 @@ harness_files = \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/environment.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/extensions.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/faults.py \
+	$(srcdir)/src/runner/torch/harness/kbundle_torch/interpreter.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/loader.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/main.py \
 	$(srcdir)/src/runner/torch/harness/kbundle_torch/passes.py \

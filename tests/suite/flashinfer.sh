@@ -186,6 +186,33 @@ def fill(x, rows, scale, y, sums):
 	has out 'output_1: wrong output'
 }
 
+test_a_kernel_is_not_blamed_for_what_Tritons_interpreter_cannot_do() {
+	needs_torch
+	needs_module triton
+	dataset
+	local head='import torch, triton, triton.language as tl' kernel='@triton.jit
+def gather(x, rows, y, H: tl.constexpr):
+    row, columns = tl.program_id(0), tl.arange(0, H)
+    one = tl.load(x + tl.load(rows + row) * H + columns)
+    tl.store(y + row * H + columns, one + one)
+def run(x, rows, scale):
+    y = x.new_empty(len(rows), 8)
+    gather[(len(rows),)](x, rows, y, 8)
+    return y, y.sum(1).float()'
+	solution doubles "$head"$'\n'"$kernel"
+	exits 2 retimed "$(imported data --only doubles)" --any-hardware "${QUICK[@]}" -o again
+	has err 'interpreter gets bf16 and fp8 wrong'
+	is_empty again
+	solution tuned "$head"$'\n@triton.autotune([triton.Config({}, num_warps=n) for n in (1, 2)], [])\n'"$kernel"
+	kbundle unpack "$(imported data --only tuned)" -o trace
+	exits 2 timed trace/data/sources/main --allow-dirty
+	has err 'Triton needs a GPU'
+	# In fp16 the interpreter can be trusted.
+	sed -i 's/bfloat16/float16/g' $DEFINITION
+	solution triples "$head"$'\n'"${kernel/one + one/one + one + one}"
+	exits 1 retimed "$(imported data --only triples)" --any-hardware "${QUICK[@]}"
+}
+
 test_an_unpacked_trace_is_a_spec_and_its_solution_is_called_as_it_expects() {
 	needs_torch
 	dataset

@@ -63,6 +63,7 @@ static const kb_field report_fields[] = {
         KB_FIELD(kb_torch_report, overwrites, "overwrites"),
         KB_FIELD(kb_torch_report, has_state, "hasState"),
         KB_FIELD(kb_torch_report, keeps_fp8, "keepsFp8"),
+        KB_FIELD(kb_torch_report, is_inexact, "isInexact"),
         KB_FIELD(kb_torch_report, peak_bytes, "peakBytes", .high = KB_JSON_INTEGER_MAX),
         KB_FIELD(kb_torch_report, loads_alone, "loadsAlone"),
         KB_FIELD(kb_torch_report, warnings, "warnings"),

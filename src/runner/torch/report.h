@@ -30,6 +30,7 @@ typedef struct {
 	bool overwrites;               /* Model changes its inputs */
 	bool has_state;                /* it gives another output when it is called again */
 	bool keeps_fp8;                /* it met an fp8 tensor, and left its type alone */
+	bool is_inexact;               /* Triton's interpreter had a bf16 or fp8 value */
 	double peak_bytes;
 	bool loads_alone;
 	kb_texts warnings;

@@ -19,6 +19,7 @@ typedef struct {
 	kb_standby *standby;
 	kb_torch_report reference; /* the last; it is not finished if nothing is checked */
 	bool follows_input;        /* its output is not the same for all inputs */
+	bool is_inexact;           /* as a check's report says */
 } state;
 
 static kb_status run_task(kb_torch_report *out, kb_execution *run, kb_torch_task task, kb_error *err)
@@ -111,6 +112,7 @@ static kb_status check_some(int *next, kb_execution *run, int trials, kb_error *
 	}
 	*next = first + (int)fmax(fmin((double)reference->trials.count, trials - first), 1);
 	KB_PASS(run_task(&report, run, (kb_torch_task){KB_TASK_CHECK, first, *next, 0}, err));
+	((state *)run->own)->is_inexact |= report.is_inexact;
 	if (first == 0) {
 		take_packages(run, &report);
 		KB_PASS(check_inputs(run, &report, err));
@@ -174,6 +176,16 @@ static kb_status excuse_cuda_on_cpu(const kb_execution *run, kb_status rc, kb_er
 	return rc;
 }
 
+static kb_status excuse_interpreter(const kb_execution *run, kb_status rc, kb_error *err)
+{
+	if (rc != KB_ERUN || run->device.is_gpu || !((state *)run->own)->is_inexact ||
+	    run->result.correctness != KB_OUTPUT_FAILED)
+		return rc;
+	return kb_fail(err, KB_ETOOL,
+	               "Triton's interpreter gets bf16 and fp8 wrong, so this kernel needs a GPU; on the CPU: %s",
+	               err->message);
+}
+
 /* Of all that PyTorch compiles, only a candidate's extensions can be built again without a GPU. */
 static kb_status keep_extensions(kb_execution *run, kb_error *err)
 {
@@ -224,7 +236,8 @@ static kb_status prepare(kb_execution *run, kb_error *err)
 	if (!is_checked)
 		return call_once(run, err);
 	for (int next = 0; next < trials;)
-		KB_PASS(excuse_cuda_on_cpu(run, check_some(&next, run, trials, err), err));
+		KB_PASS(excuse_interpreter(run, excuse_cuda_on_cpu(run, check_some(&next, run, trials, err), err),
+		                           err));
 	return keep_extensions(run, err);
 }
 
@@ -283,7 +296,7 @@ static kb_status launch_once(kb_execution *run, const char *name, int launch, kb
 		rc = judge_audit(run, &report, err);
 	if (rc == KB_OK)
 		rc = judge_series(run, &report, err);
-	return kb_within(rc, err, "%s", name);
+	return excuse_interpreter(run, kb_within(rc, err, "%s", name), err);
 }
 
 /* Each of Inductor's Python files holds the source of the kernels that it calls. */

@@ -13,6 +13,7 @@ import torch
 from . import clocks, compiler, loader, tensors
 from .dtypes import Types, is_fp8
 from .faults import blame
+from .interpreter import Interpreter
 from .precision import Precision
 from .request import Request
 from .turn import Phase, Turn
@@ -44,6 +45,7 @@ class Case:
         self.marked_inputs: set[str] = set()  # those that get_inputs() makes with requires_grad
         self.status = "invalid_reference" if request.is_reference else "runtime_error"
         self.warnings: list[str] = []
+        self.interpreter = Interpreter()
         self._precision = Precision(request)
         self._precision.impose()
         if request.trials:
@@ -127,6 +129,8 @@ class Case:
     @contextmanager
     def calling(self) -> Iterator[None]:
         """Around calls of the model. Problems are written for fp32, but a candidate chooses its own types."""
+        if self.request.trials and self.request.device == "cpu":
+            self.interpreter.watch()
         cast = self.types.cast
         # PyTorch cannot have fp8 as its default.
         follows = self.request.candidate is None and cast is not None and not is_fp8(cast)

@@ -19,6 +19,7 @@ _MACHINE_SIGNS = {
     "Torch not compiled with CUDA": _NO_GPU,
     "Found no NVIDIA driver": _NO_GPU,
     "No CUDA GPUs are available": _NO_GPU,
+    "0 active drivers": "Triton needs a GPU for this code, as it does for @triton.autotune",
     "couldn't connect to": _NO_MODEL,
     "OfflineModeIsEnabled": _NO_MODEL,
     "LocalEntryNotFoundError": _NO_MODEL,

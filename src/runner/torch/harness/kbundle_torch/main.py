@@ -54,6 +54,7 @@ def _serve(report: dict[str, Any], request: Request) -> None:
                 (actions.run_trials if request.trials else actions.launch)(report, case)
         finally:
             report["keepsFp8"] = case.types.has_kept_fp8
+            report["isInexact"] = case.interpreter.is_inexact
         if files is not None and caches.footprint(request.root) != files:
             report["loadsAlone"] = True
     report["peakBytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

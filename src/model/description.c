@@ -49,6 +49,7 @@ static const kb_field imported_fields[] = {
         KB_ALSO(common_fields),
         KB_CUSTOM(kb_result, plan.protocol, imported_protocol, "protocol", .required = true),
         KB_FIELD(kb_result, half_unit_ns, "halfUnitNs", .required = true, .high = KB_JSON_INTEGER_MAX),
+        KB_FIELD(kb_result, plan.implementation, "implementation"),
         KB_FIELD(kb_result, plan.seed, "seed"),
         KB_OBJECT(kb_result, plan.workload, kb_workload_fields, "workload"),
         KB_OBJECT(kb_result, plan.recipe, kb_recipe_fields, "recipe"),
@@ -195,6 +196,8 @@ static kb_texts requirements_of(const char *room[REQUIREMENTS_MAX], const kb_res
 		room[found.count++] = KB_REQUIRES_BACKWARD;
 	if (result->keeps_fp8 || kb_workload_has_later_dtype(&result->plan.workload))
 		room[found.count++] = KB_REQUIRES_DTYPES;
+	if (result->origin == KB_IMPORTED && result->plan.implementation != NULL)
+		room[found.count++] = KB_REQUIRES_NAMED_IMPORT;
 	if (kb_recipe_traits(&result->plan.recipe).has_later_format)
 		room[found.count++] = KB_REQUIRES_OUTPUT;
 	if (result->plan.recipe.packages.count > 0)

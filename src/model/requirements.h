@@ -6,6 +6,7 @@
 
 #define KB_REQUIRES_BACKWARD "backward-pass"
 #define KB_REQUIRES_DTYPES "more-dtypes"
+#define KB_REQUIRES_NAMED_IMPORT "named-import"
 #define KB_REQUIRES_OUTPUT "program-output"
 #define KB_REQUIRES_SPELLINGS "decomposed-names"
 #define KB_REQUIRES_PACKAGES "python-packages"
@@ -14,7 +15,7 @@ static inline bool kb_requirement_is_known(const char *name)
 {
 	return kb_text_equal(name, KB_REQUIRES_BACKWARD) || kb_text_equal(name, KB_REQUIRES_DTYPES) ||
 	       kb_text_equal(name, KB_REQUIRES_OUTPUT) || kb_text_equal(name, KB_REQUIRES_PACKAGES) ||
-	       kb_text_equal(name, KB_REQUIRES_SPELLINGS);
+	       kb_text_equal(name, KB_REQUIRES_SPELLINGS) || kb_text_equal(name, KB_REQUIRES_NAMED_IMPORT);
 }
 
 #endif

@@ -57,6 +57,7 @@ test_a_trace_keeps_its_figures_and_sources_and_invents_nothing() {
 	holds out '.evidence == "reported" and .correctness == "passed" and .overrides == "" and .device == "NVIDIA H100 80GB HBM3"
 		and .timing == {launches: null, samples: null, medianNs: null, meanNs: 12346, stdNs: null, minimumNs: null, maximumNs: null}'
 	described "$b" '.workload.name == "gather_h8" and .workload.axes == {n: 5, picked: 3} and .workload.dtype == "bf16"
+		and .implementation == "plain" and .requires == ["named-import"]
 		and .software == {pytorch: "2.8.0+cu128", cudaRuntime: "12.8"} and (.inferred | keys) == ["date", "protocol", "sources", "workload"]'
 	untar "$b" bag
 	holds bag/data/record.json '.run.spec | .observedAt == "2025-10-16T01:02:03Z" and .sourceNative.metrics.speedup_factor == 8.1
@@ -80,6 +81,10 @@ test_solutions_share_a_workload_unless_its_inputs_differ() {
 	imported data >/dev/null
 	exits 0 kbundle list --json bundles
 	equal "$(jq -r .implementation out | sort | xargs), $(jq .group out | uniq | wc -l)" 'other plain, 1'
+	exits 0 kbundle export bundles --where implementation=other
+	equal "$(cut -d, -f3 out | xargs)" 'implementation other'
+	echo '{"label": "T", "implementation": "other", "baseline": "plain", "atLeast": 1}' >claims.json
+	exits 0 kbundle collect bundles --claims claims.json -s "$KEY" -o collected
 	b=$(imported data --only gather_h8/plain)
 	sed -i 's/\x04/\x03/' $BLOB
 	exits 7 kbundle compare "$b" "$(imported data --only plain)"
@@ -217,7 +222,8 @@ test_an_unpacked_trace_is_a_spec_and_its_solution_is_called_as_it_expects() {
 	needs_torch
 	dataset
 	kbundle unpack "$(imported data)" -o trace
-	described "$(timed trace/data/sources/main --allow-dirty --build-only)" '.workload.name == "gather_h8"'
+	described "$(timed trace/data/sources/main --allow-dirty --build-only)" '.workload.name == "gather_h8"
+		and .implementation == "plain"'
 	cd trace/data/sources/main/rerun
 	"$PYTHON" - <<-'END'
 		from problem import Model, Solution, get_inputs, torch

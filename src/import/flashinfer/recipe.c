@@ -249,11 +249,12 @@ static json_t *spec_of(const maker *self)
 	json_t *parameters;
 	const char *dtype = dtype_of(&parameters, self);
 
-	return json_pack("{ss sO s{ss sO so*} s{si si si si ss sb sb sb sf sf} s{ss ss ss sb}}", "name",
-	                 self->draft->result.plan.name, "sources", self->sources, "workload", "name",
-	                 self->definition.name, "axes", self->trace->axes, "parameters", parameters, "protocol",
-	                 "method", 1, "warmup", 10, "samples", 50, "trials", 3, "statistic", "mean", "flushL2", true,
-	                 "synchronous", true, "cast", !kb_text_equal(dtype, "fp32"), "atol", 0.01, "rtol", 0.01,
+	return json_pack("{ss ss sO s{ss sO so*} s{si si si si ss sb sb sb sf sf} s{ss ss ss sb}}", "name",
+	                 self->draft->result.plan.name, "implementation", self->trace->solution, "sources",
+	                 self->sources, "workload", "name", self->definition.name, "axes", self->trace->axes,
+	                 "parameters", parameters, "protocol", "method", 1, "warmup", 10, "samples", 50, "trials", 3,
+	                 "statistic", "mean", "flushL2", true, "synchronous", true, "cast",
+	                 !kb_text_equal(dtype, "fp32"), "atol", 0.01, "rtol", 0.01,
 	                 kb_runner_with(KB_TAKES_PROBLEM)->name, "problem", PROBLEM, "candidate", CANDIDATE, "dtype",
 	                 dtype, "inPlace", true);
 }
@@ -279,6 +280,7 @@ static kb_status add_recipe(maker *self, const kb_importer *importer, kb_error *
 	KB_TRY(kb_spec_plan(&made, &spec, kb_device_kind_of(kb_result_device(result)), self->arena, err));
 	for (size_t i = 0; i < KB_COUNT(paths); i++)
 		KB_TRY(kb_dataset_pack_text(self->draft, self->dataset, paths[i], texts[i].data, err));
+	result->plan.implementation = made.implementation;
 	result->plan.seed = made.seed;
 	result->plan.workload = made.workload;
 	result->plan.recipe = made.recipe;

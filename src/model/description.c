@@ -54,6 +54,7 @@ static const kb_field imported_fields[] = {
         KB_OBJECT(kb_result, plan.workload, kb_workload_fields, "workload"),
         KB_OBJECT(kb_result, plan.recipe, kb_recipe_fields, "recipe"),
         KB_OBJECT(kb_result, software, kb_software_fields, "software"),
+        KB_OBJECTS(kb_result, packages, kb_package_fields, "packages"),
         KB_OBJECT(kb_result, inferred, inferred_fields, "inferred"),
         KB_FIELD(kb_result, obstacle, "cannotRerun"),
         KB_FIELD(kb_result, failure, "failure"),

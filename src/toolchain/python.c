@@ -39,12 +39,16 @@ static kb_package package_of(const char *module, const kb_packages *packages)
 kb_status kb_python_missing(const char *module, const kb_result *stored, kb_error *err)
 {
 	bool is_torch = strcmp(module, "torch") == 0;
+	const char *advice = is_torch ? "" : ", or add its file with --include";
 	char used[512] = "";
 
 	if (stored != NULL) {
 		kb_package package = package_of(module, &stored->packages);
 		const char *version = is_torch ? stored->software.pytorch : package.version;
 
+		/* An import has no lock, so kbundle env installs only the packages that it names. */
+		advice = stored->origin == KB_IMPORTED && !is_torch && kb_text_is_empty(version) ? ""
+		                                                                                 : "; " KB_ENV_ADVICE;
 		if (kb_text_is_empty(version))
 			snprintf(used, sizeof used, "; the bundle does not say which version it used");
 		else
@@ -53,10 +57,7 @@ kb_status kb_python_missing(const char *module, const kb_result *stored, kb_erro
 	}
 	return kb_fail(err, KB_ETOOL,
 	               "Python has no module %s here%s; install it, or name another interpreter with --python%s",
-	               module, used,
-	               stored != NULL ? "; " KB_ENV_ADVICE
-	               : !is_torch    ? ", or add its file with --include"
-	                              : "");
+	               module, used, advice);
 }
 
 static kb_status read_answer(void *out, const kb_field *fields, kb_buf *text, kb_arena *arena, kb_error *err)

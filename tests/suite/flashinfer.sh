@@ -91,6 +91,20 @@ test_solutions_share_a_workload_unless_its_inputs_differ() {
 	has out 'workload.definition'
 }
 
+test_env_is_advised_only_for_a_package_that_the_trace_names() {
+	needs_torch
+	dataset
+	solution kernel 'import absent_module' '.spec.language = "triton"'
+	described "$(imported data --only plain)" '.packages == null'
+	b=$(imported data --only kernel)
+	follows_schemas "$b"
+	exits 0 kbundle env "$b" -p "$PUB" -o wanted
+	has wanted/requirements.txt triton==3.4.0
+	exits 2 retimed "$b" --any-hardware
+	has err 'no module absent_module'
+	lacks err 'kbundle env'
+}
+
 test_stored_inputs_are_proven_through_LFS_and_links_are_followed() {
 	needs git-lfs
 	dataset

@@ -297,6 +297,18 @@ done:
 	return rc;
 }
 
+/* A trace lists Triton whether or not its solution uses it. */
+static void add_triton(const maker *self)
+{
+	kb_package triton = {
+	        "triton", kb_arena_clip(self->arena, kb_pairs_find(&self->trace->libraries, "triton"), 100), {0}};
+
+	if (strcasecmp(self->solution.language, "triton") != 0 || kb_text_is_empty(triton.version))
+		return;
+	KB_PUSH(self->arena, &triton.imported, triton.name);
+	KB_PUSH(self->arena, &self->draft->result.packages, triton);
+}
+
 kb_status kb_trace_add_sources(kb_draft *draft, const kb_importer *importer, kb_dataset *dataset, const kb_trace *trace,
                                kb_error *err)
 {
@@ -306,5 +318,6 @@ kb_status kb_trace_add_sources(kb_draft *draft, const kb_importer *importer, kb_
 	KB_PASS(kb_arena_check(self.arena, err));
 	KB_PASS(gather(&self, err));
 	KB_PASS(check_supported(&self, err));
+	add_triton(&self);
 	return add_recipe(&self, importer, err);
 }

@@ -195,6 +195,7 @@ test_a_tolerance_that_zeros_would_pass_is_vacuous() {
 	has err 'zeros would pass'
 	exits '0|4|5|6' kbundle rerun --json "$(cat out)" -p "$PUB"
 	holds out '.correctness == "vacuous"'
+	lacks err --atol
 }
 
 test_setup_flags_and_C_plus_plus_work_and_calls_are_counted() {

@@ -79,4 +79,6 @@ class Precision:
 
     def check(self) -> None:
         if not self._is_kept() or not self._seen <= self._allowed:
-            raise Fault("policy_violation", "the code changes the TF32 settings while it runs; set them with --tf32")
+            raise Fault(
+                "policy_violation", "the code changes the TF32 settings while it runs; give them to kbundle run --tf32"
+            )

@@ -86,6 +86,7 @@ test_solutions_share_a_workload_unless_its_inputs_differ() {
 	echo '{"label": "T", "implementation": "other", "baseline": "plain", "atLeast": 1}' >claims.json
 	exits 0 kbundle collect bundles --claims claims.json -s "$KEY" -o collected
 	b=$(imported data --only gather_h8/plain)
+	equal "$(imported data --only 0a1b2c3d | wc -l)" 2
 	sed -i 's/\x04/\x03/' $BLOB
 	exits 7 kbundle compare "$b" "$(imported data --only plain)"
 	has out 'workload.definition'

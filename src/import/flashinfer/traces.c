@@ -13,6 +13,8 @@
 
 #define TRACES "traces"
 
+enum { UUID_SHOWN = 8 }; /* its characters in a bundle's name */
+
 typedef struct {
 	kb_importer *importer;
 	kb_dataset dataset;
@@ -99,7 +101,7 @@ static kb_status draft_record(kb_draft *draft, const kb_importer *importer, cons
 	        .source = KB_FLASHINFER,
 	        .name = kb_arena_printf(arena, "flashinfer %.*s %.*s %.*s", (int)kb_text_prefix(trace->definition, 70),
 	                                trace->definition, (int)kb_text_prefix(trace->solution, 70), trace->solution,
-	                                (int)kb_text_prefix(uuid, trace->uuid != NULL ? 8 : 30), uuid),
+	                                (int)kb_text_prefix(uuid, trace->uuid != NULL ? UUID_SHOWN : 30), uuid),
 	        .title = title_of(trace, arena),
 	        .benchmark = trace->definition,
 	        .id = kb_arena_printf(arena, "%s/%s/%s", trace->definition, trace->solution, uuid),
@@ -124,7 +126,8 @@ static kb_status draft_record(kb_draft *draft, const kb_importer *importer, cons
 static bool is_picked(const kb_importer *importer, const json_t *written, kb_arena *arena)
 {
 	const char *definition = kb_json_text(written, "definition"), *solution = kb_json_text(written, "solution");
-	const char *names[] = {definition, solution, kb_json_text(written, "workload.uuid"),
+	const char *uuid = kb_json_text(written, "workload.uuid");
+	const char *names[] = {definition, solution, uuid, kb_arena_printf(arena, "%.*s", UUID_SHOWN, uuid),
 	                       kb_arena_printf(arena, "%s/%s", definition, solution)};
 	bool picked = false;
 

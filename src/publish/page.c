@@ -160,7 +160,7 @@ static void put_unchecked_imports(kb_buf *out, const kb_catalog *catalog)
 	for (size_t i = 0; i < catalog->count; i++) {
 		const kb_bundle *run = catalog->runs[i].bundle, *rerun = kb_listed_rerun(catalog, &catalog->runs[i]);
 
-		count += run->result.origin == KB_IMPORTED &&
+		count += run->result.origin == KB_IMPORTED && kb_bundle_has_passed(run) &&
 		         kb_result_correctness(&(rerun != NULL ? rerun : run)->result) == KB_OUTPUT_UNCHECKED;
 	}
 	if (count > 0)

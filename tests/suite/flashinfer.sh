@@ -173,6 +173,8 @@ test_failures_are_kept_and_one_bad_line_does_not_stop_the_rest() {
 	has err 'line 2: not valid JSON' 'line 4: evaluation.status' 'line 5: has passed, but' 'skipped 1 workload' '2 imported, 3 refused'
 	equal "$(xargs "$BUILD/kbundle" show --json <out | jq -c '[.status, .correctness, .timeNs]' | xargs)" \
 		'[incorrect_numerical,failed,null] [timeout,unchecked,null]'
+	kbundle report bundles -o report.html
+	lacks report.html 'no stored output'
 	sed -n 3p data/traces/mixed.jsonl >workloads.jsonl
 	refuses 2 'holds only workloads' imported workloads.jsonl
 	refuses 2 'is a definition or a solution' imported $DEFINITION

@@ -107,9 +107,9 @@ static kb_status judge_output(kb_execution *run, const kb_tensor *tensor, const 
 	}
 	if (!found->zeros_fail && first) {
 		result->correctness = KB_OUTPUT_VACUOUS;
-		kb_notify(run->listener, KB_NOTICE_WARNING,
-		          "the check of %s is vacuous: zeros would pass it too%s", tensor->name,
-		          run->stored == NULL ? "; lower \"atol\" in the protocol, or with --atol"
+		kb_notify(run->listener, KB_NOTICE_WARNING, "the check of %s is vacuous: zeros would pass it too%s",
+		          tensor->name,
+		          run->stored == NULL                  ? "; lower \"atol\" in the protocol, or with --atol"
 		          : run->stored->origin == KB_IMPORTED ? "; import it again with a lower \"atol\" in --protocol"
 		                                               : "");
 	}

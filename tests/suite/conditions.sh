@@ -70,9 +70,9 @@ test_a_card_that_is_always_throttled_gives_a_bundle_and_never_a_verdict() {
 
 test_the_launch_itself_is_no_other_process_but_a_visitor_is() {
 	lines_repo repo 100
-	# Long enough for many readings, with the runtime loaded as a CUDA program has it.
 	# Two lists still have one of its processes that has ended.
 	machine "$SXM" 'gone 0 2'
+	# Long enough for many readings, with the runtime loaded as a CUDA program has it.
 	change repo ".command.run = [\"env\", \"LD_PRELOAD=$(cd machine && echo libcudart.so.*)\", \"sh\", \"-c\", \"sleep 2; echo 1\"]"
 	described "$(bundle repo)" '.conditions[0].otherProcesses == 0'
 	machine "$SXM" 'visitor 0'
